@@ -1,0 +1,81 @@
+"""A conversation read from a file, and choosing one of several."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from threadkeep.errors import UsageError
+
+_MOST_LISTED = 50
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One conversation, in a shape that a provider takes."""
+
+    request: dict[str, Any] | list[Any]
+    """A request body, or the bare message list if the file held one."""
+    kind: str
+    """What the file was: "request", "claude-code", "codex", "chatgpt", "mini-swe-agent" or "text"."""
+    format: str | None = None
+    """One of "chat", "responses" and "anthropic", where the kind of file settles it."""
+    id: str | None = None
+    title: str = ""
+    """One short printable line: the conversation's own title, or the user's first words."""
+    times: tuple[datetime | None, ...] = ()
+    """One aware time or None for each of `messages`; empty if the file has no times."""
+    notes: tuple[str, ...] = ()
+    """What the user should be told: what was skipped, left out or guessed."""
+
+    @property
+    def messages(self) -> list[Any]:
+        """The list inside `request`. A Responses `input` that is a string counts as one user message."""
+        if isinstance(self.request, list):
+            return self.request
+        held: list[Any] | str = self.request.get("messages") or self.request.get("input") or []
+        return [{"role": "user", "content": held}] if isinstance(held, str) else held
+
+
+def choose(transcripts: Sequence[Transcript], which: str | None, name: str) -> Transcript:
+    """Pick by 1-based number, id, title or the start of an id. `name` is the file's, for the error."""
+    numbered = list(enumerate(transcripts, 1))
+    held = f"{name} holds {len(numbered):,} conversation{'s' * (len(numbered) != 1)}"
+    if which is None:
+        if len(transcripts) == 1:
+            return transcripts[0]
+        raise UsageError(f"{held}. Choose one by its number, id or title:\n{_listing(numbered)}")
+    found = _matches(numbered, which.strip())
+    if len(found) == 1:
+        return found[0][1]
+    if found:
+        raise UsageError(f"{held}, and {len(found):,} match {which!r}. Choose one by its number:\n{_listing(found)}")
+    raise UsageError(f"{held}, and none has the number, id or title {which!r}:\n{_listing(numbered)}")
+
+
+def _matches(numbered: list[tuple[int, Transcript]], which: str) -> list[tuple[int, Transcript]]:
+    if not which:
+        return []
+    folded = which.casefold()
+    # A number past the end is a slip, and must not select an id that happens to start with it.
+    is_number = which.isdecimal() and len(which) < 6
+    return (
+        [(n, t) for n, t in numbered if str(n) == which]
+        or [(n, t) for n, t in numbered if t.id == which]
+        or [(n, t) for n, t in numbered if t.title.casefold() == folded]
+        or [(n, t) for n, t in numbered if not is_number and (t.id or "").casefold().startswith(folded)]
+        or [(n, t) for n, t in numbered if not is_number and folded in t.title.casefold()]
+    )
+
+
+def _listing(numbered: list[tuple[int, Transcript]]) -> str:
+    shown = numbered[:_MOST_LISTED]
+    lines = []
+    for number, transcript in shown:
+        size = len(transcript.messages)
+        lines.append(f"  {number:>{len(str(shown[-1][0]))}}  {transcript.title} ({size:,} message{'s' * (size != 1)})")
+    if len(numbered) > len(shown):
+        lines.append(f"  and {len(numbered) - len(shown):,} more; a part of a title narrows the list")
+    return "\n".join(lines)
