@@ -1,0 +1,253 @@
+"""Mask secrets that are recognisable by their shape or by what introduces them.
+
+No pattern scans the whole text: substring searches find the few places where one could match.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+_Found = tuple[int, int, str]  # start, end and kind
+
+_SHAPES = {
+    "anthropic key": r"sk-ant-[\w-]{16,}+",
+    "openai key": r"sk-(?:proj|svcacct|admin)-[\w-]{16,}+|sk-[A-Za-z0-9]{20,}+",
+    "api key": r"sk-(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]++|(?:gsk_|xai-|pplx-|r8_|tvly-|nvapi-)[A-Za-z0-9][\w-]{29,}+",
+    "aws key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    "github token": r"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{22,}+",
+    "gitlab token": r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}+",
+    "slack token": r"(?:xox[abeprs]|xapp)-\d[\w-]{14,}+",
+    "google key": r"AIza[\w-]{30,}+|GOCSPX-[\w-]{20,}+|(?<=ya29\.)[\w-]{20,}+",
+    "stripe key": r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+",
+    "hugging face token": r"hf_[A-Za-z0-9]{30,}+",
+    "npm token": r"npm_[A-Za-z0-9]{30,}+",
+    "pypi token": r"pypi-AgE[\w-]{20,}+",
+    "sendgrid key": r"(?<=SG\.)[\w-]{20,24}+\.[\w-]{30,}+",
+    "service token": r"(?:dop_v1_|shp(?:at|ss|ca)_|dckr_pat_|lin_api_|sbp_|glsa_|ntn_|AGE-SECRET-KEY-)[\w-]{26,}+",
+    "jwt": r"eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]*+",
+}
+_SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()), re.ASCII)
+_KINDS = list(_SHAPES)
+# Every shape opens with at least 20 characters of this alphabet, and such runs are quick to find as bytes.
+_ALPHABET = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-" else " ") for byte in range(128)).ljust(256)
+_RUN = b"x" * 20
+
+_VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)|["']?(?P<bare>[^\s"'`\\]++)"""
+_NAME = r"""(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth)(?:_?\d)?"""
+_ASSIGNMENT = re.compile(
+    rf"""(?P<name>{_NAME})(?:\\?["']\]?)?(?P<sign>[ \t]{{0,20}}(?::\ ?str\ =|:=|=>|[:=])(?![=:])[ \t]{{0,20}}|\ )
+    (?:{_VALUE})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUALIFIER = re.compile(r"[\w.-]*\Z")
+_SECRET_KEY = re.compile(r"(?:api|secret|access|private|auth|account|encryption|signing|master|license|app)[_.-]?$")
+_OTHER_TOKEN = re.compile(r"(?:page|next|[bes]os|eot|pad|unk|sep|cls|mask|stop|start|end|max|continuation|sync)[_-]?$")
+_PLACEHOLDER = re.compile(
+    r"""[$<%{\[(*…]|\.{1,3}/|\.\.\.|~/|/[a-z]+/|\w+://|[A-Z]:\\|x{3,}$
+    |(?:your|my)[_ -].*(?:key|token|secret|password|here)$
+    |(?:none|null|nil|true|false|undefined|str|string|required|optional|redacted|password|secret|token|include)$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*[(\[<]|[A-Za-z_]+\d*(?:\??\.[A-Za-z_]+\d*)+!?$|[A-Z]+(?:_[A-Z]+\d*)+$|[&!]?[a-z]+\d?$"
+)
+_WORDS = re.compile(r"[^\W\d]+(?:[-' ][^\W\d]+)*[.!?:]?")
+
+_SAID = re.compile(
+    rf"""(?:pass(?:word|phrase|code|wort)|secret|token|key|contraseña|mot\ de\ passe|senha|пароль)
+    (?:\ (?:for|to|of|on)(?:\ [\w.@'-]{{1,40}}){{1,4}}?)?
+    \ (?:is(?:\ now)?|was|to|ist|lautet|es|est|é|—):?\ (?:{_VALUE})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SAID_UNSPACED = re.compile(r"(?:密码|密钥|パスワード)[ ]?[是为は:：=][:： ]{0,2}([!-~]{4,}+)")
+_STATES = re.compile(
+    r"""(?:\w+(?:ed|ing|ble|ly)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|short|long|empty|blank|(?:in)?secure|safe
+    |(?:un)?set|fine|good|same|different|unknown|optional|secret|private|gone|lost|here|there|below|above|right|ready
+    |stolen|hidden|broken|forgotten|simple|complex|case-\w+|mandatory|important|something|default|work|continue)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HEADER = re.compile(
+    r"""authorization\\?["']?\]?\ ?[:=,]\ ?\\?["']?(?:(?:bearer|basic|token|bot|apikey)\ )?([\w.~+/=-]{8,}+)(?![(\[])
+    |bearer\ ([\w.~+/=-]{16,}+)
+    |cookie:\ ([\w.-]{1,60}=[^\r\n"']{8,}+)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_URL = re.compile(
+    r"""://[^\s/:@"']{0,100}+:([^\s/"']{1,200})@[\w\[]
+    |://hooks\.slack\.com/services/([\w/]{20,}+)|://discord\.com/api/webhooks/([\w/-]{20,}+)""",
+    re.VERBOSE,
+)
+_COMMAND = re.compile(
+    r"""curl\ (?:.{0,200}?\ )?(?:-u\ ?|--user[ =])["']?[^\s:]{1,80}+:([^\s"']++)
+    |mysql\w{0,8}\ (?:.{0,200}?\ )?-p["']?([^\s"']++)
+    |(?:sshpass|(?:docker|podman)\ login(?:\ .{0,200}?)?)\ -p\ ?["']?([^\s"']++)""",
+    re.VERBOSE,
+)
+# The body is matched by its form, so that a key which was cut short does not take the rest of the text with it.
+_PRIVATE_KEY = re.compile(
+    r"""-----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
+    (?:(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+
+        |[A-Za-z0-9+/=]++(?=(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+(?:=\w{4}\s*)?-----END)))++
+    (?:(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+-----END[A-Z ]{0,40}-----)?""",
+    re.VERBOSE,
+)
+
+
+def mask(text: str) -> str:
+    """Replace each recognised secret with a label such as `[secret: github token]`. Idempotent."""
+    found = _shapes(text) if len(text) >= len(_RUN) else []
+    lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer, which would shift offsets.
+    for gate in _ASCII_GATES if text.isascii() else _FINDERS:
+        if gate in lower:
+            found += _introduced(text, lower, gate)
+    if not found:
+        return text
+    parts, done = [], 0
+    for start, end, kind in sorted(found, key=lambda secret: secret[0]):
+        if start >= done:
+            parts += [text[done:start], f"[secret: {kind}]"]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def _shapes(text: str) -> list[_Found]:
+    found = []
+    runs = text.encode("ascii", "replace").translate(_ALPHABET) + b" "
+    start = runs.find(_RUN)
+    while start >= 0:
+        # A key may follow an escape, as in "\n" inside JSON or "%3D" inside a URL.
+        skip = {"\\": 1, "%": 2}.get(text[start - 1 : start], 0)
+        if match := _SHAPE.match(text, start) or (skip and _SHAPE.match(text, start + skip)):
+            found.append((match.start(), match.end(), _KINDS[(match.lastindex or 1) - 1]))
+        start = runs.find(_RUN, runs.find(b" ", start))
+    return found
+
+
+def _introduced(text: str, lower: str, gate: str) -> Iterator[_Found]:
+    at = lower.find(gate)
+    while at >= 0:
+        resume = at + 1
+        for finder in _FINDERS[gate]:
+            if (secret := finder(text, at)) and not text.endswith("[", 0, at):
+                yield secret
+                resume = secret[1]
+                break
+        at = lower.find(gate, resume)
+
+
+def _value(match: re.Match[str]) -> tuple[int, str]:
+    """Where the value starts, and the value without the punctuation that follows it."""
+    if match["quoted"]:
+        return match.start("quoted"), match["quoted"]
+    return match.start("bare"), re.split(r"[&;]\w+=|[，。]", match["bare"], maxsplit=1)[0].rstrip(".,;:)]}")
+
+
+def _assigned(text: str, at: int) -> _Found | None:
+    """`DB_PASSWORD=…`, `"api_key": "…"` or `--token …`."""
+    match = _ASSIGNMENT.match(text, at)
+    if not match:
+        return None
+    before = _QUALIFIER.search(text, max(0, at - 40), at)
+    qualifier = before[0] if before else ""
+    kind = _kind(qualifier, match["name"])
+    flag = qualifier.startswith("--")
+    start, value = _value(match)
+    if not kind or len(value) < 3 or _PLACEHOLDER.match(value) or value.startswith("-"):
+        return None
+    name = qualifier + match["name"]
+    if match["sign"] == " " and not flag:
+        literal = name.lower() == "password" and _looks_random(value, 6) and not _CODE.match(value)
+    elif match["quoted"]:
+        plain = _WORDS.fullmatch(value) and (" " in value or value.isupper() or match["name"].lower() in value.lower())
+        literal = not plain and value == value.strip() and (kind == "password" or name != "token" or len(value) > 11)
+    elif flag or (match["sign"] == "=" and name.isupper()):
+        literal = not (_CODE.match(value) and not value.isalnum()) and not (value.isalpha() and value.isupper())
+    else:
+        literal = _is_bare_literal(value, kind, name)
+    return (start, start + len(value), kind) if literal else None
+
+
+def _is_bare_literal(value: str, kind: str, name: str) -> bool:
+    """Without quotes a value may be a variable or a type, so it has to look like neither."""
+    if kind == "password" and re.fullmatch(r"[a-z]{4,}\d", value):
+        return not re.match(r"pass|pwd|new|old", value)
+    return not _CODE.match(value) and _looks_random(value, 4 if kind == "password" or name.lower() != "token" else 8)
+
+
+def _kind(qualifier: str, name: str) -> str:
+    """What sort of secret a variable of this name holds, or "" if it holds none."""
+    before, word = qualifier.lower(), name.lower()
+    if word.startswith("key"):
+        return "key" if _SECRET_KEY.search(before) or (qualifier.isupper() and _is_service(qualifier)) else ""
+    if word.startswith("token"):
+        return "" if _OTHER_TOKEN.search(before) else "token"
+    if word in ("pass", "pwd"):
+        return (
+            "password" if re.search(r"(?:db|sql|mail|smtp|user|admin|redis|auth|ftp|root)[_.-]?$|^--$", before) else ""
+        )
+    return "password" if word.startswith("pass") else "credential"
+
+
+def _is_service(qualifier: str) -> bool:
+    return bool(re.search(r"(?:AI|AWS|AZURE|STRIPE|ANTHROPIC|GOOGLE|SERVICE|ROLE|JWT|DEPLOY|ADMIN)_$", qualifier))
+
+
+def _looks_random(value: str, shortest: int) -> bool:
+    return len(value) >= shortest and bool(re.search(r"[\d!@#$%^+]", value)) and value.isascii()
+
+
+def _said(text: str, at: int) -> _Found | None:
+    """ "My password is …", but not "my password is wrong" or "the token is in the vault"."""
+    match = _SAID.match(text, at)
+    if not match:
+        return None
+    start, value = _value(match)
+    if not value or _PLACEHOLDER.match(value):
+        return None
+    if match[0][:3].lower() in ("key", "tok", "sec"):
+        named = text[max(0, at - 8) : at].lower().endswith(("api ", "access ", "secret ", "auth ", "client "))
+        fits = _looks_random(value, 8 if named else 16) and value.replace("-", "").replace("_", "").isalnum()
+        return (start, start + len(value), "key") if fits and (named or match[0][0] not in "kK") else None
+    after = start + len(value)
+    last_word = text[after : after + 1] in ("", ".", ",", "\n") and " is " in match[0] and len(value) > 4
+    owned = text[max(0, at - 24) : at].lower().split()[-3:]
+    plain = last_word and not _STATES.fullmatch(value.rstrip("!?")) and not {"my", "our", "the"}.isdisjoint(owned)
+    random = _looks_random(value.rstrip("!?"), 4) and not re.match(r"\d+-[a-z]+$|\w+\(", value)
+    return (start, after, "password") if match["quoted"] or plain or random else None
+
+
+def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Callable[[str, int], _Found | None]:
+    """A finder for a pattern whose last group is the secret. With `words` false, names in code are let through."""
+
+    def find(text: str, at: int) -> _Found | None:
+        match = pattern.match(text, at)
+        if not match:
+            return None
+        group = match.lastindex or 0
+        value = match[group]
+        if _PLACEHOLDER.match(value) or not (words or _is_opaque(value)):
+            return None
+        return match.start(group), match.end(group), kind
+
+    return find
+
+
+def _is_opaque(value: str) -> bool:
+    irregular = sum(map(str.isupper, value[:100])) * 4 > len(value[:100]) and not value.isupper()
+    return irregular or bool(re.search(r"[\d=]", value))
+
+
+_header = _captured(_HEADER, "authorization", words=False)
+_command = _captured(_COMMAND, "password")
+_said_unspaced = _captured(_SAID_UNSPACED, "password")
+_FINDERS: dict[str, tuple[Callable[[str, int], _Found | None], ...]] = {
+    **dict.fromkeys(("pass", "secret", "token", "key"), (_assigned, _said)),
+    **dict.fromkeys(("pwd", "credential"), (_assigned,)),
+    **dict.fromkeys(("bearer ", "cookie: "), (_header,)),
+    **dict.fromkeys(("curl ", "mysql", "sshpass", "docker login"), (_command,)),
+    **dict.fromkeys(("contraseña", "mot de passe", "senha", "пароль"), (_said,)),
+    **dict.fromkeys(("密码", "密钥", "パスワード"), (_said_unspaced,)),
+    "auth": (_header, _assigned),
+    "://": (_captured(_URL, "password"),),
+    "-----begin": (_captured(_PRIVATE_KEY, "private key"),),
+}
+_ASCII_GATES = [gate for gate in _FINDERS if gate.isascii()]
