@@ -1,1 +1,49 @@
 """Keep a long-running LLM agent inside its token budget without losing the thread."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from threadkeep.errors import BudgetError, FormatError, ThreadkeepError, UsageError
+
+if TYPE_CHECKING:
+    from threadkeep.compaction.compact import acompact, compact
+    from threadkeep.compaction.report import Report, Result
+    from threadkeep.compaction.strategy import Draft, Job, Strategy
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "BudgetError",
+    "Draft",
+    "FormatError",
+    "Job",
+    "Report",
+    "Result",
+    "Strategy",
+    "ThreadkeepError",
+    "UsageError",
+    "acompact",
+    "compact",
+]
+
+# Loaded on first use, so that `threadkeep --help` does not wait for NumPy.
+_HOMES = {
+    "compaction.compact": ("acompact", "compact"),
+    "compaction.report": ("Report", "Result"),
+    "compaction.strategy": ("Draft", "Job", "Strategy"),
+}
+
+if not TYPE_CHECKING:  # or a misspelt name would pass the type checker
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"threadkeep.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'threadkeep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

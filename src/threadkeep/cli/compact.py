@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import threadkeep
+from threadkeep.cli.arguments import Budget, Conversation, File, Format, Model, Tokenizer, opened
+from threadkeep.cli.output import as_json, emit, tell
+from threadkeep.errors import UsageError
+
+
+def compact(
+    file: File,
+    budget: Budget,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of stdout.")] = None,
+    text: Annotated[bool, typer.Option("--text", help="Plain text to read or paste, instead of JSON.")] = False,
+    conversation: Conversation = None,
+    strategy: Annotated[str, typer.Option(help="How to condense the history.")] = "keep",
+    goal: Annotated[str | None, typer.Option(help="The task, in place of the first request.")] = None,
+    rule: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
+    target: Annotated[float, typer.Option(help="The share of the room to fill when cutting.")] = 1.0,
+    tokenizer: Tokenizer = None,
+    model: Model = None,
+    format: Format = None,
+    report: Annotated[Path | None, typer.Option(help="Also write the report here, as JSON.")] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="No report on stderr.")] = False,
+) -> None:
+    """Fit a saved conversation to a token budget.
+
+    The request goes to stdout as JSON, and a report to stderr.
+
+    Example: threadkeep compact session.jsonl --budget 8k --text
+    """
+    from threadkeep.wire import Request, as_text
+
+    for path in filter(None, (output, report)):
+        if path.exists() and Path(file).exists() and path.samefile(file):
+            raise UsageError(f"{path} is the input. Write to another file, or the full history would be lost.")
+    with opened(file, conversation) as transcript:
+        result = threadkeep.compact(
+            transcript.request,
+            budget,
+            strategy=strategy,
+            goal=goal,
+            rules=rule,
+            target=target,
+            tokenizer=tokenizer,
+            model=model,
+            format=format or transcript.format,
+        )
+    shown = as_text(Request.read(result.request, format=result.report.format)) if text else as_json(result.request)
+    emit(shown, output)
+    if report:
+        emit(as_json(result.report.to_dict()), report)
+    if not quiet:
+        tell(str(result.report))

@@ -1,0 +1,75 @@
+"""`compact`: one request in, one request within the budget out. It needs no store and keeps no state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from threadkeep.compaction import driver
+from threadkeep.compaction.options import Options, OriginChoice
+from threadkeep.compaction.report import Report, RequestT, Result
+from threadkeep.compaction.strategy import Strategy
+from threadkeep.extract.secrets import mask
+from threadkeep.tokens import tokenizer_for
+from threadkeep.wire import Meter, Request, repair
+
+ON_SERVER = "The history is on the provider's server, so the request was passed through."
+
+
+def compact(
+    request: RequestT,
+    budget: int,
+    *,
+    strategy: str | Strategy = "keep",
+    goal: str | None = None,
+    rules: str | Iterable[str] | None = None,
+    target: float = 1.0,
+    tokenizer: object = None,
+    format: str | None = None,
+    model: str | None = None,
+    origin: OriginChoice | None = None,
+) -> Result[RequestT]:
+    """Fit a request to a token budget. One that is valid and fits comes back as it came; none is ever changed.
+
+    Args:
+        request: A list of messages or a request body, for Chat Completions, Responses or Anthropic Messages.
+        budget: Input tokens for the whole request, with its system prompt, tools and images.
+        strategy: How to condense the history.
+        goal: The task, in place of the user's first request. It is never cut.
+        rules: Standing rules, beside those that are found. They are never cut.
+        target: How much of the room to fill when cutting. A loop should pass about 0.45, so that cuts are rare.
+        tokenizer: A name, a Hugging Face model or folder, or an object. By default the model's, or a safe estimate.
+        format: "chat", "responses" or "anthropic". By default it is detected.
+        model: The model's name, if the request has none.
+        origin: Which user-role messages are "typed", "pasted", "output" or "injected". By default we classify them.
+
+    Raises:
+        BudgetError: What is never cut does not fit.
+        FormatError: The request is in none of the formats, or is past a limit.
+        UsageError: Another argument is wrong.
+    """
+    options = Options.checked(budget, strategy, goal, rules, target, origin)
+    given = Request.read(request, format=format, model=model)
+    meter = Meter(given, tokenizer_for(tokenizer, given.model))
+    before = meter.sections(given.messages)
+    report = Report(options.budget, given.format.name, meter.tokenizer.name, before, before)
+    if given.history_on_server:
+        return Result(given.unchanged(), replace(report, notes=(ON_SERVER,)))
+    messages, repairs = repair(given)
+    report = replace(report, repairs=tuple(map(mask, repairs)))
+    if not repairs and report.tokens_before <= options.budget:
+        return Result(given.unchanged(), report)
+    if repairs and sum(meter.outside().values()) + meter.messages(messages) <= options.budget:
+        sent = given.finish(messages)
+        if sum((after := meter.sections(sent)).values()) <= options.budget:
+            return Result(given.write(sent), replace(report, sections_after=after))
+    outcome = driver.run(messages, meter, options, report)
+    return Result(given.write(outcome.messages), outcome.report)
+
+
+async def acompact(request: RequestT, budget: int, **options: Any) -> Result[RequestT]:
+    """`compact`, run in a worker thread so that the event loop goes on."""
+    import asyncio
+
+    return await asyncio.to_thread(lambda: compact(request, budget, **options))

@@ -1,0 +1,143 @@
+"""The digest: what was asked, done, found and failed, in order. The older an entry, the less room it gets."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from threadkeep.compaction.checkpoint import Entry, entry_line, quote
+from threadkeep.compaction.scenes import Deed, Scene
+from threadkeep.extract.gist import closing_question, reply_gist, request_gist, shorten
+from threadkeep.extract.secrets import mask
+from threadkeep.extract.todos import Todos, is_planning
+
+_USER, _ANSWER, _FINDING, _DID, _FAILED = "User asked", "Agent answered", "Agent noted", "Did", "Failed"
+_GAP = Entry("Earlier", "older entries were left out")
+_WORTH = {_USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
+_SCENES = 400  # how far back we read
+_STRETCH = 12  # scenes of work that one line sums up
+_FADE = 12  # entries after which one is worth half
+
+
+class _Candidate(NamedTuple):
+    scene: int
+    """Where in the history it ends; below zero if it comes from an earlier checkpoint."""
+    entry: Entry
+    worth: float
+
+
+class Digest:
+    """`apart` is the user's sentences that stand elsewhere, or must stand nowhere. `goal` is the scene that set it."""
+
+    def __init__(
+        self,
+        scenes: Sequence[Scene],
+        previous: Sequence[Entry],
+        apart: Collection[str],
+        goal: int | None,
+        count: Callable[[str], int],
+    ) -> None:
+        self._scenes, self._apart, self._goal = scenes, apart, goal
+        self._count = cache(count)
+        self._incomplete = _GAP in previous or len(scenes) > _SCENES
+        self._restored = [
+            _Candidate(-1, entry, _WORTH.get(entry.label, 1.0))
+            for entry in previous
+            if entry != _GAP and not (entry.label == _USER and any(sentence in entry.text for sentence in apart))
+        ]
+        self._said = cache(self._said)  # type: ignore[method-assign]
+
+    def within(self, tokens: int, end: int) -> list[Entry]:
+        """The best entries that fit about the scenes before `end`."""
+        candidates = [*self._restored, *self._candidates(end)]
+        worth = [each.worth / (1 + (len(candidates) - n) / _FADE) for n, each in enumerate(candidates)]
+        chosen: dict[Entry, int] = {}
+        tokens -= self._cost(_GAP)
+        for n in sorted(range(len(candidates)), key=lambda n: -worth[n]):
+            entry = candidates[n].entry
+            if entry not in chosen and (cost := self._cost(entry)) <= tokens:
+                chosen[entry] = n
+                tokens -= cost
+            elif tokens < 12:
+                break
+        entries = sorted(chosen, key=chosen.__getitem__)
+        gap = entries and (self._incomplete or candidates[0].entry not in chosen)
+        return [_GAP, *entries] if gap else entries
+
+    def _cost(self, entry: Entry) -> int:
+        return self._count(entry_line(entry)) + 1
+
+    def _candidates(self, end: int) -> Iterator[_Candidate]:
+        deeds: list[Deed] = []
+        start = begun = max(0, end - _SCENES)
+        for n in range(start, end):
+            scene = self._scenes[n]
+            if deeds and (not scene.deeds or n - begun >= _STRETCH):
+                yield from _work(n, deeds)
+                deeds = []
+            if not deeds:
+                begun = n
+            yield from self._said(n)
+            deeds += scene.deeds
+        yield from _work(end, deeds)
+
+    def _said(self, n: int) -> list[_Candidate]:
+        scene = self._scenes[n]
+        age = len(self._scenes) - n
+        length = 240 if age < 30 else 160 if age < 120 else 110
+        if scene.role == "user" and scene.request and n != self._goal:
+            text = request_gist(mask(scene.typed[:20_000]), length, self._apart)
+            if not scene.typed.strip():
+                text = f"pasted {quote(shorten(mask(scene.request[:2000]), length // 2))}"
+            return [_Candidate(n, Entry(_USER, shorten(text, length)), _WORTH[_USER])] if text else []
+        text, telling = reply_gist(scene.said, length)
+        if scene.deeds:
+            return [_Candidate(n, Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
+        # A reply of "yes" or "2" means nothing without the question.
+        following = self._scenes[n + 1].request if n + 1 < len(self._scenes) else ""
+        question = shorten(closing_question(scene.said), length) if 0 < len(following) < 60 else ""
+        text = text if question in text else f"{text} … {question}"
+        return [_Candidate(n, Entry(_ANSWER, quote(text)), _WORTH[_ANSWER])] if text else []
+
+
+def open_todos(scenes: Sequence[Scene], previous: Sequence[str]) -> list[str]:
+    todos = Todos(previous)
+    for scene in scenes[-_SCENES:]:
+        if scene.role == "assistant":
+            todos.read_text(scene.said)
+            for deed in scene.deeds:
+                if is_planning(deed.tool) and not deed.flagged:
+                    todos.read_call(deed.arguments, deed.result)
+    return [shorten(mask(todo), 160) for todo in todos.open]
+
+
+def _work(n: int, deeds: list[Deed]) -> Iterator[_Candidate]:
+    """One line for a stretch of work, and one for each of its last failures."""
+    done: dict[str, dict[str, None]] = {}
+    failures: dict[str, str] = {}
+    recovered = set()
+    for deed in deeds:
+        for verb, target in deed.actions:
+            name = target.rpartition("/")[2] if verb in ("changed", "read") else target
+            name = shorten(name.partition("(")[0] if verb == "called" else name, 60)
+            if deed.error:
+                failures[name] = deed.error
+                recovered.discard(name)
+            else:
+                done.setdefault(verb, {})[name] = None
+                recovered.add(name)
+    for name, error in list(failures.items())[-2:]:
+        text = f"{quote(name)} with {quote(shorten(error, 140))}" + ("; it later worked" if name in recovered else "")
+        yield _Candidate(n, Entry(_FAILED, text), _WORTH[_FAILED] * (0.5 if name in recovered else 1))
+    changed = done.get("changed", {})
+    read = {name: None for name in done.get("read", {}) if name not in changed}
+    lists = (("read", read, 3), ("changed", changed, 6), ("called", done.get("called"), 4), ("ran", done.get("ran"), 2))
+    parts = [_listed(verb, list(names), most) for verb, names, most in lists if names]
+    if parts:
+        yield _Candidate(n, Entry(_DID, "; ".join(parts)), _WORTH[_DID] * (1 if changed or "called" in done else 0.5))
+
+
+def _listed(verb: str, names: list[str], most: int) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"{verb} {', '.join(map(quote, names[-most:])) if verb == 'ran' else quote(', '.join(names[-most:]))}{more}"

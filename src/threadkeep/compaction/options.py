@@ -1,0 +1,72 @@
+"""The settings of a compaction, checked once."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from threadkeep.compaction.strategies import strategy_for
+from threadkeep.compaction.strategy import Strategy
+from threadkeep.errors import UsageError
+from threadkeep.extract.origin import Origin
+from threadkeep.wire import Message
+
+OriginChoice = Mapping[int, Origin] | Callable[[dict[str, Any]], Origin | None]
+"""Origins by the index of a message, or a function of the message; None leaves it to us."""
+
+
+@dataclass(frozen=True)
+class Options:
+    budget: int
+    strategy: Strategy
+    goal: str | None
+    rules: tuple[str, ...] | None
+    target: float
+    origin: OriginChoice | None
+
+    @classmethod
+    def checked(
+        cls,
+        budget: int,
+        strategy: str | Strategy = "keep",
+        goal: str | None = None,
+        rules: str | Iterable[str] | None = None,
+        target: float = 1.0,
+        origin: OriginChoice | None = None,
+    ) -> Options:
+        if isinstance(target, bool) or not isinstance(target, int | float) or not 0 < target <= 1:
+            raise UsageError(f"The target is the share of the room to fill, above 0 and at most 1; got {target!r}.")
+        if not isinstance(goal, str | None):
+            raise UsageError(f"The goal must be a string, not {type(goal).__name__}.")
+        if not (origin is None or callable(origin) or isinstance(origin, Mapping)):
+            raise UsageError("The origin must map message indexes to origins, or be a function of a message.")
+        stated = goal if goal and goal.strip() else None
+        return cls(positive(budget, "budget"), strategy_for(strategy), stated, _rules(rules), target, origin)
+
+    def origin_of(self, message: Message) -> Origin | None:
+        if self.origin is None or message.index is None:
+            return None
+        return checked_origin(self.origin(message.item) if callable(self.origin) else self.origin.get(message.index))
+
+
+def checked_origin(origin: Origin | None) -> Origin | None:
+    if origin is not None and origin not in get_args(Origin):
+        raise UsageError(f"Unknown origin {origin!r}. Choose from {', '.join(get_args(Origin))}.")
+    return origin
+
+
+def positive(tokens: int, name: str) -> int:
+    if isinstance(tokens, bool) or not hasattr(tokens, "__index__") or tokens <= 0:
+        raise UsageError(f"The {name} must be a whole number of tokens above 0; got {tokens!r}.")
+    return operator.index(tokens)
+
+
+def _rules(rules: str | Iterable[str] | None) -> tuple[str, ...] | None:
+    if rules is None:
+        return None
+    listed = list(rules) if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
+    if not all(isinstance(rule, str) for rule in listed):
+        raise UsageError("The rules must be strings.")
+    return tuple(dict.fromkeys(rule for rule in listed if rule.strip()))

@@ -1,0 +1,136 @@
+"""Steps as a reader would understand them: what the user asked, what the agent said, and what it did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from threadkeep.compaction.strategy import Job
+from threadkeep.extract import origin
+from threadkeep.extract.actions import Action, call_actions, shell_actions
+from threadkeep.extract.errors import error_lines, failed
+from threadkeep.extract.origin import Span
+from threadkeep.extract.secrets import mask
+from threadkeep.extract.todos import is_planning
+from threadkeep.wire import Message, Step
+from threadkeep.wire.blocks import strings
+
+_HEAD, _END = 30_000, 10_000  # characters of a long text that we read
+
+
+def _readable(text: str) -> str:
+    """Secrets are masked before anything is taken out of the context that gives them away."""
+    if len(text) > _HEAD + _END:
+        text = text[:_HEAD].rpartition(" ")[0] + "\n" + text[-_END:].partition("\n")[2]
+    return mask(text)
+
+
+@dataclass
+class Deed:
+    """A tool call or shell command, with what came back."""
+
+    tool: str
+    arguments: object
+    result: str
+    flagged: bool = False
+    """Whether the client marked the result as an error."""
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        if is_planning(self.tool):
+            return []
+        found = call_actions(self.tool, self.arguments) if self.tool else shell_actions(str(self.arguments))
+        return [action._replace(target=_readable(action.target)) for action in found]
+
+    @cached_property
+    def input(self) -> str:
+        # Each value goes behind its key, which is often all that marks it as a secret.
+        pairs = ((path[-1] if path else "", text) for path, text in strings(self.arguments))
+        return "\n".join(_readable(f'"{key}": "{text}"').partition(": ")[2] for key, text in pairs)
+
+    @cached_property
+    def output(self) -> str:
+        return _readable(self.result)
+
+    @cached_property
+    def error(self) -> str:
+        """The line that says what went wrong, or nothing if it went well."""
+        # A file or a search hit may be full of errors and still have been read without one.
+        could_fail = self.actions and self.actions[0].verb in ("ran", "called", "changed")
+        if not (self.flagged or (could_fail and failed(self.output))):
+            return ""
+        return next(iter(error_lines(self.output, 1) or self.output.strip().splitlines()[-1:]), "failed")
+
+
+@dataclass
+class Scene:
+    """A step, joined by the next if that is the output of a command which the agent gave in its text."""
+
+    step: Step
+    spans: list[Span]
+
+    @property
+    def role(self) -> str:
+        return self.step[0].role
+
+    @cached_property
+    def typed(self) -> str:
+        """The user's own words."""
+        return origin.typed(self.spans)
+
+    @cached_property
+    def request(self) -> str:
+        """What the user sent, pasted material included."""
+        text = "".join(span.text for span in self.spans if span.origin in ("typed", "pasted")).strip()
+        return text if text or self.spans or self.role != "user" else "[threadkeep: an attachment without text]"
+
+    @cached_property
+    def said(self) -> str:
+        return _readable(_assistant_text(self.step))
+
+    @cached_property
+    def deeds(self) -> list[Deed]:
+        results = {message.answers: message for message in self.step if message.role == "tool"}
+        deeds = [
+            Deed(call.name, call.arguments, results[call.id].text, results[call.id].parts[0].error)
+            for message in self.step
+            for call in message.calls
+        ]
+        if self.role == "assistant" and self.step[-1].role == "user":
+            commands = origin.fenced_commands(_assistant_text(self.step))
+            deeds.append(
+                Deed("", "\n".join(commands), self.step[-1].text) if commands else Deed("tool", {}, self.step[-1].text)
+            )
+        return deeds
+
+
+def scenes_of(job: Job) -> list[Scene]:
+    scenes: list[Scene] = []
+    for step in job.steps:
+        if step[0].role != "user":
+            scenes.append(Scene(step, []))
+            continue
+        before = scenes[-1].step if scenes and scenes[-1].step[-1].role == "assistant" else ()
+        spans = list(_spans(step[0], _assistant_text(before), job))
+        if before and spans and all(span.origin == "output" for span in spans):
+            scenes[-1] = Scene(before + step, [])
+        else:
+            scenes.append(Scene(step, spans))
+    return scenes
+
+
+def _spans(message: Message, after: str, job: Job) -> Iterator[Span]:
+    stated = job.origin(message)
+    # A client that retries sends the same block twice.
+    texts = dict.fromkeys((part.kind, part.text) for part in message.parts if part.kind in ("text", "document"))
+    for n, (kind, text) in enumerate(texts):
+        text = f"{text}\n" if n + 1 < len(texts) else text
+        if stated or kind == "document":
+            yield Span(stated or "pasted", text)
+        else:
+            yield from origin.split(text, after=after)
+
+
+def _assistant_text(step: Step) -> str:
+    return "\n".join([message.text for message in step if message.role == "assistant"])

@@ -1,0 +1,125 @@
+"""Makes one oversized step smaller, and leaves its calls and results in place."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from threadkeep.compaction.clip import clip
+from threadkeep.wire import Message, Meter, Part, Path, Step
+from threadkeep.wire.blocks import as_json, strings
+from threadkeep.wire.message import edited, value_at
+
+_LEAST = 24  # tokens of a clipped text: a marker and a few words
+_BESIDE_MEDIA = 150  # tokens that each text keeps before a picture may stay
+_LONG_ARGUMENT = 200
+_HINTS = {
+    "result": "Run the tool again for the part you need.",
+    "call": "The tool received all of it.",
+    "user": "Ask the user if you need the rest.",
+}
+
+
+class _Piece(NamedTuple):
+    """Something that can give way. `inner` leads to a string inside a call's JSON arguments."""
+
+    message: Message
+    part: Part
+    text: str
+    tokens: int
+    inner: Path | None = None
+
+
+def smallest(step: Step, meter: Meter) -> int:
+    """The fewest tokens that `shrink` can promise."""
+    return meter.messages(step) - sum(max(0, piece.tokens - _LEAST) for piece in _pieces(step, meter))
+
+
+def shrink(step: Step, tokens: int, meter: Meter, query: str = "", keep: Sequence[str] = ()) -> Step | None:
+    """The step within `tokens`, or None if even its bare calls and results take more."""
+    size = meter.messages(step)
+    if size <= tokens:
+        return step
+    pieces = _pieces(step, meter)
+    room = tokens - (size - sum(piece.tokens for piece in pieces))
+    for _ in range(4):  # tokens do not add up exactly across a join
+        shares = _shares(pieces, room)
+        if shares is None:
+            break
+        cut = [(piece, share) for piece, share in zip(pieces, shares, strict=True) if share < piece.tokens]
+        shrunk = tuple(_cut(message, cut, step, meter, query, keep) for message in step)
+        if (excess := meter.messages(shrunk) - tokens) <= 0:
+            return shrunk
+        room -= excess
+    return None
+
+
+def fair_shares(wants: Sequence[int], room: int) -> list[int]:
+    """The small get what they want, and the large share the rest equally."""
+    shares = list(wants)
+    for left, n in zip(range(len(wants), 0, -1), sorted(range(len(wants)), key=wants.__getitem__), strict=True):
+        shares[n] = min(wants[n], max(0, room) // left)
+        room -= shares[n]
+    return shares
+
+
+def _pieces(step: Step, meter: Meter) -> list[_Piece]:
+    pieces = []
+    for message in step:
+        for part in message.parts:
+            if part.path is None or part.kind not in ("text", "document", "result", "media", "call"):
+                continue
+            if part.kind != "call":
+                pieces.append(_Piece(message, part, part.text, meter.part(part)))
+            elif isinstance(arguments := part.arguments, dict | list):
+                long = [(path, text) for path, text in strings(arguments) if len(text) > _LONG_ARGUMENT]
+                pieces += [_Piece(message, part, text, meter.text(_escaped(text)), path) for path, text in long]
+            else:
+                pieces.append(_Piece(message, part, part.text, meter.text(part.text)))
+    return pieces
+
+
+def _shares(pieces: list[_Piece], room: int) -> list[int] | None:
+    """A picture stays whole or goes, the newest first in line. Texts share what is left."""
+    wants = [min(piece.tokens, _LEAST) if piece.part.media else piece.tokens for piece in pieces]
+    if sum(min(want, _LEAST) for want in wants) > room:
+        return None
+    spare = room - sum(min(want, _BESIDE_MEDIA) for want in wants)
+    whole = {}
+    for n in reversed(range(len(pieces))):
+        if pieces[n].part.media and pieces[n].tokens - wants[n] <= spare:
+            spare -= pieces[n].tokens - wants[n]
+            whole[n], wants[n] = pieces[n].tokens, 0
+    return [whole.get(n, share) for n, share in enumerate(fair_shares(wants, room - sum(whole.values())))]
+
+
+def _cut(
+    message: Message, cuts: list[tuple[_Piece, int]], step: Step, meter: Meter, query: str, keep: Sequence[str]
+) -> Message:
+    format = meter.request.format
+    changes: dict[Path, Any] = {}
+    arguments: dict[Part, dict[Path, object]] = {}
+    for piece, share in cuts:
+        part = piece.part
+        if piece.message is not message or part.path is None:
+            continue
+        if part.media:
+            marker = f"[threadkeep: {part.media.kind} left out to save context]"
+            changes[part.path] = format.text_block(marker, message)
+        elif piece.inner is None:
+            is_output = message.role == "user" and step[0].role == "assistant"
+            hint = _HINTS.get("result" if is_output else part.kind) or _HINTS.get(message.role, "")
+            changes[part.path] = clip(piece.text, share, meter.text, query=query, keep=keep, hint=hint) or "…"
+        else:
+            clipped = clip(piece.text, share, lambda text: meter.text(_escaped(text)), query=query, hint=_HINTS["call"])
+            arguments.setdefault(part, {})[piece.inner] = clipped
+    for part, inner in arguments.items():
+        assert part.path is not None
+        value = edited(part.arguments, inner)
+        changes[part.path] = as_json(value) if isinstance(value_at(message.item, part.path), str) else value
+    return format.edit(message, changes)
+
+
+def _escaped(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]

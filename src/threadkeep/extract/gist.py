@@ -1,0 +1,98 @@
+"""The sentences of a message that best stand for it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+
+from threadkeep.extract.literals import literals
+from threadkeep.extract.sentences import sentences
+
+_READ = 6000  # characters at each end of a message
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_DECORATION = re.compile(r"\*\*|</?[a-z_-]{1,30}>|^#{1,6} .*$|^\|.*$|^(?i:thought|reasoning): ?", re.MULTILINE)
+_FINDING = re.compile(
+    r"""\b(?: (?:root\ )?cause[sd]? | because | (?:issue|problem|bug|reason|fix|solution)\ (?:is|was) | turns\ out
+      | found | confirm(?:s|ed) | reproduced | decided | chose | instead | recommend | means
+      | fixed | added | removed | replaced | updated | implemented | created | committed | pushed | reverted
+      | booked | cancell?ed | pass(?:es|ed)? | fail(?:s|ed|ing) | remain(?:s|ing) | still | not\ yet )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_INTENTION = re.compile(
+    r"(?:(?:now|next|first|then|finally|so|ok(?:ay)?|wait|actually|also|but),? ){0,2}"
+    r"(?:let me|let's|i'll|i will|i need to|i should|i want to|i'm going to|i'm \w+ing|we need to)\b",
+    re.IGNORECASE,
+)
+_PLEASANTRY = re.compile(
+    r"(?:you're (?:absolutely )?(?:right|welcome)|(?:great|good) (?:question|catch|point|idea|choice)|i'd be happy|"
+    r"i'm (?:glad|happy)|thanks?\b|here(?:'s| is| are)|i hope|feel free|let me know)",
+    re.IGNORECASE,
+)
+_ASKING = re.compile(r"[?？]|\b(?:please|can you|could you|would you|let's|i (?:want|need|'d like))\b", re.IGNORECASE)
+
+
+def reply_gist(text: str, characters: int) -> tuple[str, float]:
+    """What the assistant found, decided or did, and how telling that is: about 1 for a clear finding."""
+    return _best(_prose(text), characters, _reply_score)
+
+
+def request_gist(text: str, characters: int, without: Collection[str] = ()) -> str:
+    """What the user asked, less any sentence that is part of one of those given."""
+    said = _prose(text)
+    said = [sentence for sentence in said if not any(sentence in other or other in sentence for other in without)]
+    if sum(map(len, said)) + len(said) <= characters:
+        return " ".join(said)
+    return _best(said, characters, _request_score)[0]
+
+
+def intention(text: str) -> str:
+    """The last thing that the assistant said it would do."""
+    return next((sentence for sentence in reversed(_prose(text)) if _INTENTION.match(sentence)), "").rstrip(":")
+
+
+def closing_question(text: str) -> str:
+    return next((sentence for sentence in reversed(_prose(text)[-3:]) if sentence.endswith(("?", "？"))), "")
+
+
+def shorten(text: str, characters: int) -> str:
+    """On one line, and cut after a word where there is one."""
+    line = " ".join(text[: 4 * characters + 100].split())
+    if len(line) <= characters:
+        return line
+    space = line.rfind(" ", characters // 2, characters)
+    return line[: space if space > 0 else characters].rstrip(",;:") + "…"
+
+
+def _prose(text: str) -> list[str]:
+    if len(text) > 2 * _READ:
+        text = f"{text[:_READ]}\n{text[-_READ:]}"
+    return sentences(_DECORATION.sub("", _CODE.sub("\n", text)))
+
+
+def _best(said: list[str], characters: int, score: Callable[[str, int], float]) -> tuple[str, float]:
+    ranked = sorted(((score(sentence, n), -n) for n, sentence in enumerate(said)), reverse=True)
+    chosen: list[int] = []
+    for value, n in ranked:
+        if chosen and (value < ranked[0][0] / 2 or len(said[-n]) > characters):
+            break
+        chosen.append(-n)
+        characters -= len(said[-n]) + 1
+    if not chosen:
+        return "", 0.0
+    longest = sum(len(said[n]) + 1 for n in chosen) + characters
+    return shorten(" ".join(said[n] for n in sorted(chosen)), longest), ranked[0][0]
+
+
+def _reply_score(sentence: str, position: int) -> float:
+    score = 0.3 + 0.3 / (1 + position) + 0.5 * bool(_FINDING.search(sentence)) + 0.15 * bool(literals(sentence))
+    if _INTENTION.match(sentence) or _PLEASANTRY.match(sentence):
+        score *= 0.35
+    if sentence.endswith((":", "?")):
+        score *= 0.5
+    return score * min(1.0, len(sentence.encode(errors="replace")) / 45)
+
+
+def _request_score(sentence: str, position: int) -> float:
+    specific = bool(literals(sentence)) or any(map(str.isdigit, sentence))
+    score = 0.4 + 0.4 / (1 + position) + 0.4 * bool(_ASKING.search(sentence)) + 0.25 * specific
+    return score * min(1.0, len(sentence.encode(errors="replace")) / 25)

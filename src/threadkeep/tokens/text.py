@@ -1,0 +1,131 @@
+"""Tokenizers: exact where the vocabulary is public, a safe overestimate elsewhere."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sized
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import splintr
+
+from threadkeep.errors import UsageError
+from threadkeep.tokens.models import Model
+
+_OPENAI = ("o200k_base", "cl100k_base")
+_CL100K_MODELS = re.compile(r"gpt-3|gpt-4(?![o.])")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_PIECE = 50_000
+# Every bundled vocabulary starts a new token at a line that opens with a letter or digit.
+_BOUNDARY = re.compile(r".*\n(?=[^\W_])|.*[^\W_](?= [^\W_])", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    name: str
+    exact: bool
+    _count: Callable[[str], int]
+
+    def count(self, text: str) -> int:
+        if not text:
+            return 0
+        if not text.isascii():
+            text = _SURROGATE.sub("\ufffd", text)
+        return self._count(text) if len(text) <= _PIECE else self._count_in_pieces(text)
+
+    def _count_in_pieces(self, text: str) -> int:
+        """Merging byte pairs gets slow on one endless word, so long texts go in pieces."""
+        total = start = 0
+        while len(text) - start > _PIECE:
+            end = start + _PIECE
+            boundary = _BOUNDARY.match(text, end - _PIECE // 10, end)
+            end = boundary.end() if boundary else end
+            total += self._count(text[start:end]) + (boundary is None)
+            start = end
+        return total + self._count(text[start:])
+
+
+def tokenizer_for(choice: object, model: Model) -> Tokenizer:
+    """The tokenizer that the caller chose (a name, a folder or an object), or else the model's."""
+    if choice is None:
+        return _default(model)
+    if isinstance(choice, Tokenizer):
+        return choice
+    if isinstance(choice, str | PathLike):
+        return _named(str(choice))
+    return _adapt(choice, type(choice).__name__)
+
+
+def _default(model: Model) -> Tokenizer:
+    if model.family == "openai":
+        return _named("cl100k_base" if _CL100K_MODELS.search(model.name) else "o200k_base")
+    if model.family == "gemini":
+        return _estimate(1.1, "gemma3", "o200k_base")  # Gemma 3 is published as sharing Gemini's vocabulary
+    # Llama 2's small vocabulary takes about as many tokens as the worst of the current ones, or more.
+    return _estimate(1.4 if model.family == "claude" and model.version >= (4, 7) else 1.05, "llama2")
+
+
+@cache
+def _vocabulary(name: str) -> Callable[[str], Sized]:
+    return splintr.Tokenizer.from_pretrained(name).encode_ordinary
+
+
+@cache
+def _estimate(margin: float, *vocabularies: str) -> Tokenizer:
+    encoders = [_vocabulary(name) for name in vocabularies]
+    return Tokenizer("estimate", False, lambda text: math.ceil(margin * max(len(encode(text)) for encode in encoders)))
+
+
+@lru_cache(maxsize=8)
+def _named(name: str) -> Tokenizer:
+    if name == "estimate":
+        return _default(Model())
+    if name in _OPENAI:
+        encode = _vocabulary(name)
+        return Tokenizer(name, True, lambda text: len(encode(text)))
+    return _adapt(_hugging_face(name), name)
+
+
+def _hugging_face(name: str) -> object:
+    import tokenizers
+
+    path = Path(name).expanduser()
+    if not path.exists() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+        raise UsageError(
+            f"Unknown tokenizer {name!r}. Use {', '.join(_OPENAI)}, estimate, "
+            "a Hugging Face model as owner/name, or a folder with a tokenizer.json."
+        )
+    try:
+        if path.exists():
+            loaded = tokenizers.Tokenizer.from_file(str(path / "tokenizer.json" if path.is_dir() else path))
+        else:
+            loaded = tokenizers.Tokenizer.from_pretrained(name)
+    except Exception as error:  # the library raises plain Exception
+        raise UsageError(f"Cannot load a tokenizer.json from {name!r}: {error}") from error
+    # Encoder models ship with these on, which would cap every count.
+    for setting in ("truncation", "padding"):
+        if off := getattr(loaded, f"no_{setting}", None):  # before version 1.0
+            off()
+        else:
+            setattr(loaded, setting, None)
+    return loaded
+
+
+def _adapt(thing: Any, name: str) -> Tokenizer:
+    """Takes tiktoken, splintr, Hugging Face and transformers objects, or a function giving a count or the tokens."""
+    if type(thing).__module__.startswith(("tokenizers", "transformers")):
+        return Tokenizer(name, True, lambda text: len(thing.encode(text, add_special_tokens=False)))
+    methods = (getattr(thing, method, None) for method in ("encode_ordinary", "count", "encode", "__call__"))
+    work: Any = next(filter(callable, methods), None)
+    if work is None or isinstance(thing, bytes | list | tuple):
+        raise UsageError(f"A tokenizer is a name, a function, or an object with `encode` or `count`; got {name}.")
+
+    def count(text: str) -> int:
+        found = work(text)
+        return found if isinstance(found, int) else len(found)
+
+    return Tokenizer(name, True, count)

@@ -1,0 +1,89 @@
+"""The size of messages and requests as their provider will count it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from threadkeep.tokens import Tokenizer, media_tokens, tool_tokens
+from threadkeep.wire.blocks import as_json
+from threadkeep.wire.message import Message, Part
+from threadkeep.wire.request import Request
+
+MESSAGE_TOKENS = 4
+"""A message's role and the markup around it."""
+
+_SUMMARY_TOKENS = 60  # the provider introduces its own compaction
+_REPLY_TOKENS = 3
+_OTHER_REPLY_TOKENS = 40  # chat templates, and the instructions that come with thinking
+
+_BY_ROLE = {"system": "system prompt", "user": "user", "assistant": "assistant", "tool": "tool results"}
+_BY_KIND = {"call": "tool calls", "thinking": "thinking", "media": "attachments", "document": "attachments"}
+_SECTIONS = ("system prompt", "tools", "output schema", *_BY_ROLE.values(), *_BY_KIND.values())
+
+
+class Meter:
+    """Counts for one request, and remembers each message that it has counted."""
+
+    def __init__(self, request: Request, tokenizer: Tokenizer) -> None:
+        self.request = request
+        self.tokenizer = tokenizer
+        self.text = tokenizer.count
+        # OpenAI's reasoning models name a channel on each of their own messages.
+        self._channel = 2 if request.model.family == "openai" and request.model.version >= (5, 0) else 0
+        self._known: dict[Message, tuple[int, list[int]]] = {}
+        self._outside: dict[str, int] = {}
+
+    def part(self, part: Part) -> int:
+        if part.media:
+            return media_tokens(part.media, self.request.model, self.text)
+        tokens = max(self.text(part.text), part.hidden)
+        if part.kind == "call":
+            return tokens + self.text(part.name) + self.request.format.call_tokens
+        return tokens + (_SUMMARY_TOKENS if part.kind == "summary" else 0)
+
+    def message(self, message: Message) -> int:
+        return self._counted(message)[0]
+
+    def messages(self, messages: Iterable[Message]) -> int:
+        return sum(map(self.message, messages))
+
+    def sections(self, messages: Iterable[Message]) -> dict[str, int]:
+        """Where the tokens go in a request with these messages."""
+        sections = dict.fromkeys(_SECTIONS, 0) | self.outside()
+        for message in messages:
+            total, parts = self._counted(message)
+            for part, tokens in zip(message.parts, parts, strict=True):
+                if part.kind in _BY_KIND:
+                    sections[_BY_KIND[part.kind]] += tokens
+                    total -= tokens
+            sections[_BY_ROLE[message.role]] += total
+        return {name: tokens for name, tokens in sections.items() if tokens}
+
+    def outside(self) -> dict[str, int]:
+        """What a request takes beside its messages."""
+        if not self._outside:
+            request = self.request
+            holders = (request.field(key) for key in ("text", "output_config"))
+            schemas = [request.field("response_format"), *(h.get("format") for h in holders if isinstance(h, dict))]
+            exact = request.model.family == "openai" or self.tokenizer.exact
+            self._outside = {
+                "system prompt": sum(self.part(part) + MESSAGE_TOKENS for part in request.system),
+                "tools": tool_tokens(request.tools, request.model, self.text),
+                "output schema": sum(self.text(as_json(schema)) for schema in schemas if schema),
+                "framing": _REPLY_TOKENS if exact else _OTHER_REPLY_TOKENS,
+            }
+        return self._outside
+
+    def _counted(self, message: Message) -> tuple[int, list[int]]:
+        """The tokens of the message, and of each of its parts."""
+        known = self._known.get(message)
+        if known is None:
+            parts = [self.part(part) for part in message.parts]
+            # Blocks are joined by a line break, which is one more token each.
+            total = MESSAGE_TOKENS + sum(parts) + max(0, len(parts) - 1)
+            if message.role == "tool":
+                total += self.request.format.call_tokens
+            elif "name" in message.item and "role" in message.item:
+                total += 1 + self.text(str(message.item["name"]))
+            known = self._known[message] = (total + (self._channel if message.role == "assistant" else 0), parts)
+        return known

@@ -1,0 +1,131 @@
+"""A request taken apart into messages, and put together again in the shape that it came in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from threadkeep.errors import FormatError
+from threadkeep.limits import MAX_BYTES, MAX_MESSAGES
+from threadkeep.tokens import Model
+from threadkeep.wire.blocks import json_type, read_content
+from threadkeep.wire.breakpoints import carry_breakpoints
+from threadkeep.wire.detect import detect
+from threadkeep.wire.format import Format
+from threadkeep.wire.message import Item, Message, Part
+from threadkeep.wire.plain import plain
+
+_SERVER_HISTORY = ("previous_response_id", "conversation")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`given` is the caller's own object. `body` is its other fields, or None for a bare list of messages."""
+
+    given: Any
+    body: Item | None
+    format: Format
+    model: Model
+    messages: list[Message]
+    length: int
+    """The number of messages or items as given."""
+
+    @classmethod
+    def read(cls, given: Any, *, format: str | None = None, model: str | None = None) -> Request:
+        body, originals = _take_apart(given)
+        items = [_item(original, n) for n, original in enumerate(originals)]
+        name = model or str((body or {}).get("model") or "")
+        chosen = detect(items, None if body is None else {**dict.fromkeys(given), **body}, name, format)
+        messages = []
+        for n, (original, item) in enumerate(zip(originals, items, strict=True)):
+            try:
+                pieces = [chosen.made(piece, n) for piece in chosen.split(item)]
+            except FormatError as error:
+                raise FormatError(f"Message {n} is not in the {chosen.name} format: {error}.") from None
+            if len(pieces) == 1 and not _is_response(original):
+                pieces[0].original = original
+            messages += pieces
+        if sum(len(part.text) for message in messages for part in message.parts) > MAX_BYTES:
+            raise FormatError(f"The request holds more than {MAX_BYTES:,} characters of text, which is the limit.")
+        family = Model.named(name, "claude" if chosen.name == "anthropic" else "other")
+        return cls(given, body, chosen, family, messages, len(items))
+
+    @property
+    def history_on_server(self) -> bool:
+        return self.format.name == "responses" and any(self.field(key) for key in _SERVER_HISTORY)
+
+    @property
+    def system(self) -> list[Part]:
+        """The system prompt, where the format keeps it outside the messages."""
+        key = self.format.system_key
+        try:
+            return read_content(self.field(key), (key,)) if key else []
+        except FormatError as error:
+            raise FormatError(f"The request's {key} is not in the {self.format.name} format: {error}.") from None
+
+    @property
+    def tools(self) -> list[Item]:
+        listed = [tools for key in ("tools", "functions") if isinstance(tools := self.field(key), list)]
+        return [tool for tools in listed for tool in tools if isinstance(tool, dict)]
+
+    def field(self, key: str) -> Any:
+        return self.body.get(key) if self.body else None
+
+    def unchanged(self) -> Any:
+        """Equal to what was given. The message list is a new one, so appending to it is safe."""
+        if self.body is None:
+            return self._like_given(self.given)
+        return {key: list(value) if isinstance(value, list) else value for key, value in self.given.items()}
+
+    def finish(self, messages: Sequence[Message]) -> list[Message]:
+        """These messages as they will be sent in place of the request's own."""
+        return self.format.write(carry_breakpoints(self.messages, messages, self.format), self.model)
+
+    def write(self, finished: Sequence[Message]) -> Any:
+        items = [message.item if message.original is None else message.original for message in finished]
+        return self._like_given(items) if self.body is None else {**self.given, _messages_key(self.given): items}
+
+    def _like_given(self, items: Sequence[Any]) -> Sequence[Any]:
+        return tuple(items) if isinstance(self.given, tuple) else list(items)
+
+
+def _messages_key(body: Mapping[str, Any]) -> str:
+    return "messages" if "messages" in body else "input"
+
+
+def _take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
+    body, items = None, given
+    if isinstance(given, Mapping):
+        key = _messages_key(given)
+        if key not in given and not any(given.get(other) for other in (*_SERVER_HISTORY, "prompt")):
+            raise FormatError("A request body needs `messages` or `input`.")
+        items = given.get(key, [])
+        if key == "input" and isinstance(items, str):
+            items = [{"role": "user", "content": items}]
+        if not isinstance(items, list | tuple):
+            raise FormatError(f"The request's `{key}` is {json_type(items)}, not a list.")
+        try:
+            body = plain({name: value for name, value in given.items() if name != key})
+        except FormatError as error:
+            raise FormatError(f"The request cannot be read: {error}.") from None
+    elif not isinstance(given, list | tuple):
+        raise FormatError(f"A request is a list of messages or a request body, not {json_type(given)}.")
+    if len(items) > MAX_MESSAGES:
+        raise FormatError(f"The request has {len(items):,} messages; the limit is {MAX_MESSAGES:,}.")
+    return body, items
+
+
+def _is_response(original: object) -> bool:
+    """Anthropic's SDK returns a whole response where a message is wanted, and the API refuses its extra fields."""
+    return hasattr(original, "stop_reason")
+
+
+def _item(original: Any, n: int) -> Item:
+    try:
+        item = plain({"role": original.role, "content": original.content} if _is_response(original) else original)
+    except FormatError as error:
+        raise FormatError(f"Message {n} cannot be read: {error}.") from None
+    if not isinstance(item, dict):
+        raise FormatError(f"Message {n} is {json_type(item)}, not an object with a role and content.")
+    return item
