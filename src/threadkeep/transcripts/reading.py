@@ -1,22 +1,95 @@
-"""From a path, a stream or bytes to transcripts."""
+"""From a path, a stream or bytes to transcripts: applies the limits and finds the reader for a file."""
 
 from __future__ import annotations
 
-import json
+import dataclasses
+import io
 import os
 from pathlib import Path
 from typing import BinaryIO
 
+from threadkeep import limits
+from threadkeep.errors import FormatError
+from threadkeep.transcripts import chatgpt, claude_code, codex, decoding, mini_swe_agent, plain_text, records, requests
+from threadkeep.transcripts.fields import as_dict
+from threadkeep.transcripts.notes import left_out
+from threadkeep.transcripts.records import Record
 from threadkeep.transcripts.transcript import Transcript
+
+_LOGS = (
+    (codex.matches, codex.read),
+    (claude_code.matches, claude_code.read),
+    (chatgpt.matches, chatgpt.read),
+    (mini_swe_agent.matches, mini_swe_agent.read),
+)
 
 
 def read(path: str | os.PathLike[str]) -> list[Transcript]:
-    return parse(Path(path).read_bytes(), os.fspath(path))
+    """The conversations in a file: at least one, or a `FormatError` that names the file and the cause."""
+    name, file = os.fspath(path), Path(path)
+    try:
+        if file.is_dir():
+            raise FormatError(f"{name}: a directory. Name one file in it.")
+        with file.open("rb") as stream:
+            if file.is_file() and stream.peek(4).startswith(decoding.ZIP_MAGIC):
+                # Images can make an export far larger than the conversations in it.
+                return parse(decoding.unzip(stream, name), name)
+            decoding.check_size(os.fstat(stream.fileno()).st_size, name)
+            return read_stream(stream, name)
+    except FileNotFoundError:
+        raise FormatError(f"{name}: no such file.") from None
+    except OSError as error:
+        raise _unreadable(name, error) from None
 
 
 def read_stream(stream: BinaryIO, name: str) -> list[Transcript]:
-    return parse(stream.read(), name)
+    """Like `read`, for standard input. Stops reading one byte past the size limit."""
+    data = io.BytesIO()
+    try:
+        while chunk := stream.read(min(decoding.CHUNK, limits.MAX_BYTES + 1 - data.tell())):
+            data.write(chunk)
+            decoding.check_size(data.tell(), name)
+    except OSError as error:
+        raise _unreadable(name, error) from None
+    return parse(data.getvalue(), name)
 
 
 def parse(data: bytes, name: str) -> list[Transcript]:
-    return [Transcript(json.loads(data), "request", title=name)]
+    """Like `read`, for bytes. The content alone decides the reader; `name` is only for messages."""
+    notes: list[str] = []
+    text = decoding.decode(data, name, notes)
+    if not text or text.isspace():
+        raise FormatError(f"{name}: the file is empty.")
+    if records.looks_like_json(text):
+        found = _from_json(records.load(text, name, notes), name)
+    else:
+        found = plain_text.read(text, name)
+    kept = [transcript for transcript in found if transcript.messages or _continues_on_server(transcript)]
+    if not kept:
+        raise FormatError(f"{name}: {'; '.join(['the file holds no messages', *notes])}.")
+    if any(len(transcript.messages) > limits.MAX_MESSAGES for transcript in kept):
+        raise FormatError(f"{name}: more than the limit of {limits.MAX_MESSAGES:,} messages. Split the file.")
+    notes += left_out(len(found) - len(kept), "conversation", "without messages")
+    return [dataclasses.replace(each, notes=(*notes, *each.notes)) for each in kept] if notes else kept
+
+
+def _from_json(loaded: list[Record], name: str) -> list[Transcript]:
+    # An export is a list of conversations, and `jq --slurp` makes a list of any log.
+    values = (each for _, value in loaded for each in (value if isinstance(value, list) else [value]))
+    rows = [value for value in values if isinstance(value, dict)]
+    for row in rows:
+        if "role" in row:
+            break
+        for matches, read_log in _LOGS:
+            if matches(row):
+                return read_log(rows)
+    return requests.read(loaded, name)
+
+
+def _continues_on_server(transcript: Transcript) -> bool:
+    request = as_dict(transcript.request)
+    return bool(request.get("previous_response_id") or request.get("conversation"))
+
+
+def _unreadable(name: str, error: OSError) -> FormatError:
+    return FormatError(f"{name}: cannot be read ({error.strerror or error}).")
