@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, as_time, body, known_times, texts_of
 from threadkeep.transcripts.notes import left_out
+from threadkeep.transcripts.requests import normalised
 from threadkeep.transcripts.titles import title_for
 from threadkeep.transcripts.transcript import Transcript
 
@@ -16,21 +17,21 @@ def matches(row: Json) -> bool:
     return is_marked or ("messages" in row and not {"mini_version", "exit_status"}.isdisjoint(as_dict(row.get("info"))))
 
 
-def read(rows: list[Json]) -> list[Transcript]:
-    return [_transcript(row) for row in rows]
+def read(rows: list[Json], name: str) -> list[Transcript]:
+    return [_transcript(row, name) for row in rows]
 
 
-def _transcript(trajectory: Json) -> Transcript:
+def _transcript(trajectory: Json, name: str) -> Transcript:
     logged = [message for message in as_list(trajectory.get("messages")) if isinstance(message, dict)]
     messages, times, exits = [], [], 0
-    for message in logged:
+    for number, message in enumerate(logged, 1):
         if _is_exit(message):
             exits += 1
             continue
         time = as_time(as_dict(message.get("extra")).get("timestamp") or message.get("timestamp"))
         # With the Responses API, the whole response is logged in place of a message.
         for item in as_list(message.get("output")) if message.get("object") == "response" else [message]:
-            messages.append(_sendable(as_dict(item)))
+            messages.append(_sendable(normalised(item, f"{name}, message {number}", is_item=True)))
             times.append(time)
     is_responses = any("type" in message for message in messages)
     config = as_dict(as_dict(trajectory.get("info")).get("config"))
@@ -55,7 +56,7 @@ def _is_exit(message: Json) -> bool:
 def _sendable(message: Json) -> Json:
     """LiteLLM logs every optional field of a reply, and providers refuse several of them when empty."""
     return {
-        key: value.strip().lower() if key == "role" and isinstance(value, str) else value
+        key: value
         for key, value in message.items()
         if key not in _LOG_ONLY_FIELDS
         and (value is not None or key == "content")

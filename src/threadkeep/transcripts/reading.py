@@ -16,13 +16,6 @@ from threadkeep.transcripts.notes import left_out
 from threadkeep.transcripts.records import Record
 from threadkeep.transcripts.transcript import Transcript
 
-_LOGS = (
-    (codex.matches, codex.read),
-    (claude_code.matches, claude_code.read),
-    (chatgpt.matches, chatgpt.read),
-    (mini_swe_agent.matches, mini_swe_agent.read),
-)
-
 
 def read(path: str | os.PathLike[str]) -> list[Transcript]:
     """The conversations in a file: at least one, or a `FormatError` that names the file and the cause."""
@@ -60,8 +53,8 @@ def parse(data: bytes, name: str) -> list[Transcript]:
     text = decoding.decode(data, name, notes)
     if not text or text.isspace():
         raise FormatError(f"{name}: the file is empty.")
-    if records.looks_like_json(text):
-        found = _from_json(records.load(text, name, notes), name)
+    if source := records.json_in(text):
+        found = _from_json(records.load(source, name, notes), name)
     else:
         found = plain_text.read(text, name)
     kept = [transcript for transcript in found if transcript.messages or _continues_on_server(transcript)]
@@ -80,9 +73,14 @@ def _from_json(loaded: list[Record], name: str) -> list[Transcript]:
     for row in rows:
         if "role" in row:
             break
-        for matches, read_log in _LOGS:
-            if matches(row):
-                return read_log(rows)
+        if codex.matches(row):
+            return codex.read(rows)
+        if claude_code.matches(row):
+            return claude_code.read(rows)
+        if chatgpt.matches(row):
+            return chatgpt.read(rows)
+        if mini_swe_agent.matches(row):
+            return mini_swe_agent.read(rows, name)
     return requests.read(loaded, name)
 
 

@@ -14,6 +14,7 @@ _ROWS_PER_MESSAGE = 8
 
 # Text can open with a bracket too: "[10:02] User: ...".
 _OPENING = re.compile(r'\s*+(?:\{|\[\s*+(?:[\[\]{"]|-?[\d.]++\s*+,|\Z))')
+_LEAD = re.compile(r"(?:\s*+//.*+)*+\s*+(?P<fence>```\w*+)?")
 # Joined files bring their byte order marks along, and RFC 7464 puts U+001E, which counts as space, before each value.
 _GAP = re.compile(r"[\s\ufeff]*")
 _HALF_A_TOKEN = re.compile(r"(?:t|tr|tru|f|fa|fal|fals|n|nu|nul|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4})?")
@@ -24,8 +25,19 @@ class Record(NamedTuple):
     value: Any
 
 
-def looks_like_json(text: str) -> bool:
-    return _OPENING.match(text) is not None
+def json_in(text: str) -> str | None:
+    """`text` if it is JSON, with leading `//` comments and a Markdown fence around it blanked out."""
+    if _OPENING.match(text):
+        return text
+    lead = _LEAD.match(text)
+    if not lead or not _OPENING.match(text, lead.end()):
+        return None
+    inner = text[lead.end() :]
+    if lead["fence"]:
+        inner, _, after = inner.partition("\n```")
+        if after.strip():
+            return None
+    return "\n" * lead[0].count("\n") + inner
 
 
 def load(text: str, name: str, notes: list[str]) -> list[Record]:

@@ -26,7 +26,7 @@ _ITEM_ENDINGS = ("_call", "_call_output", "reasoning", "compaction", "item_refer
 def read(records: list[Record], name: str) -> list[Transcript]:
     """One conversation if the values are messages, or else one for each value."""
     if _is_message(records[0].value):
-        messages = [_message(value, f"{name}, line {line}") for line, value in records]
+        messages = [normalised(value, f"{name}, line {line}") for line, value in records]
         return [_transcript(messages, messages, {}, name)]
     found = []
     for line, value in records:
@@ -82,7 +82,7 @@ def _conversation(value: Any, where: str) -> Transcript:
     held = request[key] if key else request
     if isinstance(held, str):
         return Transcript(request, "request", "responses", _id(value), title_for([], held))
-    messages = [_message(each, f"{where}, message {n}", key == "input") for n, each in enumerate(held, 1)]
+    messages = [normalised(each, f"{where}, message {n}", key == "input") for n, each in enumerate(held, 1)]
     if key is None:
         return _transcript(messages, messages, {}, where)
     proper = "input" if key.strip().lower() == "input" else "messages"
@@ -108,7 +108,8 @@ def _id(row: Json) -> str | None:
     return str(found) if isinstance(found, str | int) else None
 
 
-def _message(value: Any, where: str, is_item: bool = False) -> Json:
+def normalised(value: Any, where: str, is_item: bool = False) -> Json:
+    """A message with its role and keys spelled as the APIs spell them."""
     if not isinstance(value, dict):
         raise FormatError(f"{where}: expected a message, found {_describe(value)}.")
     # Responses has many kinds of item without a role, and gains more.
@@ -124,8 +125,10 @@ def _message(value: Any, where: str, is_item: bool = False) -> Json:
         raise FormatError(
             f"{where}: unknown role {value[role_key]!r:.40}. Expected user, assistant, system, developer or tool."
         )
-    renamed = {role_key: "role", _key(value, _CONTENT_KEYS) or "content": "content"}
-    return {renamed.get(key, key): field for key, field in value.items()} | {"role": role}
+    renamed: dict[str, str] = {role_key: "role", _key(value, _CONTENT_KEYS) or "content": "content"}
+    message: Json = {renamed.get(key, key): field for key, field in value.items()}
+    message["role"] = role
+    return message
 
 
 def _describe(value: Any) -> str:
