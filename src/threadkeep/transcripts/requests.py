@@ -125,8 +125,9 @@ def normalised(value: Any, where: str, is_item: bool = False) -> Json:
         raise FormatError(
             f"{where}: unknown role {value[role_key]!r:.40}. Expected user, assistant, system, developer or tool."
         )
-    renamed: dict[str, str] = {role_key: "role", _key(value, _CONTENT_KEYS) or "content": "content"}
-    message: Json = {renamed.get(key, key): field for key, field in value.items()}
+    content_key = _key(value, _CONTENT_KEYS) or "content"
+    renamed = {role_key: "role", content_key: "content"}
+    message = {renamed.get(key) or str(key): field for key, field in value.items()}
     message["role"] = role
     return message
 
