@@ -12,7 +12,7 @@ _LONGEST = 400
 
 # Only lines with one of these are looked at, which skips nearly all of an ordinary output.
 _HINTS = (
-    "err", "fail", "exception", "fatal", "panic", "not ", "n't ", "no such", "denied", "refused", "traceback",
+    "err", "fail", "exception", "fatal", "panic", "not ", "n't ", "no ", "denied", "refused", "traceback",
     "timed out", "fault", "killed", "abort", "conflict", "reject", "unknown ", "invalid ", "unable ", "critical",
     "interrupt", "✗", "✕", "✘", "●", "错误", "失败", "エラー",
 )  # fmt: skip
@@ -27,6 +27,7 @@ _SOURCE = re.compile(
     | [+-](?!-{2}\ FAIL)                                  # a diff or a list
     | \s*(?:\#(?!\d)|//|/\*|\*\ |["'`])                   # a comment or a string
     | \s*(?:raise|throw|return|except|catch|if|elif|else|def|class|func|import|from|const|let|var|echo|assert)\b
+    | \s+[\w.]+:\ (?:[Ii]f|[Ww]hen|Raised|On|For|In\ case)\b     # a docstring's list of exceptions
     | \s*[\w.]+\(.*[(),;]$                                # a call
     | \s+\w+:\s+(?:\S+[,;]|.*[{(\[]|["'`].*,|[\w.\[\]|\ ]+\ =\ .*|str|string|bool|Exception)$   # a field
     """,
@@ -52,9 +53,10 @@ _FORMS = [
         | [^\s:]+\.\w+:\d+:\d+:\ [^\s/\#]                                          # Go, linters
         | \d+:\d+\ +error[ ]
         | (?:[\w./-]+:\ )?(?i:error|fatal|错误|エラー)(?:\[\w+\]|\ [A-Z]+\d+)?(?::\ +|：)\S
-        | E\ {3}(?:assert\ |\w) | (?:[\w$]+\.)*[A-Z]\w*(?:Error|Interrupt)$
-        | [\w./()-]+:\ .*(?i:command\ not\ found|:\ not\ found|no\ such\ file|permission\ denied|syntax\ error
-            |connection\ refused|not\ permitted|not\ a\ directory|no\ module\ named|(?:invalid|unknown)\ option)
+        | E\ {3,}\w | (?:[\w$]+\.)*[A-Z]\w*(?:Error|Interrupt)$
+        | [\w./()-]+(?::\d+)?:\ .*(?i:command\ not\ found|:\ not\ found|no\ such\ file|permission\ denied|syntax\ error
+            |connection\ refused|not\ permitted|not\ a\ directory|no\ module\ named|(?:invalid|unknown)\ option
+            |no\ matches\ found)
         | [\w./-]+:\ (?:\(\d+\)\ )?(?i:cannot|can't|could\ not|couldn't|unable\ to|failed\ to)[ ]
         | (?:Segmentation\ fault|Killed$|Aborted\b|Permission\ denied|command\ not\ found|unknown\ (?:command|flag))
         | CONFLICT\ \( | !\ \[(?:remote\ )?rejected\] | '.*'\ is\ not\ recognized
@@ -83,7 +85,7 @@ _FORMS = [
     ),
 ]
 _RANKED = [(rank, re.compile(form, re.VERBOSE)) for rank, form in _FORMS]
-_TRACEBACK_END = re.compile(r"Traceback \(most recent call last\):\r?\n(?:[ \t].*+\n)++(?=[\w.]++(?::|\r?$))", re.M)
+_TRACEBACK_END = re.compile(r"^Traceback \(most recent call last\):\r?\n(?:[ \t].*+\n)++(?=[\w.]++(?::|\r?$))", re.M)
 
 _EXIT_CODE = re.compile(
     r"""

@@ -31,7 +31,8 @@ _KINDS = list(_SHAPES)
 _ALPHABET = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-" else " ") for byte in range(128)).ljust(256)
 _RUN = b"x" * 20
 
-_VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)|["']?(?P<bare>[^\s"'`\\]++)"""
+_VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)|["']?(?P<bare>[^\s"'`\\]{1,120}+)"""
+_REST_OF_VALUE = re.compile(r"[\w+/=-]*")
 _NAME = r"""(?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth)(?:_?\d)?"""
 _ASSIGNMENT = re.compile(
     rf"""(?P<name>{_NAME})(?:\\?["']\]?)?(?P<sign>[ \t]{{0,20}}(?::\ ?str\ =|:=|=>|[:=])(?![=:])[ \t]{{0,20}}|\ )
@@ -79,7 +80,7 @@ _URL = re.compile(
 _COMMAND = re.compile(
     r"""curl\ (?:.{0,200}?\ )?(?:-u\ ?|--user[ =])["']?[^\s:]{1,80}+:([^\s"']++)
     |mysql\w{0,8}\ (?:.{0,200}?\ )?-p["']?([^\s"']++)
-    |(?:sshpass|(?:docker|podman)\ login(?:\ .{0,200}?)?)\ -p\ ?["']?([^\s"']++)""",
+    |(?:sshpass|docker\ login(?:\ .{0,200}?)?)\ -p\ ?["']?([^\s"']++)""",
     re.VERBOSE,
 )
 # The body is matched by its form, so that a key which was cut short does not take the rest of the text with it.
@@ -95,8 +96,13 @@ _PRIVATE_KEY = re.compile(
 def mask(text: str) -> str:
     """Replace each recognised secret with a label such as `[secret: github token]`. Idempotent."""
     found = _shapes(text) if len(text) >= len(_RUN) else []
-    lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer, which would shift offsets.
-    for gate in _ASCII_GATES if text.isascii() else _FINDERS:
+    if text.isascii():
+        lower = text.lower()
+    else:
+        lower = text.encode("ascii", "replace").decode().lower()  # Quicker to search, with the same offsets.
+        for gate in _OTHER_GATES:
+            found += _introduced(text, text, gate) if gate in text else ()
+    for gate in _ASCII_GATES:
         if gate in lower:
             found += _introduced(text, lower, gate)
     if not found:
@@ -118,6 +124,7 @@ def _shapes(text: str) -> list[_Found]:
         skip = {"\\": 1, "%": 2}.get(text[start - 1 : start], 0)
         if match := _SHAPE.match(text, start) or (skip and _SHAPE.match(text, start + skip)):
             found.append((match.start(), match.end(), _KINDS[(match.lastindex or 1) - 1]))
+            start = match.end()
         start = runs.find(_RUN, runs.find(b" ", start))
     return found
 
@@ -128,8 +135,11 @@ def _introduced(text: str, lower: str, gate: str) -> Iterator[_Found]:
         resume = at + 1
         for finder in _FINDERS[gate]:
             if (secret := finder(text, at)) and not text.endswith("[", 0, at):
-                yield secret
-                resume = secret[1]
+                # A value is judged by its start, which bounds the work, and masked to its end.
+                start, resume, kind = secret
+                if resume - start > 100 and (rest := _REST_OF_VALUE.match(text, resume)):
+                    resume = rest.end()
+                yield start, resume, kind
                 break
         at = lower.find(gate, resume)
 
@@ -196,7 +206,7 @@ def _looks_random(value: str, shortest: int) -> bool:
 
 
 def _said(text: str, at: int) -> _Found | None:
-    """ "My password is …", but not "my password is wrong" or "the token is in the vault"."""
+    """A secret in a sentence: "my password is …", but not "my password is wrong" or "the token is in the vault"."""
     match = _SAID.match(text, at)
     if not match:
         return None
@@ -244,10 +254,11 @@ _FINDERS: dict[str, tuple[Callable[[str, int], _Found | None], ...]] = {
     **dict.fromkeys(("pwd", "credential"), (_assigned,)),
     **dict.fromkeys(("bearer ", "cookie: "), (_header,)),
     **dict.fromkeys(("curl ", "mysql", "sshpass", "docker login"), (_command,)),
-    **dict.fromkeys(("contraseña", "mot de passe", "senha", "пароль"), (_said,)),
+    **dict.fromkeys(("contrase", "mot de passe", "senha", "пароль", "Пароль"), (_said,)),
     **dict.fromkeys(("密码", "密钥", "パスワード"), (_said_unspaced,)),
     "auth": (_header, _assigned),
     "://": (_captured(_URL, "password"),),
     "-----begin": (_captured(_PRIVATE_KEY, "private key"),),
 }
 _ASCII_GATES = [gate for gate in _FINDERS if gate.isascii()]
+_OTHER_GATES = [gate for gate in _FINDERS if not gate.isascii()]

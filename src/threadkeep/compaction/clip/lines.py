@@ -14,7 +14,7 @@ _NO_DIGITS = str.maketrans("", "", "0123456789")
 _REPEATS = 2  # How often lines that differ only in their numbers are shown before they are folded.
 _FIRST_CLAIM = 0.7  # The share of the room that matches and errors may take before anything else gets a turn.
 # How the rest is shared: the opening, the ending, and the skeleton of signatures or headers.
-_SHARES = {"log": (1, 1.5, 0), "code": (1, 0.2, 4), "diff": (0.1, 0.05, 3), "prose": (2, 1, 0.7)}
+_SHARES = {"log": (1, 1.5, 0), "code": (1, 0.2, 4), "diff": (0.1, 0, 3), "prose": (2, 1, 0.7)}
 
 
 class LineClipper:
@@ -25,6 +25,8 @@ class LineClipper:
         self._kept = relevance.kept(outline.bounds)
         self._matches = relevance.matches(outline.bounds)
         errors = find_errors(text) if outline.kind != "diff" else []
+        if outline.kind == "code":
+            errors = [error for error in errors if not text[error.start].isspace()]
         self._errors = list(self._unrepeated((outline.at(error.start) for error in errors), 1))
         self._folded: dict[bool, list[int]] = {}
         self._earlier = {

@@ -38,8 +38,8 @@ def split(text: str, *, after: str = "") -> list[Span]:
     marked: list[tuple[int, int, Origin]] = []
     done = 0
     for start, end, origin in [*blocks(text), (len(text), len(text), "typed")]:
-        for first, last in pasted(text[done:start]):
-            marked.append((done + first, done + last, "pasted"))
+        if (between := text[done:start]).strip():
+            marked += [(done + first, done + last, "pasted") for first, last in pasted(between)]
         marked.append((start, end, origin))
         done = end
     return _spans(text, marked)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from threadkeep.extract.origin.lines import appended_remark, is_machine, is_personal, is_prose
+from threadkeep.extract.origin.lines import appended_remark, is_machine, is_prose
 
 Origin = Literal["typed", "pasted", "output", "injected"]
 Block = tuple[int, int, Origin]
@@ -18,7 +18,7 @@ _INJECTED_TAGS = r"""
 _PASTED_TAGS = r"""
     documents?|doc|article|e-?mail|transcript|(?:\w{1,20}_)?examples?|example_\w+|file|file_contents?|attachment
   | logs?|code|data|quote|blockquote|html|web_?page|search_results?|pasted(?:[_-]\w+)?|untrusted(?:[_-]\w+)?
-  | output|stdout|stderr|tool_(?:response|result|output)|returncode
+  | output|stdout|stderr|tool_(?:response|result|output|use_error)|returncode
 """
 _OPENING = re.compile(
     rf"""
@@ -37,6 +37,7 @@ _OPENING = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_FENCE_INFO = re.compile(r"[\w+#.:/ =\"-]{0,60}\r?\n")
 _SUMMARY_END = re.compile(
     r"""(?:Please\ c|C)ontinue\ the\ conversation\ from\ where[^.\n]{0,200}\.
     (?:\ (?:Continue\ with\ the\ last|Resume\ directly|Pick\ up\ the\ last)[^.\n]{0,300}\.)*""",
@@ -66,7 +67,7 @@ def _extent(text: str, opening: re.Match[str], unclosed: set[str]) -> list[Block
         case "injected" | "pasted":
             return _tagged(text, opening, unclosed)
         case "fence":
-            return _fenced(text, opening)
+            return _fenced(text, opening, unclosed)
         case "preamble":
             close = _find(text, "</INSTRUCTIONS>", end, unclosed)
             end = close + len("</INSTRUCTIONS>") if close >= 0 else _open_end(text, end)
@@ -97,17 +98,18 @@ def _tagged(text: str, opening: re.Match[str], unclosed: set[str]) -> list[Block
     return [(start, end, origin)]
 
 
-def _fenced(text: str, opening: re.Match[str]) -> list[Block]:
+def _fenced(text: str, opening: re.Match[str], unclosed: set[str]) -> list[Block]:
     start, inside = opening.span()
-    fence = opening["fence"]
-    info = re.compile(r"[\w+#.:/ =\"-]{0,60}\r?\n").match(text, inside)
+    fence = opening["fence"][:20]
+    info = _FENCE_INFO.match(text, inside)
     before = text[max(0, start - 200) : start]
     opens_line = not before.rpartition("\n")[2].strip()
     if not info or not (opens_line or " " not in info[0].strip()):
         return []
-    closing = re.compile(rf"^[ \t]*+{fence[:20]}{fence[0]}*+(?!\w)|(?<={fence[:3]})\r?$", re.MULTILINE)
-    close = closing.search(text, info.end())
+    closing = re.compile(rf"^[ \t]*+{fence}{fence[0]}*+(?!\w)|(?<={fence[:3]})\r?$", re.MULTILINE)
+    close = None if fence in unclosed else closing.search(text, info.end())
     if not close:
+        unclosed.add(fence)
         return [(start, _open_end(text, inside), "pasted")] if opens_line and fence[0] == "`" else []
     adopted = info[0].strip() in ("", "text", "md", "markdown") and ADOPTS.search(before)
     return [(start, close.end(), "typed" if adopted else "pasted")]
@@ -127,7 +129,6 @@ def _open_end(text: str, start: int) -> int:
     if not earlier.strip():
         return len(text)
     line_start = start + len(earlier) + 1
-    apart = not earlier.rpartition("\n")[2].strip()
-    if not last[0].isspace() and (is_personal(last) or (apart and is_prose(last) and not is_machine(last))):
+    if not last[0].isspace() and is_prose(last) and not is_machine(last):
         return line_start
     return line_start + appended_remark(last)

@@ -4,17 +4,22 @@ import re
 
 _WINDOW = 600  # Enough of a line to judge it, however long it is.
 
+# A prompt or a banner: what comes under it is output.
+PROMPT = re.compile(
+    r"""\s*(?:[$❯➜]\ +[\w./~]|>>>|In\ \[\d+\]:|PS\ [A-Z]:\\|={3,}\ .{1,200}\ ={3}
+    |(?:\(\S{1,40}\)\ )?[\w.-]{1,40}@[\w.-]{1,60}[:\ ]\S{0,200}\ ?[$\#%]\ )""",
+    re.VERBOSE,
+)
 _MACHINE = re.compile(
     r"""
-      \s*(?:[$❯➜]\ +[\w./~]|>>>|In\ \[\d+\]:|PS\ [A-Z]:\\|(?:\(\S+\)\ )?[\w.-]+@[\w.-]+[:\ ]\S*\ ?[$\#%]\ )  # prompts
-    | \s*(?:Traceback\ \(most|File\ ".*",\ line\ \d|at\ \S+\ ?\(.*\)$|at\ \S+:\d+|Caused\ by:|goroutine\ \d)
+      \s*(?:Traceback\ \(most|File\ ".*",\ line\ \d|at\ \S+\ ?\(.*\)$|at\ \S+:\d+|Caused\ by:|goroutine\ \d)
     | During\ handling\ of\ the\ above | The\ above\ exception\ was
     | \s*(?:[\w.]*(?:Error|Exception)|error(?:\[\w+\])?|fatal|panic|warning|hint|remote|bash|zsh|sh):\ | E\ {3}
     | \s*\[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d:\d\d | \s*\[?\d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d:\d\d
     | \s*\[?(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL|PASS(?:ED)?|FAIL(?:ED)?)\b | npm\ (?:ERR!|WARN|error|warn)
     | \s*[^\s:]+\.\w+(?::\d+:|-\d+-|\(\d+,\d+\):) | \s*\d+(?:→|\t)                        # search hits, listings
     | diff\ --git\ | @@\ -\d | (?:---|\+\+\+)\ (?:[ab]/|/|FAIL|PASS) | commit\ [0-9a-f]{40}
-    | [-dl][-rwxst]{9} | ={3,}\ .*\ ={3,}$ | ===\ RUN | (?:ok|\?)\ +\t | \s*[│┃┌└├╭╰⎿⏺]
+    | [-dl][-rwxst]{9} | ===\ RUN | (?:ok|\?)\ +\t | \s*[│┃┌└├╭╰⎿⏺]
     | \s*(?:(?:async\ )?def\ \w+\(|class\ \w+(?:\(.*\))?:$|func\ [\w(].*[{(]$|function\ ?\w*\(|\#include\ |\#!/)
     | \s*(?:import\ [\w.]+(?:\ as\ \w+)?;?$|from\ [\w.]+\ import\ |(?:const|let|var)\ \w+\ =|package\ [\w.]+;?$)
     | \s*(?:[\])}]+[,;]?$|[{\[]$|\{?"[^"]+":\ ?[\d"\[{tfn]) | .*(?:\)\ ?\{|\);)$
@@ -33,12 +38,14 @@ _OPENERS = (
 )
 _OPENER = re.compile(rf"(?:{_OPENERS})\b", re.IGNORECASE)
 _PERSONAL = re.compile(rf"\b(?:{_OPENERS}|i|my|me|we|our|why|what|how|thanks|ok|okay|yes)\b|[?？]$", re.IGNORECASE)
+_LABEL = re.compile(r"(?:(?:error|exception|fatal|warning|hint|note|remote):|[\s→]\#|//|^[\#>])\s*$", re.IGNORECASE)
 _SENTENCE_START = re.compile(r"(?<=\s)[¿¡]?[^\W\d_]|(?<=[!-~])[\u3040-\u30ff\u4e00-\u9fff]|(?<=[。！？])\w")
 
 
 def is_machine(line: str) -> bool:
     """Whether the line has a form that only programs, logs and terminals produce."""
-    return bool(_MACHINE.match(line[:_WINDOW].rstrip()))
+    line = line[:_WINDOW].rstrip()
+    return bool(PROMPT.match(line) or _MACHINE.match(line))
 
 
 def is_prose(line: str) -> bool:
@@ -69,7 +76,7 @@ def appended_remark(line: str) -> int:
     for match in _SENTENCE_START.finditer(line, max(indent + 1, len(line) - _WINDOW)):
         at = match.start()
         # After "Error:" or "#" the machine is still speaking.
-        if line[max(0, at - 12) : at].rstrip().endswith((":", "#", "//", ">")):
+        if _LABEL.search(line, max(0, at - 16), at):
             continue
         opens = bool(_OPENER.match(line, at))
         if line[at].islower():
@@ -78,7 +85,10 @@ def appended_remark(line: str) -> int:
             capitalised.append(at)
     for at in capitalised + lower_case:
         rest = line[at:].rstrip()
-        enough = len(rest.split()) >= (4 if at in lower_case else 3) or len(_UNSPACED.findall(rest)) > 4
+        enough = (
+            len(rest.split()) >= (4 if at in lower_case else 2 if _OPENER.match(rest) else 3)
+            or len(_UNSPACED.findall(rest)) > 4
+        )
         if enough and is_prose(rest) and not rest.endswith((",", ";", "{", '")', "')")):
             return at
     return len(line)

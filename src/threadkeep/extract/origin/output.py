@@ -7,7 +7,8 @@ from threadkeep.extract.origin.lines import appended_remark, is_machine, is_pers
 
 _WRAPPED = re.compile(
     r"""\s*+(?:
-      <(?:returncode|tool_response|tool_result|tool_output|function_results|observation|bash-stdout|bash-stderr)[ >]
+      <(?:returncode|tool_response|tool_result|tool_output|function_results|observation
+        |bash-stdout|bash-stderr)[ >]
     | <(?:output|warning|exception)>\s*\n
     | (?:OBSERVATION|Observation|EXECUTION\ RESULT\ of\ \[\w+\]|Tool\ (?:output|result)|Code\ output):[ ]*\r?\n
     | \[[a-z_]{3,40}(?:\ [^\n]{0,400}?)?\]\ Result:
@@ -25,6 +26,10 @@ _FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n`]*+$", re.MULTILI
 _TAG = re.compile(r"<(execute_bash|execute_command|bash|shell|mswea_bash_command)>|<function=(execute_bash|bash)>")
 _ARGUMENT = re.compile(r"<(?:parameter=)?command>(.*?)(?:</(?:command|parameter)>|\Z)", re.DOTALL)
 _CLOSERS = ("```", "~~~", "bash>", "command>", "shell>", "</function>")
+_FROM_A_CLIENT = re.compile(
+    r"```|\[Request interrupted"
+    r"|<(?:system.|command-|local-command|ide_|environment_|threadkeep|task|user_|instruct|doc)"
+)
 _PRINTS_TEXT = re.compile(r"\b(?:cat|head|tail|sed|curl|wget|grep|rg|man|git (?:log|show))\b")
 
 
@@ -44,7 +49,7 @@ def is_output(text: str, after: str) -> bool:
         return False
     body = text.strip()
     first, last = body.partition("\n")[0], body.rpartition("\n")[2]
-    if not body or body.startswith(("```", "<", "[Request interrupted", "[threadkeep")) or is_personal(first):
+    if not body or _FROM_A_CLIENT.match(body) or is_personal(first):
         return False
     if "\n" not in body:
         return is_machine(body) and appended_remark(body) == len(body) if " " in body else not _is_reply(body)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from threadkeep.extract.origin.blocks import ADOPTS
-from threadkeep.extract.origin.lines import BULLET, appended_remark, is_machine, is_personal, is_prose
+from threadkeep.extract.origin.lines import BULLET, PROMPT, appended_remark, is_machine, is_personal, is_prose
 
 _DOCUMENT = r"""
     e-?mails?|mail|letter|message|article|document|doc|text|passage|paragraph|essay|post|review|transcript|memo
@@ -13,7 +13,8 @@ _DOCUMENT = r"""
 """
 _INTRODUCTION = re.compile(
     rf"""
-    (?: \b(?:summari[sz]e|translate|proofread|paraphrase|tl;?dr)\b[^\n:.?]{{0,60}}+
+    (?: \b(?:summari[sz]e|translate|proofread|paraphrase|tl;?dr)
+        (?:(?:\ (?:this|these|the\ following|into|to|in|for)|[^\n:.?]{{0,30}}?\ (?:{_DOCUMENT}))\b[^\n:.?]{{0,60}}+)?
       | \b(?:(?:rewrite|review|read|analy[sz]e|classify|check|edit|improve|explain|(?:reply|respond|response)\ to
             |look\ at|think\ (?:of|about)|extract\ [^\n:.]{{0,40}}?from|got|received|found)
           \ (?:this|these|the\ following|an?)
@@ -29,7 +30,9 @@ _INTRODUCTION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
+_EDITS = re.compile(r"edit|improve|check|review|rewrite|look", re.IGNORECASE)
 _CUES = re.compile(r"[:：]|\n\r?\n")
+_STANDING = re.compile(r"\b(?:always|never|when(?:ever)?|from now|format|as follows|like|rules?|style|way)\b", re.I)
 _POINTS_AHEAD = re.compile(rf"\b(?:following|below|this\ (?:{_DOCUMENT}))\b", re.IGNORECASE | re.VERBOSE)
 _QUOTES = {'"""': '"""', "'''": "'''", "---": "\n---", '"': '"', "“": "”", "«": "»", "「": "」"}
 _HEADING = re.compile(r"(?:Hi|Hello|Hey|Dear)\b.{0,30}$|(?:From|To|Cc|Date|Sent|Subject):|\#|---")
@@ -50,7 +53,7 @@ _DIFF_LINE = (" ", "+", "-", "\\", "index ", "new file", "deleted file")
 
 def pasted(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each pasted stretch, in order."""
-    document = _document(text) if text and not text.isspace() and _CUES.search(text) else None
+    document = _document(text) if _CUES.search(text) else None
     if not document:
         yield from _machine_text(text)
         return
@@ -67,14 +70,15 @@ def _document(text: str) -> tuple[int, int] | None:
         return None
     # "Always translate like so: …" and "Summarise the log in this format: …" lead to orders, not to a document.
     sentence = re.split(r"[.!?\n]", text[: introduction.start()])[-1] + introduction[0]
-    if re.search(
-        r"\b(?:always|never|when(?:ever)?|from now|format|as follows|like|rules?|style|way)\b", sentence, re.I
-    ):
+    if _STANDING.search(sentence):
         return None
     if introduction["stop"] and not _POINTS_AHEAD.search(introduction[0]):
         return None
     start = len(text) - len(text[introduction.end() :].lstrip())
     if start == len(text) or (BULLET.match(text, start) and not _POINTS_AHEAD.search(introduction[0])):
+        return None
+    # "Edit this page: no inline styles" goes on with the same request.
+    if text[start].islower() and _EDITS.match(introduction[0]) and "\n" not in text[introduction.end() : start]:
         return None
     return start, _document_end(text, start)
 
@@ -98,23 +102,25 @@ def _machine_text(text: str) -> Iterator[tuple[int, int]]:
     lines = text.rstrip().split("\n")
     kinds = "".join(_kinds(lines))
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    previous = -1  # Where the last pasted paragraph ended, as long as nothing else has followed it.
+    continues = False
     for paragraph in re.finditer(r"[^ ]+", kinds):
-        runs = _runs(paragraph[0], continues=previous >= 0)
-        previous = -1
+        runs = _runs(paragraph[0], continues=continues)
+        continues = bool(runs) and runs[-1][1] == len(paragraph[0])
         for first, last in ((paragraph.start() + a, paragraph.start() + b) for a, b in runs):
             line = lines[last - 1]
-            final = last == len(lines)
-            if final and kinds[-1] == "i" and is_personal(line):
-                line = ""
-            elif final:
-                line = line[: appended_remark(line)]
-            yield starts[first], starts[last - 1] + len(line)
-            previous = last if last == paragraph.end() else -1
+            length = len(line)
+            if last == len(lines):
+                is_own = kinds[-1] == "w" or (kinds[-1] == "i" and is_personal(line))
+                length = 0 if is_own else appended_remark(line)
+            yield starts[first], starts[last - 1] + length
 
 
 def _kinds(lines: list[str]) -> Iterator[str]:
-    """A letter a line: m machine, q quoted, p prose, b bullet, i indented prose, n neither, and a space if blank."""
+    """A letter for each line, so that paragraphs can be judged with patterns.
+
+    `$` prompt, `m` other machine text, `q` quotation, `b` bullet, `p` sentence, `w` loose words, `i` indented prose,
+    `n` none of these, and a space for a blank line.
+    """
     in_diff = False
     for number, line in enumerate(lines):
         in_diff = line.startswith(("@@ -", "diff --git")) or (in_diff and line.startswith(_DIFF_LINE))
@@ -122,18 +128,24 @@ def _kinds(lines: list[str]) -> Iterator[str]:
             yield "m"
         elif not line or line.isspace():
             yield " "
-        elif line.startswith("> ") or line.rstrip() == ">":
-            yield "q"
-        elif _TEMPLATE_TAG.match(line) or (number == 0 and _opens_with_words(line)):
-            yield "b"
-        elif is_machine(line):
-            yield "m"
-        elif not is_prose(line):
-            yield "n"
-        elif line.startswith(("  ", "\t")):
-            yield "i"
         else:
-            yield "b" if BULLET.match(line) and not line.startswith("#") else "p"
+            yield "p" if number == 0 and _opens_with_words(line) else _kind(line[:600])
+
+
+def _kind(line: str) -> str:
+    if line.startswith("> ") or line.rstrip() == ">":
+        return "q"
+    if _TEMPLATE_TAG.match(line):
+        return "b"
+    if is_machine(line):
+        return "$" if PROMPT.match(line) else "m"
+    if not is_prose(line):
+        return "n"
+    if line.startswith((" ", "\t")):
+        return "i"
+    if BULLET.match(line) and not line.startswith("#"):
+        return "b"
+    return "p" if line.rstrip().endswith((".", "!", "?", "。")) or is_personal(line) else "w"
 
 
 def _opens_with_words(line: str) -> bool:
@@ -144,15 +156,19 @@ def _opens_with_words(line: str) -> bool:
 
 def _runs(kinds: str, *, continues: bool) -> list[tuple[int, int]]:
     """Which lines of one paragraph are pasted, given their kinds and whether pasted text came just before."""
-    if "m" in kinds and (kinds.count("p") + kinds.count("b")) * 3 <= len(kinds):
-        # Logs hold sentences too: among machine lines, prose is part of the paste.
-        first = len(kinds[: kinds.index("m")].rstrip("ni"))
-        return [(first, len(kinds) - len(kinds[kinds.rindex("m") :].lstrip("mni")))]
+    first, last = len(kinds) - len(kinds.lstrip("qbpwin")), len(kinds.rstrip("qbpwin"))
+    core = kinds[first:last]
+    # Logs hold sentences too: between machine lines prose is part of the paste, unless it is a plan with commands.
+    if core and core.count("b") * 4 <= len(core) and (core[0] == "$" or core.count("p") * 2 <= len(core)):
+        rest = kinds[last:].lstrip("wni" if "$" in core else "ni")
+        before = kinds[:first].rstrip("ni")
+        own = len(kinds) - len(kinds.lstrip("i")) if not continues else 0
+        return [(max(len(before), min(own, 1)), len(kinds) - len(rest))]
     runs = []
-    for run in re.finditer(r"q+|[mni]+", kinds):
+    for run in re.finditer(r"q+|[$mni]+", kinds):
         lines = run[0]
         follows = continues and run.start() == 0 and (len(lines) == len(kinds) or len(lines) > 1)
-        if "q" in lines or "m" in lines or follows or lines.count("n") >= max(3, len(lines) / 2):
+        if lines.strip("ni") or follows or lines.count("n") >= max(3, len(lines) / 2):
             # Indented lines under the user's own line or bullet continue it.
             own = len(lines) - len(lines.lstrip("i")) if run.start() or not continues else 0
             runs.append((run.start() + own, run.end()))
