@@ -47,7 +47,7 @@ class Brief:
     @property
     def ranked_rules(self) -> list[Rule]:
         """The surest first, and of two equally sure the newer."""
-        return [Rule(rule.text, rule.later) for rule in sorted(reversed(self._found), key=lambda rule: -rule.score)]
+        return [Rule(rule.text, rule.later) for rule in sorted(self._found[::-1], key=lambda rule: -rule.score)]
 
     @property
     def rule_sentences(self) -> list[str]:

@@ -118,7 +118,7 @@ class Checkpoint:
         elif section == "todos":
             self.todos.append(item.strip("«»"))
         elif section == "details" and (match := _DETAIL.fullmatch(item)):
-            self.details.append(Detail(match[1], match[2] or "", tuple(filter(None, (match[3] or "").split(", ")))))
+            self.details.append(Detail(match[1], match[2] or "", tuple((match[3] or "").split())))
 
 
 def quote(text: str) -> str:
@@ -137,7 +137,7 @@ def entry_line(entry: Entry) -> str:
 
 def detail_line(detail: Detail) -> str:
     source = f" {quote(detail.source)}" if detail.source else ""
-    return f"- {detail.verb}{source}" + (f": {quote(', '.join(detail.literals))}" if detail.literals else "")
+    return f"- {detail.verb}{source}" + (f": {quote(' '.join(detail.literals))}" if detail.literals else "")
 
 
 def _defused(text: str) -> str:

@@ -21,8 +21,6 @@ _FADE = 12  # entries after which one is worth half
 
 
 class _Candidate(NamedTuple):
-    scene: int
-    """Where in the history it ends; below zero if it comes from an earlier checkpoint."""
     entry: Entry
     worth: float
 
@@ -42,11 +40,12 @@ class Digest:
         self._count = cache(count)
         self._incomplete = _GAP in previous or len(scenes) > _SCENES
         self._restored = [
-            _Candidate(-1, entry, _WORTH.get(entry.label, 1.0))
+            _Candidate(entry, _WORTH[entry.label])
             for entry in previous
-            if entry != _GAP and not (entry.label == _USER and any(sentence in entry.text for sentence in apart))
+            if entry.label in _WORTH
+            and not (entry.label == _USER and any(sentence in entry.text for sentence in apart))
         ]
-        self._said = cache(self._said)  # type: ignore[method-assign]
+        self._said = cache(self._read)
 
     def within(self, tokens: int, end: int) -> list[Entry]:
         """The best entries that fit about the scenes before `end`."""
@@ -74,31 +73,31 @@ class Digest:
         for n in range(start, end):
             scene = self._scenes[n]
             if deeds and (not scene.deeds or n - begun >= _STRETCH):
-                yield from _work(n, deeds)
+                yield from _work(deeds)
                 deeds = []
             if not deeds:
                 begun = n
             yield from self._said(n)
             deeds += scene.deeds
-        yield from _work(end, deeds)
+        yield from _work(deeds)
 
-    def _said(self, n: int) -> list[_Candidate]:
+    def _read(self, n: int) -> list[_Candidate]:
         scene = self._scenes[n]
         age = len(self._scenes) - n
-        length = 240 if age < 30 else 160 if age < 120 else 110
+        length = 260 if age < 40 else 180 if age < 160 else 130
         if scene.role == "user" and scene.request and n != self._goal:
             text = request_gist(mask(scene.typed[:20_000]), length, self._apart)
             if not scene.typed.strip():
                 text = f"pasted {quote(shorten(mask(scene.request[:2000]), length // 2))}"
-            return [_Candidate(n, Entry(_USER, shorten(text, length)), _WORTH[_USER])] if text else []
+            return [_Candidate(Entry(_USER, shorten(text, length)), _WORTH[_USER])] if text else []
         text, telling = reply_gist(scene.said, length)
         if scene.deeds:
-            return [_Candidate(n, Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
+            return [_Candidate(Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
         # A reply of "yes" or "2" means nothing without the question.
         following = self._scenes[n + 1].request if n + 1 < len(self._scenes) else ""
         question = shorten(closing_question(scene.said), length) if 0 < len(following) < 60 else ""
         text = text if question in text else f"{text} … {question}"
-        return [_Candidate(n, Entry(_ANSWER, quote(text)), _WORTH[_ANSWER])] if text else []
+        return [_Candidate(Entry(_ANSWER, quote(text)), _WORTH[_ANSWER])] if text else []
 
 
 def open_todos(scenes: Sequence[Scene], previous: Sequence[str]) -> list[str]:
@@ -112,7 +111,7 @@ def open_todos(scenes: Sequence[Scene], previous: Sequence[str]) -> list[str]:
     return [shorten(mask(todo), 160) for todo in todos.open]
 
 
-def _work(n: int, deeds: list[Deed]) -> Iterator[_Candidate]:
+def _work(deeds: list[Deed]) -> Iterator[_Candidate]:
     """One line for a stretch of work, and one for each of its last failures."""
     done: dict[str, dict[str, None]] = {}
     failures: dict[str, str] = {}
@@ -129,13 +128,13 @@ def _work(n: int, deeds: list[Deed]) -> Iterator[_Candidate]:
                 recovered.add(name)
     for name, error in list(failures.items())[-2:]:
         text = f"{quote(name)} with {quote(shorten(error, 140))}" + ("; it later worked" if name in recovered else "")
-        yield _Candidate(n, Entry(_FAILED, text), _WORTH[_FAILED] * (0.5 if name in recovered else 1))
+        yield _Candidate(Entry(_FAILED, text), _WORTH[_FAILED] * (0.5 if name in recovered else 1))
     changed = done.get("changed", {})
     read = {name: None for name in done.get("read", {}) if name not in changed}
     lists = (("read", read, 3), ("changed", changed, 6), ("called", done.get("called"), 4), ("ran", done.get("ran"), 2))
     parts = [_listed(verb, list(names), most) for verb, names, most in lists if names]
     if parts:
-        yield _Candidate(n, Entry(_DID, "; ".join(parts)), _WORTH[_DID] * (1 if changed or "called" in done else 0.5))
+        yield _Candidate(Entry(_DID, "; ".join(parts)), _WORTH[_DID] * (1 if changed or "called" in done else 0.5))
 
 
 def _listed(verb: str, names: list[str], most: int) -> str:

@@ -100,7 +100,7 @@ class Scene:
         if self.role == "assistant" and self.step[-1].role == "user":
             commands = origin.fenced_commands(_assistant_text(self.step))
             deeds.append(
-                Deed("", "\n".join(commands), self.step[-1].text) if commands else Deed("tool", {}, self.step[-1].text)
+                Deed("", commands[-1], self.step[-1].text) if commands else Deed("tool", {}, self.step[-1].text)
             )
         return deeds
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.tokens import tokenizer_for
-from threadkeep.wire import Meter, Request
+from threadkeep.wire import Meter, Part, Request
 
 _TOP = 8
 _BAR = 30
@@ -40,7 +40,8 @@ class Stats:
         request = Request.read(given, format=format, model=model)
         meter = Meter(request, tokenizer_for(tokenizer, request.model))
         sections = meter.sections(request.messages)
-        calls, results, answered = {}, Counter[str](), {}
+        calls: dict[str | None, Part] = {}
+        results, answered = Counter[str](), {}
         for message in request.messages:
             calls |= {call.id: call for call in message.calls}
             if call := calls.get(message.answers) if message.role == "tool" else None:
@@ -48,8 +49,8 @@ class Stats:
                 answered[message] = f"result of {call.name} {call.text[:1000]}"
         largest = []
         for message in heapq.nlargest(_TOP, request.messages, key=meter.message):
-            content = " ".join(f"{part.name} {part.text[:1000]}" for part in message.parts[:3]).strip()
-            what = answered.get(message) or f"{message.role}: {content or message.parts and message.parts[0].kind}"
+            content = " ".join(f"{part.name} {part.text[:1000] or part.kind}" for part in message.parts[:3])
+            what = answered.get(message) or f"{message.role}: {content}"
             largest.append(Large(message.index, meter.message(message), shorten(mask(what), 90)))
         total = sum(sections.values())
         return cls(

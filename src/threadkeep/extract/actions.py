@@ -46,7 +46,7 @@ def call_actions(name: str, arguments: object) -> list[Action]:
     if query:
         return [Action("searched", f"{query} in {path}" if path else query)]
     if path:
-        changes = _NEW_TEXT_KEYS & fields.keys() or _CHANGING_NAME.search(f"{name} {command[:20]}")
+        changes = _NEW_TEXT_KEYS & fields.keys() or _CHANGING_NAME.search(command[:20] or name)
         return [Action("changed" if changes else "read", path)]
     if command:
         return shell_actions(command)

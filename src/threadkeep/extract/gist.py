@@ -7,10 +7,12 @@ from collections.abc import Callable, Collection
 
 from threadkeep.extract.literals import literals
 from threadkeep.extract.sentences import sentences
+from threadkeep.extract.terms import terms
 
 _READ = 6000  # characters at each end of a message
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_DECORATION = re.compile(r"\*\*|</?[a-z_-]{1,30}>|^#{1,6} .*$|^\|.*$|^(?i:thought|reasoning): ?", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} .*$", re.MULTILINE)
+_DECORATION = re.compile(r"\*\*|^</?[a-z_-]{1,30}>|^#{1,6} |^\|.*$|^(?i:thought|reasoning): ?", re.MULTILINE)
 _FINDING = re.compile(
     r"""\b(?: (?:root\ )?cause[sd]? | because | (?:issue|problem|bug|reason|fix|solution)\ (?:is|was) | turns\ out
       | found | confirm(?:s|ed) | reproduced | decided | chose | instead | recommend | means
@@ -33,7 +35,7 @@ _ASKING = re.compile(r"[?？]|\b(?:please|can you|could you|would you|let's|i (?
 
 def reply_gist(text: str, characters: int) -> tuple[str, float]:
     """What the assistant found, decided or did, and how telling that is: about 1 for a clear finding."""
-    return _best(_prose(text), characters, _reply_score)
+    return _best(_prose(_HEADING.sub("", text)), characters, _reply_score)
 
 
 def request_gist(text: str, characters: int, without: Collection[str] = ()) -> str:
@@ -43,11 +45,6 @@ def request_gist(text: str, characters: int, without: Collection[str] = ()) -> s
     if sum(map(len, said)) + len(said) <= characters:
         return " ".join(said)
     return _best(said, characters, _request_score)[0]
-
-
-def intention(text: str) -> str:
-    """The last thing that the assistant said it would do."""
-    return next((sentence for sentence in reversed(_prose(text)) if _INTENTION.match(sentence)), "").rstrip(":")
 
 
 def closing_question(text: str) -> str:
@@ -70,17 +67,14 @@ def _prose(text: str) -> list[str]:
 
 
 def _best(said: list[str], characters: int, score: Callable[[str, int], float]) -> tuple[str, float]:
-    ranked = sorted(((score(sentence, n), -n) for n, sentence in enumerate(said)), reverse=True)
-    chosen: list[int] = []
+    """The best sentence, with the next best if that is nearly as good and most of it fits."""
+    ranked = sorted(((score(sentence, n), -n) for n, sentence in enumerate(said)), reverse=True)[:2]
+    chosen = {}
     for value, n in ranked:
-        if chosen and (value < ranked[0][0] / 2 or len(said[-n]) > characters):
-            break
-        chosen.append(-n)
-        characters -= len(said[-n]) + 1
-    if not chosen:
-        return "", 0.0
-    longest = sum(len(said[n]) + 1 for n in chosen) + characters
-    return shorten(" ".join(said[n] for n in sorted(chosen)), longest), ranked[0][0]
+        if not chosen or (value >= ranked[0][0] * 0.6 and len(said[-n]) * 0.7 <= characters):
+            chosen[-n] = shorten(said[-n], characters)
+            characters -= len(chosen[-n]) + 1
+    return " ".join(chosen[n] for n in sorted(chosen)), ranked[0][0] if ranked else 0.0
 
 
 def _reply_score(sentence: str, position: int) -> float:
@@ -94,5 +88,5 @@ def _reply_score(sentence: str, position: int) -> float:
 
 def _request_score(sentence: str, position: int) -> float:
     specific = bool(literals(sentence)) or any(map(str.isdigit, sentence))
-    score = 0.4 + 0.4 / (1 + position) + 0.4 * bool(_ASKING.search(sentence)) + 0.25 * specific
-    return score * min(1.0, len(sentence.encode(errors="replace")) / 25)
+    score = 0.5 + 0.3 / (1 + position) + 0.4 * bool(_ASKING.search(sentence)) + 0.15 * specific
+    return score * min(1.0, len(terms(sentence[:400])) / 6) * (0.5 if sentence.endswith(":") else 1)

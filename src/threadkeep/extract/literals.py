@@ -3,34 +3,50 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
+from functools import lru_cache
 
 # The look-behind lets a match start only where a word does, which keeps the search linear.
 _CANDIDATE = re.compile(
     r"""(?<![\w./~@$-])
     (?: https?://[^\s<>"'`«»()\[\]{},\\]{3,200}
-      | (?= [A-Za-z]?[a-z]*+ (?: [A-Z\d_] | [./@-]\w | [~.]*/ ) | [$€£]\d )   # not a plain word
+      | (?= -*+[A-Za-z]?[a-z]*+ (?: [A-Z\d_] | [./@-]\w | [~.]*/ ) | [$€£]\d )   # not a plain word
         [\w./~@$€£-]{4,200}+ (?![\w./~@$-])
     )""",
     re.VERBOSE | re.ASCII,
 )
 _SPECIFIC = re.compile(
-    r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[^\W_]_|_[^\W_]|\w[/@]\w|\w\.[A-Za-z_]|\d\D{0,200}[A-Za-z]|[A-Za-z]\D{0,200}\d"
+    r"""[a-z][A-Z] | [A-Z]{2}[a-z]{2} | [^\W_]_ | _[^\W_] | \w[/@]\w | \w\.[A-Za-z_] | \d[A-Za-z] | [A-Za-z][-.]?\d
+      | \A (?: [$€£]\d[\d.]* | \d{4}-\d\d-\d\d | \d+(?:\.\d+){2,} | \d{5,} ) \Z""",
+    re.VERBOSE,
 )
-_NUMBER = re.compile(r"[$€£]\d[\d.]*|\d{4}-\d\d-\d\d|\d+(?:\.\d+){2,}|\d{5,}")
+# Timings and sizes, line addresses, sed scripts, closing tags, and "either/or".
+_NOISE = re.compile(r"[\d.]+(?:[a-zµ]{1,2}|[KMG]i?B?)|\d*s/.*|/[a-z_]+|[A-Za-z]+/[A-Z][a-z]+|and/or")
+_ESCAPE = re.compile(r"\\[nt]")
 _KEY = re.compile(r'"(\w{1,40})": ?"?([\w./@$-]{4,200})["\s,}]')
+_DEFINED = re.compile(r"\b(?:def|class|func|fn|function|type|struct|interface|const) (?:\([^()\n]{1,60}\) )?(\w{4,80})")
 
 
-def literals(text: str) -> list[str]:
-    """Each one once, in the order of first appearance."""
-    words = dict.fromkeys(word.rstrip(".-:;") for word in dict.fromkeys(_CANDIDATE.findall(text)))
-    return [word for word in words if len(word) >= 4 and (_SPECIFIC.search(word) or _NUMBER.fullmatch(word))]
+def literals(text: str) -> Counter[str]:
+    """Each with the number of times that it occurs, in the order of first appearance."""
+    found = Counter[str]()
+    for candidate, times in Counter(_CANDIDATE.findall(_ESCAPE.sub(" ", text))).items():
+        if word := _literal(candidate):
+            found[word] += times
+    return found
 
 
-def labelled(text: str) -> dict[str, str]:
-    """The literals of a text, each as it is best shown. In JSON that is with its key: an id alone says little."""
-    if text.lstrip()[:1] not in ("{", "["):
-        return {word: word for word in literals(text)}
-    pairs = _KEY.findall(text)
-    keys = {key for key, _ in pairs}
-    names = {value: key for key, value in reversed(pairs)}
-    return {word: f"{names[word]}={word}" if word in names else word for word in literals(text) if word not in keys}
+def defined(code: str) -> set[str]:
+    """The names that a piece of code declares."""
+    return set(_DEFINED.findall(code))
+
+
+def json_keys(text: str) -> dict[str, str]:
+    """If the text is JSON, the key of each simple value: an id alone says little."""
+    return {value: key for key, value in reversed(_KEY.findall(text))} if text.lstrip()[:1] in ("{", "[") else {}
+
+
+@lru_cache(maxsize=50_000)
+def _literal(candidate: str) -> str:
+    word = candidate.rstrip(".-:;").lstrip("-")
+    return word if len(word) >= 4 and _SPECIFIC.search(word) and not _NOISE.fullmatch(word) else ""

@@ -12,6 +12,7 @@ _PLANNING_TOOL = re.compile(
 )
 _CHECKBOX = re.compile(r"^[ \t]{0,8}[-*] \[([ xX])\] (.{1,300})$", re.MULTILINE)
 _NUMBERED = re.compile(r"#(\w{1,12}) (.*)")
+_STATUS = re.compile(r" \(\w{1,20}\)$")
 _NEW_ID = re.compile(r"""(?:#|\bid"?: ?"?)(\w{1,12})""")
 
 
@@ -36,9 +37,13 @@ class Todos:
         whole = next((value for key, value in arguments.items() if _is_list_of_items(key, value)), None)
         known = next((str(value) for key, value in arguments.items() if key.lower() in ("id", "taskid", "task_id")), "")
         if whole is not None:
-            self._open = {title: title for item in whole if (title := _title(item)) and not _is_done(item)}
+            self._open = {_title(item): _with_status(item) for item in whole if _title(item) and not _is_done(item)}
         elif _is_done(arguments):
             self._open.pop(known or _title(arguments), None)
+        elif known in self._open:
+            self._open[known] = _with_status(
+                {"title": _STATUS.sub("", self._open[known]), "status": arguments.get("status")}
+            )
         elif not known and (title := _title(arguments)):
             number = _NEW_ID.search(result[:200])
             self._open[number[1] if number else title] = f"#{number[1]} {title}" if number else title
@@ -56,6 +61,11 @@ def _is_list_of_items(key: str, value: object) -> bool:
 
 def _title(item: Mapping[str, object]) -> str:
     return next((title for key in _TITLE_KEYS if isinstance(title := item.get(key), str) and title.strip()), "")
+
+
+def _with_status(item: Mapping[str, object]) -> str:
+    status = item.get("status")
+    return f"{_title(item)} ({status})" if isinstance(status, str) and status != "pending" else _title(item)
 
 
 def _is_done(item: Mapping[str, object]) -> bool:

@@ -66,7 +66,9 @@ def _default(model: Model) -> Tokenizer:
     if model.family == "gemini":
         return _estimate(1.1, "gemma3", "o200k_base")  # Gemma 3 is published as sharing Gemini's vocabulary
     # Llama 2's small vocabulary takes about as many tokens as the worst of the current ones, or more.
-    return _estimate(1.4 if model.family == "claude" and model.version >= (4, 7) else 1.05, "llama2")
+    if model.family == "claude":
+        return _estimate(1.4 if model.version >= (4, 7) else 1.05, "llama2")
+    return _estimate(1.1, "llama2")
 
 
 @cache
@@ -118,7 +120,8 @@ def _hugging_face(name: str) -> object:
 def _adapt(thing: Any, name: str) -> Tokenizer:
     """Takes tiktoken, splintr, Hugging Face and transformers objects, or a function giving a count or the tokens."""
     if type(thing).__module__.startswith(("tokenizers", "transformers")):
-        return Tokenizer(name, True, lambda text: len(thing.encode(text, add_special_tokens=False)))
+        split = getattr(thing, "tokenize", None) or thing.encode  # which of them exists depends on the version
+        return Tokenizer(name, True, lambda text: len(split(text, add_special_tokens=False)))
     methods = (getattr(thing, method, None) for method in ("encode_ordinary", "count", "encode", "__call__"))
     work: Any = next(filter(callable, methods), None)
     if work is None or isinstance(thing, bytes | list | tuple):

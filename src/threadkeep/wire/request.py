@@ -10,7 +10,7 @@ from threadkeep.errors import FormatError
 from threadkeep.limits import MAX_BYTES, MAX_MESSAGES
 from threadkeep.tokens import Model
 from threadkeep.wire.blocks import json_type, read_content
-from threadkeep.wire.breakpoints import carry_breakpoints
+from threadkeep.wire.breakpoints import carry_breakpoints, limit_breakpoints
 from threadkeep.wire.detect import detect
 from threadkeep.wire.format import Format
 from threadkeep.wire.message import Item, Message, Part
@@ -74,13 +74,18 @@ class Request:
 
     def unchanged(self) -> Any:
         """Equal to what was given. The message list is a new one, so appending to it is safe."""
+        if any(_is_response(item) for item in _take_apart(self.given)[1]):
+            return self.write(self.format.write(self.messages, self.model))
         if self.body is None:
             return self._like_given(self.given)
         return {key: list(value) if isinstance(value, list) else value for key, value in self.given.items()}
 
     def finish(self, messages: Sequence[Message]) -> list[Message]:
         """These messages as they will be sent in place of the request's own."""
-        return self.format.write(carry_breakpoints(self.messages, messages, self.format), self.model)
+        carried = carry_breakpoints(self.messages, messages, self.format)
+        if self.format.name == "anthropic":
+            carried = limit_breakpoints(carried, self.body, self.format, [])
+        return self.format.write(carried, self.model)
 
     def write(self, finished: Sequence[Message]) -> Any:
         items = [message.item if message.original is None else message.original for message in finished]

@@ -9,6 +9,7 @@ from threadkeep.compaction.checkpoint import SECTION_TOKENS, Checkpoint, Entry, 
 from threadkeep.compaction.clip import clip
 from threadkeep.compaction.details import Details
 from threadkeep.compaction.digest import Digest, open_todos
+from threadkeep.compaction.evidence import evidence
 from threadkeep.compaction.recent import carried, recent
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.shrink import fair_shares, shrink, smallest
@@ -50,14 +51,14 @@ class Keep:
 
 
 def _clipped_only(job: Job, scenes: list[Scene], brief: Brief) -> Draft | None:
-    """A short history with a few huge messages needs no checkpoint."""
+    """A short history with one huge message needs no checkpoint."""
     if job.previous or job.goal or job.rules or scenes[0].role != "user" or len(scenes) * MESSAGE_TOKENS > job.room:
         return None
     sizes = [job.meter.messages(scene.step) for scene in scenes]
     shares = fair_shares(sizes, job.room - job.reserved)
-    for scene, size, share in zip(scenes, sizes, shares, strict=True):
-        if share < size and (share < job.room * _OVERSIZED or (scene.role == "user" and size < job.room * 0.45)):
-            return None
+    cut = [(size, share) for size, share in zip(sizes, shares, strict=True) if share < size]
+    if len(cut) > 1 or any(share < job.room * 0.45 for _, share in cut):
+        return None
     messages = _messages(job, scenes, brief, dict(enumerate(shares)))
     if messages is None:
         return None
@@ -75,7 +76,7 @@ def _messages(job: Job, scenes: list[Scene], brief: Brief, shares: dict[int, int
         if scene.role == "user":  # a question about pasted material is at one of its ends
             step = shrink(scene.step, share, job.meter, _ends(query if n != brief.latest_at else scene.typed), keep)
         else:
-            step = shrink(scene.step, share, job.meter, query)
+            step = shrink(scene.step, share, job.meter, f"{query}\n{scene.said[-500:]}")
         if step is None:
             return None
         messages += step
@@ -235,15 +236,23 @@ class _Plan:
         room = job.room - MESSAGE_TOKENS - job.meter.messages(messages) - (job.reserved if messages else 0)
         tokens = granted["todos"] - SECTION_TOKENS // 2
         note.todos = [todo for todo in self.todos if (tokens := tokens - self.count(f"- {quote(todo)}")) >= -4]
-        last = [] if messages else self._last_result(granted["last step"])
-        spare = room - self._size(replace(note, digest=last)) - granted["digest"] - granted["details"]
-        visible = "\n".join([note.goal, note.latest, *(part.text for m in messages for part in m.parts)])
-        tokens = min(self.most_details, granted["details"] + spare) - SECTION_TOKENS // 2
-        note.details = self.details.within(tokens, visible)
-        tokens = room - self._size(replace(note, digest=last)) - SECTION_TOKENS
-        note.digest = self.digest.within(min(tokens, job.room // 3), start) + last
+        last = self._evidence(start, granted["digest"] // 2) if messages else self._last_result(granted["last step"])
+        for_digest = granted["digest"] - SECTION_TOKENS // 2 - (self._lines(last) if messages else 0)
+        note.digest = self.digest.within(for_digest, start) + last
+        shown = [note.render(), *(part.text for message in messages for part in message.parts)]
+        tokens = min(self.most_details, room - self._size(note)) - SECTION_TOKENS // 2
+        note.details = self.details.within(tokens, "\n".join(shown))
+        if (spare := room - self._size(note) - SECTION_TOKENS) > 40:
+            note.digest = self.digest.within(for_digest + spare, start) + last
         if len(note.todos) < len(self.todos):
             self.left_out.append(f"{len(self.todos) - len(note.todos)} to-dos")
+
+    def _evidence(self, start: int, tokens: int) -> list[Entry]:
+        found = evidence(self.scenes[:start], self.scenes[-1].typed) if self.scenes[-1].role == "user" else []
+        return [entry for n, entry in enumerate(found, 1) if self._lines(found[:n]) <= tokens]
+
+    def _lines(self, entries: list[Entry]) -> int:
+        return sum(self.count(entry_line(entry)) + 1 for entry in entries)
 
     def _last_result(self, tokens: int) -> list[Entry]:
         outputs = "\n".join(deed.output for scene in self.scenes[-1:] for deed in scene.deeds)
