@@ -9,7 +9,7 @@ _ABBREVIATIONS = """
 """
 # A full stop after one of these ends a sentence only if a capital follows.
 _MAY_END = """
-    etc usw enz ecc inc ltd co corp dept no nr fig vol ch p pp sec min max mins hrs ft oz lb lbs tsp tbsp ave rd
+    etc usw enz ecc inc ltd co corp dept nr fig vol ch p pp sec min max mins hrs ft oz lb lbs tsp tbsp ave rd
     jan feb mar apr jun jul aug sep sept oct nov dec mon tue thu fri ver ref т.д т.п др руб стр
 """
 _NEVER_LAST, _SOMETIMES_LAST = frozenset(_ABBREVIATIONS.split()), frozenset(_MAY_END.split())
@@ -88,6 +88,8 @@ def _ends_sentence(before: str, marks: str, following: str) -> bool:
     lower = word.lower()
     if lower in _NEVER_LAST:
         return word.isupper() and word.isalpha() and following.isupper()  # "CA" and "HR" are not "ca." and "Hr."
+    if lower == "no":
+        return not following.isdigit()
     if len(word) == 1 and word.isupper():
         # An initial comes first or after a name; "plan B." and "written in C." end their sentences.
         earlier = before.split()[:-1]

@@ -1,0 +1,82 @@
+"""Cut a sentence into words, and describe each word: its classes, its shape and its static vector."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from threadkeep.embeddings import Vectors, static
+from threadkeep.embeddings.protocol import unit_rows
+
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Kana, Han and Hangul, which are read a character at a time unless the lexicon knows a longer word."""
+
+_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0900-\u097f])"  # Devanagari vowel signs are not letters to `re`.
+_ASCII_WORD = re.compile(r"\w++(?:[./]\w++)*+/?|\S", re.ASCII)
+_ELISION = re.compile(r"\b([cdjlmnst]|qu)'(?=[aeiouhéèêà]\w)")
+_SHAPES = re.compile(
+    r"""(?P<number> \d.* )
+      | (?P<code>   .*\w[./_].* )
+      | (?P<past>   \w{2,}ed )
+      | (?P<gerund> \w{2,}ing )
+      | (?P<adverb> \w{3,}ly )
+      | (?P<plural> \w{2,}[^s\W]s )
+      | (?P<asks>   [?？¿؟] )
+      | (?P<pause>  [,;:，、；：—–-] )
+      | (?P<quote>  ["“”«»「」] )
+      | (?P<symbol> [{}\[\]<>=|\\()*#] )""",
+    re.VERBOSE,
+)
+
+
+@cache
+def lexicon() -> dict[str, frozenset[str]]:
+    """Each word class by name."""
+    text = files(__package__).joinpath("lexicon.txt").read_text("utf-8")
+    entries = (paragraph.partition(":") for paragraph in text.split("\n\n") if not paragraph.startswith("#"))
+    return {name: frozenset(members.split()) for name, _, members in entries}
+
+
+def words(sentence: str) -> list[str]:
+    """Lower-case words and marks. Apostrophes and a final stop go, since people type them or not at will."""
+    text = sentence.lower().rstrip(".。 ").replace("’", "'")
+    if text.isascii():
+        return _ASCII_WORD.findall((_ELISION.sub(r"\1 ", text) if "'" in text else text).replace("'", ""))
+    return _any_word().findall(_ELISION.sub(r"\1 ", text).replace("'", ""))
+
+
+def having(said: Sequence[str], *classes: str) -> bool:
+    """Whether any of the words is in any of the named classes."""
+    return any(not lexicon()[name].isdisjoint(said) for name in classes)
+
+
+def describe(vocabulary: Sequence[str]) -> Vectors:
+    """A row for each word: its direction in the static embeddings, its weight there, its classes and its shape."""
+    sums = static().sums(vocabulary)
+    columns, width = _class_columns(), len(lexicon())
+    marks = np.zeros((len(vocabulary), width + _SHAPES.groups), np.float32)
+    for row, word in enumerate(vocabulary):
+        if word in columns:
+            marks[row, columns[word]] = 1
+        if (shape := _SHAPES.fullmatch(word)) and shape.lastindex:
+            marks[row, width + shape.lastindex - 1] = 1
+    weight = np.log1p(np.linalg.norm(sums, axis=1, keepdims=True)) - 2
+    return np.hstack([unit_rows(sums), weight, marks], dtype=np.float32)
+
+
+@cache
+def _class_columns() -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for column, members in enumerate(lexicon().values()):
+        for word in members:
+            columns.setdefault(word, []).append(column)
+    return columns
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    known = [word for word in _class_columns() if len(word) > 1 and word[0] >= "\u3040"]
+    longest_first = "|".join(sorted(known, key=lambda word: (-len(word), word)))
+    return re.compile(rf"{_LETTER}++(?:[./]{_LETTER}++)*+/?|(?=[\u3040-\ud7af])(?:{longest_first})|\S")

@@ -1,0 +1,86 @@
+"""Read the labelled sentences, and vary them in ways that keep their labels."""
+
+import random
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+DATA = Path(__file__).parent / "data"
+HELD_OUT = Path(__file__).parent / "heldout"
+
+# Openers and closers that say nothing about whether a sentence is a rule.
+_OPENERS = """Also,|And|Oh, and|By the way,|btw|OK,|Okay so|One more thing:|Thanks, and|Right,|So|But|Well,|Hey,|Note:|
+Just so you know,|FYI,|Quick note:|Great, and|Sorry,|Look,|Honestly,|PS:|Before I forget,|Anyway,|Yeah,|Hmm,|Actually,|
+To be clear,|One thing though,|Again,|Heads up:|Good, but|Side note -|Oh,|Alright,|Seriously,|For what it's worth,"""
+_CLOSERS = ", thanks|, thank you|, ok|!|, by the way|, though|, to be honest| :)|, cheers|, just so you know"
+OPENERS, CLOSERS = [opener.strip() for opener in _OPENERS.split("|")], _CLOSERS.split("|")
+
+
+class Example(NamedTuple):
+    text: str
+    rule: bool
+    revises: bool
+    source: str
+
+
+def lines(path: Path) -> list[str]:
+    return [line for line in path.read_text("utf-8").splitlines() if line.strip() and not line.startswith("# ")]
+
+
+def pairs(folder: Path) -> list[tuple[str, str, bool]]:
+    """Each rule with the sentence that revises it, and whether that sentence is a new rule."""
+    found = []
+    for path in sorted(folder.glob("pairs*.txt")):
+        for line in lines(path):
+            replaces = " ~> " in line
+            rule, later = line.split(" ~> " if replaces else " => ")
+            found.append((rule, later, replaces))
+    return found
+
+
+def examples(folder: Path) -> list[Example]:
+    found = [
+        Example(line, kind == "rules", False, path.stem)
+        for kind in ("rules", "others")
+        for path in sorted(folder.glob(f"{kind}*.txt"))
+        for line in lines(path)
+    ]
+    for rule, later, replaces in pairs(folder):
+        found += [Example(rule, True, False, "pairs")] * bool(rule) + [Example(later, replaces, True, "pairs")]
+    return list({example.text: example for example in found}.values())
+
+
+def vary(example: Example, remarks: list[str], chance: random.Random) -> str:
+    """The sentence as someone else might have typed it: with an opener, a closer or an unrelated clause."""
+    text, roll = example.text, chance.random()
+    if not text.isascii() or "languages" in example.source:
+        return text
+    if roll < 0.2:
+        return f"{chance.choice(OPENERS)} {text}"
+    if roll < 0.27 and text.endswith("."):
+        return text[:-1] + chance.choice(CLOSERS)
+    if roll < 0.4:
+        return chance.choice(remarks).rstrip(".") + chance.choice([", so ", ", and ", "; ", " - ", ", "]) + text
+    if roll < 0.46 and text.endswith("."):
+        return text[:-1] + chance.choice([", because ", ", since ", "; ", " - ", ", "]) + chance.choice(remarks)
+    return text
+
+
+def generated(count: int, chance: random.Random) -> list[Example]:
+    """Fresh sentences from the frames in grammar.txt."""
+    kinds = chance.choices(["rule", "other", "lift", "change"], [30, 60, 7, 3], k=count)
+    return [
+        Example(_expand(kind, chance), kind in ("rule", "change"), kind in ("lift", "change"), "grammar")
+        for kind in kinds
+    ]
+
+
+def _expand(name: str, chance: random.Random) -> str:
+    return re.sub(r"<(\w+)>", lambda slot: _expand(slot[1], chance), chance.choice(_grammar()[name]))
+
+
+@cache
+def _grammar() -> dict[str, list[str]]:
+    entries = (line.partition(":") for line in lines(DATA / "grammar.txt"))
+    return {name: [choice.strip() for choice in choices.split("|")] for name, _, choices in entries}
