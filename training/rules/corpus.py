@@ -6,6 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import splintr
+
+from threadkeep.extract.rules.words import lexicon, words
+
 DATA = Path(__file__).parent / "data"
 HELD_OUT = Path(__file__).parent / "heldout"
 
@@ -69,7 +73,7 @@ def vary(example: Example, remarks: list[str], chance: random.Random) -> str:
 
 def generated(count: int, chance: random.Random) -> list[Example]:
     """Fresh sentences from the frames in grammar.txt."""
-    kinds = chance.choices(["rule", "other", "lift", "change"], [30, 60, 7, 3], k=count)
+    kinds = chance.choices(["rule", "other", "lift", "change"], [27, 64, 6, 3], k=count)
     return [
         Example(_expand(kind, chance), kind in ("rule", "change"), kind in ("lift", "change"), "grammar")
         for kind in kinds
@@ -84,3 +88,27 @@ def _expand(name: str, chance: random.Random) -> str:
 def _grammar() -> dict[str, list[str]]:
     entries = (line.partition(":") for line in lines(DATA / "grammar.txt"))
     return {name: [choice.strip() for choice in choices.split("|")] for name, _, choices in entries}
+
+
+def scrambled(examples: list[Example], count: int, chance: random.Random) -> list[Example]:
+    """Non-rules about unheard-of things, and bare runs of words: what is unfamiliar is no rule by default."""
+    others = [e.text for e in examples if not e.rule and not e.revises and "languages" not in e.source]
+    classed, strange = frozenset().union(*lexicon().values()), _vocabulary()
+    texts = [
+        " ".join(w if w in classed or chance.random() < 0.4 else chance.choice(strange) for w in words(text))
+        for text in chance.choices(others, k=count)
+    ]
+    marks = [":", "-", "/", "`", "(", "12", "3.5", "src/x.py", "of", "the", "and"]
+    for _ in range(count // 3):
+        texts.append(
+            " ".join(chance.choice(chance.choice([strange, strange, marks])) for _ in range(chance.randint(2, 14)))
+        )
+    return [Example(text, False, False, "scrambled") for text in texts]
+
+
+@cache
+def _vocabulary() -> list[str]:
+    """The longer pieces of the embeddings' vocabulary that are in no word class."""
+    tokenizer = splintr.Tokenizer.from_pretrained("llama2")
+    pieces = {tokenizer.decode([token]).strip().lower() for token in range(1_000, 29_000)}
+    return sorted(piece for piece in pieces.difference(*lexicon().values()) if re.fullmatch("[a-z]{4,}", piece))

@@ -14,15 +14,15 @@ from threadkeep.extract.rules.classifier import Classifier
 from threadkeep.extract.rules.network import WINDOW, Network, forward
 from threadkeep.extract.rules.words import describe, words
 
-NETWORKS, EPOCHS, BATCH = 5, 12, 32
+NETWORKS, EPOCHS, BATCH = 6, 10, 32
 SIZE, FILTERS, HIDDEN = 32, 96, 32
 RATE, DECAY, DROPOUT, SMOOTHING = 4e-3, 0.1, 0.3, 0.02
 GENERATED = 4_000  # sentences from the grammar, new in each epoch
+SCRAMBLED = 700
 BLANK = 0.1  # How often a word loses its classes too, so that no single cue is relied on.
-COMMON = 6  # Words seen this often get a vector of their own.
+COMMON = 25  # Words seen this often get a vector of their own.
 FORGET = 0.25  # How often a word's identity or meaning is hidden, which forces the network to use structure.
 STATIC = 256  # The leading columns of a word's description, which come from the static embeddings.
-STATIC_GAIN = 2.0
 
 
 def train(examples: list[Example], networks: int = NETWORKS, embeddings: bool = True) -> Classifier:
@@ -37,7 +37,7 @@ def _fit(examples: list[Example], known: dict[str, int], seed: int, embeddings: 
     index = {word: n for n, word in enumerate(sorted({w for rows, _ in batches for row in rows for w in row}))}
     described, identity = describe(list(index)), np.array([known.get(word, 0) for word in index])
     gain = np.ones(described.shape[1], np.float32)
-    gain[:STATIC], gain[STATIC] = STATIC_GAIN * embeddings, embeddings
+    gain[: STATIC + 1] = embeddings
     described *= gain
 
     net = _initial(described.shape[1], len(known) + 1, noise)
@@ -62,7 +62,7 @@ def _fit(examples: list[Example], known: dict[str, int], seed: int, embeddings: 
 def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[list[list[str]], np.ndarray]]:
     remarks = [example.text for example in examples if example.source == "others-background"]
     for _ in range(EPOCHS):
-        shuffled = examples + corpus.generated(GENERATED, chance)
+        shuffled = examples + corpus.generated(GENERATED, chance) + corpus.scrambled(examples, SCRAMBLED, chance)
         chance.shuffle(shuffled)
         for start in range(0, len(shuffled), BATCH):
             some = shuffled[start : start + BATCH]

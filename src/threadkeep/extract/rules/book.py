@@ -1,12 +1,13 @@
 """The rules in force, kept up to date as the user's messages are read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from threadkeep.extract.rules.classifier import shipped
-from threadkeep.extract.rules.statements import Statement, statements
+from threadkeep.extract.rules.statements import statements
 from threadkeep.extract.rules.topics import Topic, likeness, rivals, topic
 from threadkeep.extract.rules.words import words
 
@@ -83,51 +84,60 @@ class RuleBook:
         settled = frozenset(self._rules)
         for statement, buried in found:
             chance, revises = chances[statement.scored]
-            if statement.listed or max(chance, revises) >= _MAY_REVISE:
+            chance = 0.5 + chance / 2 if statement.listed else 0.9 * chance**2 if buried else chance
+            if chance >= RULE or revises >= _MAY_REVISE:
                 # A sentence read before has had its effect on the rules that we started with.
                 spared = settled if statement.text in applied else frozenset()
-                self._take(statement, chance, revises, buried, spared)
+                if self._take(statement.text, chance, revises, spared):
+                    self._overturn(statement.text, chances)
 
-    def _take(self, statement: Statement, chance: float, revises: float, buried: bool, spared: frozenset[str]) -> None:
-        text, key = statement.text, _key(statement.text)
-        if statement.listed:
-            chance = max(chance, 0.5 + chance / 2)
-        if key in self._rules:
-            rule = self._rules[key]
+    def _take(self, text: str, chance: float, revises: float, spared: frozenset[str]) -> bool:
+        """Apply one statement. Says whether it stands as a rule."""
+        key = _key(text)
+        newest = list(islice(reversed(self._rules), _REACH))[::-1]
+        open_to = [k for k in newest if k != key and (k not in spared or self._reopened.get(k) == text)]
+        revised = revises >= _MAY_REVISE and self._revise(text, revises, open_to)
+        if rule := self._rules.get(key):
             # Said again, it stands, whatever came between. A note that follows it again is set again.
             self._rules[key] = replace(rule, later=None)
             if rule.later:
                 self._reopened[key] = rule.later
-            return
-        newest = list(islice(reversed(self._rules), _REACH))[::-1]
-        open_to = [k for k in newest if k not in spared or self._reopened.get(k) == text]
-        revised = revises >= _MAY_REVISE and self._revise(text, revises, open_to)
+            return True
         if _AMENDS.search(text) and revises >= _MAY_REVISE:
-            return  # "Make that 200" means something only beside the rule that it amends.
+            return False  # "Make that 200" means something only beside the rule that it amends.
+        if revised and "retract" in topic(text).kinds and any(old in key for old in open_to):
+            return False  # It only quotes the rule that it withdraws.
         if revised and revises >= _REVISES and _sets_a_value(topic(text)):
             chance = max(chance, RULE)
-        elif revises > max(chance, _REVISES) and not (chance > 0.5 and _sets_a_value(topic(text))):
-            return
-        if chance >= (0.5 if buried else RULE):
-            if not revised:
-                self._note_rivals(text, open_to)
-            self._add(Rule(text, chance * (0.9 if buried else 1)))
+        elif revises > max(chance, _REVISES) and chance < 0.6:
+            return False
+        if chance < RULE:
+            return False
+        if not revised or revises < _REVISES:
+            self._note_rivals(text, [k for k in open_to if k in self._rules])
+        self._rules[key] = Rule(text, chance)
+        return True
 
-    def _add(self, rule: Rule) -> None:
-        key = _key(rule.text)
-        self._rules[key] = rule
-        # A withdrawal that has been overturned must work again if the user repeats it.
-        self.withdrawals[-_REACH:] = [w for w in self.withdrawals[-_REACH:] if w.rule != rule.text]
+    def _overturn(self, text: str, being_read: Container[str]) -> None:
+        """Forget the withdrawals of a rule that stands again, so that they work if the user repeats them."""
+        recent = [w for w in self.withdrawals[-_REACH:] if w.rule != text]
+        if restored := [w.by for w in recent if not w.rule and w.by not in being_read]:
+            matches = likeness(topic(text), [topic(by) for by in restored])
+            undone = {by for by, match in zip(restored, matches, strict=True) if min(match) >= 0.4}
+            recent = [w for w in recent if w.by not in undone]
+        self.withdrawals[-_REACH:] = recent
 
     def _revise(self, text: str, chance: float, keys: list[str]) -> bool:
         """Drop or annotate the rules that `text` takes back. Says whether it found any."""
         about = topic(text)
         if not keys:
             return False
-        if chance >= _REVISES and not about.numbers and _names_no_subject(about):
+        if chance >= _REVISES and not about.values and _names_no_subject(about):
             return self._revise_latest(text, about, keys)
-        matches = {key: likeness(about, topic(self._rules[key].text)) for key in reversed(keys)}
-        ranked = sorted(((_strength(match), key) for key, match in matches.items()), key=lambda pair: -pair[0])[:3]
+        matches = dict(zip(keys, likeness(about, [topic(self._rules[key].text) for key in keys]), strict=True))
+        ranked = sorted(
+            ((_strength(match), key) for key, match in reversed(matches.items())), key=lambda pair: -pair[0]
+        )[:3]
         best, first = ranked[0]
         if best < _RELATED or chance * best < _DOUBT:
             return False
@@ -161,14 +171,17 @@ class RuleBook:
 
     def _note_rivals(self, text: str, keys: list[str]) -> None:
         about = topic(text)
-        for key in keys:
-            if rivals(about, topic(self._rules[key].text)):
+        rivalling = {key: old for key in keys if rivals(about, old := topic(self._rules[key].text))}
+        if rivalling:
+            strengths = map(_strength, likeness(about, list(rivalling.values())))
+            strength, key = max(zip(strengths, rivalling, strict=True))
+            if strength >= 0.3:
                 self._note(key, text)
 
     def _note(self, key: str, text: str) -> None:
         rule = self._rules[key]
         # There is room for one note, and a passing remark must not push out a real withdrawal.
-        if rule.later is None or _weight(text, rule) >= 0.8 * _weight(rule.later, rule):
+        if rule.later is None or _weight(text, rule.text) >= 0.8 * _weight(rule.later, rule.text):
             self._rules[key] = replace(rule, later=text)
 
     def _drop(self, key: str, by: str) -> None:
@@ -188,15 +201,16 @@ def _strength(match: tuple[float, float]) -> float:
     return 0.65 * match[0] + 0.35 * match[1]
 
 
-def _weight(text: str, rule: Rule) -> float:
+@lru_cache(maxsize=1024)
+def _weight(text: str, rule: str) -> float:
     """How seriously to take `text` as a revision of `rule`."""
-    return float(shipped().score([text])[0, 1] + 0.1) * (0.2 + _strength(likeness(topic(text), topic(rule.text))))
+    return float(shipped().score([text])[0, 1] + 0.1) * (0.2 + _strength(likeness(topic(text), [topic(rule)])[0]))
 
 
 def _sets_a_value(about: Topic) -> bool:
     lifts = not about.kinds.isdisjoint(("fine", "may", "retract"))
-    return not lifts and ("instead" in about.kinds or bool(about.numbers)) and "not" not in about.kinds
+    return not lifts and ("instead" in about.kinds or bool(about.values)) and "not" not in about.kinds
 
 
 def _names_no_subject(about: Topic) -> bool:
-    return all(stem in ("last", "latest", "gave", "given", "far", "sai", "say", "mention") for stem in about.stems)
+    return all(stem in ("", "last", "latest", "gave", "given", "far", "sai", "say", "mention") for stem in about.stems)

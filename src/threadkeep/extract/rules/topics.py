@@ -1,8 +1,10 @@
 """What a sentence is about, so that a withdrawal can be matched with its rule."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -17,8 +19,9 @@ _MORE_FRAME = """do does have has go ahead back mind feel take make get thing th
     plan one way s t most least under over no longer next point rest turns fair game done able yes well"""
 _ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ing|ies|ed|es|e|s|y)$")
 _NUMBER = re.compile(r"\d.*|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|hundred|thousand")
+_QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`’”]{1,30}+)['"`’”](?!\w)""")
 # Words of one of these classes stand for each other: "approval" withdraws "ask me first".
-_KINDRED = ("consult", "limit")
+_KINDRED = frozenset(["consult", "limit"])
 _KINDRED_WEIGHT = 6.0
 
 
@@ -28,9 +31,15 @@ class Topic:
     vectors: Vectors
     weights: Vectors
     """How much each word says: the length of its static vector."""
-    numbers: frozenset[str]
+    values: frozenset[str]
+    """Numbers and quoted words: what a changed rule gives anew."""
     kinds: frozenset[str]
     """The classes of all the sentence's words, frame included."""
+    kindred: frozenset[str]
+
+    @property
+    def bans(self) -> bool:
+        return not self.kinds.isdisjoint(("not", "never", "avoid", "ban", "dislike"))
 
 
 @lru_cache(maxsize=1024)
@@ -38,38 +47,48 @@ def topic(sentence: str) -> Topic:
     said = words(sentence)
     kinds = frozenset(name for name, members in lexicon().items() if not members.isdisjoint(said))
     numbers = frozenset(filter(_NUMBER.fullmatch, said))
+    quoted = frozenset(match[1] for match in _QUOTED.finditer(sentence))
     skipped = _frame()
     content = [w for w in dict.fromkeys(said) if w[0].isalnum() and w not in skipped and w not in numbers]
+    content = content or [""]  # A blank word is like no other, and spares the arithmetic a special case.
     sums = static().sums(content)
     weights = np.linalg.norm(sums, axis=1).clip(1, 15)
-    return Topic(tuple(_ENDING.sub("", word)[:6] for word in content), unit_rows(sums), weights, numbers, kinds)
+    stems = tuple(_ENDING.sub("", word)[:6] for word in content)
+    return Topic(
+        stems, unit_rows(sums), weights, numbers | quoted, kinds, kinds & _KINDRED | ({"number"} if numbers else set())
+    )
 
 
-def likeness(later: Topic, rule: Topic) -> tuple[float, float]:
-    """How much of the later sentence's subject is in the rule, and how much of the rule's is in it; each 0 to 1."""
-    shared = _KINDRED_WEIGHT * sum(kind in later.kinds and kind in rule.kinds for kind in _KINDRED)
-    shared += _KINDRED_WEIGHT * bool(later.numbers and rule.numbers)
-    if not later.stems or not rule.stems:
-        return (0.3, 0.0) if shared else (0.0, 0.0)
-    near = ((later.vectors @ rule.vectors.T - 0.12) / 0.55).clip(0, 1)  # Unrelated words reach a cosine of 0.12.
-    near[np.equal.outer(later.stems, rule.stems)] = 1
-    forward = (near.max(axis=1) @ later.weights + shared) / (later.weights.sum() + shared)
-    backward = (near.max(axis=0) @ rule.weights + shared) / (rule.weights.sum() + shared)
-    return float(forward), float(backward)
+def likeness(later: Topic, rules: Sequence[Topic]) -> list[tuple[float, float]]:
+    """For each rule, how much of the later sentence's subject is in it, and how much of its own is in that."""
+    shared = _KINDRED_WEIGHT * np.array([len(later.kindred & rule.kindred) for rule in rules])
+    starts = np.cumsum([0] + [len(rule.weights) for rule in rules[:-1]])
+    weights = np.concatenate([rule.weights for rule in rules])
+    cosines = later.vectors @ np.concatenate([rule.vectors for rule in rules]).T
+    near = ((cosines - 0.12) / 0.55).clip(0, 1)  # Unrelated words reach a cosine of 0.12.
+    for column, stem in enumerate(chain.from_iterable(rule.stems for rule in rules)):
+        if stem and stem in later.stems:
+            near[later.stems.index(stem), column] = 1
+    forward = (later.weights @ np.maximum.reduceat(near, starts, axis=1) + shared) / (later.weights.sum() + shared)
+    covered = np.add.reduceat(near.max(axis=0) * weights, starts)
+    backward = (covered + shared) / (np.add.reduceat(weights, starts) + shared)
+    return list(zip(forward.tolist(), backward.tolist(), strict=True))
 
 
 def rivals(new: Topic, old: Topic) -> bool:
     """Whether two rules seem to give one setting different values: two word limits, two languages to reply in."""
-    if new.numbers and old.numbers:
-        return new.numbers != old.numbers and min(likeness(new, old)) > 0.6
-    ours = [n for n, stem in enumerate(new.stems) if stem not in old.stems]
-    theirs = [n for n, stem in enumerate(old.stems) if stem not in new.stems]
-    bans = [not t.kinds.isdisjoint(("not", "never", "avoid", "ban", "dislike")) for t in (new, old)]
-    if not ours and not theirs:
-        return bool(new.stems) and bans[0] != bans[1]
-    if any(bans) or len(ours) != 1 or len(theirs) != 1:  # Two bans can always both hold.
+    if new.values and old.values:
+        if new.values == old.values or (new.bans and old.bans and "number" not in new.kindred):
+            return False
+        return len(set(new.stems).intersection(old.stems)) >= 0.5 * min(len(new.stems), len(old.stems))
+    if len(new.stems) != len(old.stems):
         return False
-    return len(new.stems) > 1 or float(new.vectors[ours[0]] @ old.vectors[theirs[0]]) > 0.25
+    ours, theirs = set(new.stems).difference(old.stems), set(old.stems).difference(new.stems)
+    if not ours and not theirs:
+        return any(new.stems) and new.bans != old.bans
+    if len(ours) != 1 or len(theirs) != 1 or new.bans or old.bans:  # Two bans can always both hold.
+        return False
+    return float(new.vectors[new.stems.index(ours.pop())] @ old.vectors[old.stems.index(theirs.pop())]) > 0.2
 
 
 @cache
