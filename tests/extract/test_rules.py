@@ -26,7 +26,7 @@ def unchanged(texts):
     return [(text, None) for text in texts]
 
 
-@pytest.mark.parametrize(("name", "least", "most"), [("rules.txt", 0.9, 1), ("others.txt", 0, 0.15)])
+@pytest.mark.parametrize(("name", "least", "most"), [("rules.txt", 0.92, 1), ("others.txt", 0, 0.16)])
 def test_share_kept_of_held_out_sentences(name, least, most):
     lines = (HELD_OUT / name).read_text("utf-8").splitlines()[1:]
     assert least <= sum(bool(read(line).rules) for line in lines) / len(lines) <= most

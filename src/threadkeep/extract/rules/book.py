@@ -7,17 +7,18 @@ from functools import lru_cache
 from itertools import islice
 
 from threadkeep.extract.rules.classifier import shipped
-from threadkeep.extract.rules.statements import statements
+from threadkeep.extract.rules.statements import Statement, statements
 from threadkeep.extract.rules.topics import Topic, likeness, rivals, topic
 from threadkeep.extract.rules.words import words
 
-RULE = 0.35
+RULE = 0.25
 """The least chance at which a statement is kept as a rule. A lost rule costs more than a false one."""
 
 _MAY_REVISE, _REVISES = 0.15, 0.6
 _RELATED, _SAME, _MARGIN = 0.12, 0.5, 0.15
 _DOUBT = 0.1  # A note needs this much from the chance of a revision times the likeness of its subject.
 _REACH = 300  # How many rules, newest first, a sentence is compared with. It keeps reading linear.
+_LONG_SENTENCE = 100  # characters; a longer one has more room for a cue that is there by accident
 _LONG_MESSAGE = 12  # statements; the middle of a longer message is more often pasted than typed
 
 _NARROWS = re.compile(
@@ -84,7 +85,7 @@ class RuleBook:
         settled = frozenset(self._rules)
         for statement, buried in found:
             chance, revises = chances[statement.scored]
-            chance = 0.5 + chance / 2 if statement.listed else 0.9 * chance**2 if buried else chance
+            chance = _in_context(chance, statement, buried)
             if chance >= RULE or revises >= _MAY_REVISE:
                 # A sentence read before has had its effect on the rules that we started with.
                 spared = settled if statement.text in applied else frozenset()
@@ -190,6 +191,15 @@ class RuleBook:
             self.withdrawals[self.withdrawals.index(restored)] = withdrawal
         else:
             self.withdrawals.append(withdrawal)
+
+
+def _in_context(chance: float, statement: Statement, buried: bool) -> float:
+    """Adjust the classifier's verdict by what it cannot see: where the statement stands."""
+    if statement.listed:
+        return 0.5 + chance / 2
+    if buried:
+        return 0.9 * chance**2
+    return float(chance**1.5) if len(statement.scored) > _LONG_SENTENCE else chance
 
 
 def _key(text: str) -> str:
