@@ -1,22 +1,52 @@
-"""The entry point of recall."""
+"""The entry point of recall: index what is new, rank, fetch and pack."""
 
-from collections.abc import Callable, Collection
-from datetime import datetime
+import threading
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+
+import numpy as np
 
 from threadkeep.embeddings import Embedder
-from threadkeep.extract.terms import terms
+from threadkeep.recall import clarity
+from threadkeep.recall.candidates import candidates
 from threadkeep.recall.corpus import Corpus, Document
-from threadkeep.recall.layout import render
-from threadkeep.recall.passages import passage_spans
-from threadkeep.recall.result import Hit, Recall
+from threadkeep.recall.index import Index
+from threadkeep.recall.packing import Found, Packer
+from threadkeep.recall.query import Query, clipped, parse
+from threadkeep.recall.ranking import MODEL_WEIGHTS, WEIGHTS, weigh
+from threadkeep.recall.result import Recall
+from threadkeep.recall.segment import Array, passage_key
+
+_FEWEST, _MOST = 250, 10_000
+_FETCH = 32
+_ENTRY_TOKENS = 6
+_LEADERS = 2
+
+
+@dataclass(frozen=True)
+class _Ranked:
+    """A copy of what is needed from the index, so that fetching and packing need no lock."""
+
+    query: Query
+    holders: Array
+    passages: int
+    places: Array
+    """The number, start, end and key of each passage, in order of preference."""
+    shares: Array
 
 
 class Retriever:
-    """Recall over one corpus."""
+    """Recall over one corpus. Creating it loads nothing; `embedder=None` means static embeddings."""
 
     def __init__(self, corpus: Corpus, embedder: Embedder | None = None) -> None:
-        self._corpus = corpus
-        self.kind = f"v1:{embedder.name if embedder else 'static'}"
+        self._corpus, self._embedder = corpus, embedder
+        self._weights = MODEL_WEIGHTS if embedder else WEIGHTS
+        self._index = Index(corpus, embedder)
+        self._lock = threading.Lock()
+        self.kind = self._index.kind
+        """Names the index's version and the embedder. Stored segments of another kind are of no use."""
 
     def recall(
         self,
@@ -29,19 +59,62 @@ class Retriever:
         remark: Callable[[Document, str], str] | None = None,
         only_clear: bool = False,
     ) -> Recall:
-        """The passages that best answer `query`, within `budget` tokens."""
-        wanted, found = set(terms(query[:4000])), []
-        for doc in self._corpus.documents(0, self._corpus.state()[0]):
-            for start, end in passage_spans(doc.text) if doc.number not in exclude else ():
-                text = doc.text[start:end]
-                share = len(wanted.intersection(terms(text))) / max(1, len(wanted))
-                if share > 0.5 * only_clear:
-                    note = remark(doc, text) if remark else ""
-                    found.append(Hit(f"m{doc.number}", doc.thread, doc.role, doc.author, doc.at, text, share, {}, note))
-        result = Recall()
-        for hit in sorted(found, key=lambda hit: -hit.score)[:60]:
-            hits = (*result.hits, hit)
-            text = render(sorted(hits, key=lambda hit: (hit.at, int(hit.ref[1:]))))
-            if (tokens := count(text)) <= budget:
-                result = Recall(text, hits, tokens)
-        return result
+        """The passages that best answer `query`, in at most `budget` tokens as `count` counts them. Thread-safe.
+
+        `now` is what "last week" is counted from, and `exclude` holds the numbers of messages to leave out.
+        `remark` gives a note to print beside a passage, or "". With `only_clear`, doubt means leaving out.
+        """
+        query = clipped(query)
+        if not query or budget <= 0 or (only_clear and clarity.is_chatter(query)):
+            return Recall()
+        wanted = min(max(_FEWEST, budget // 10), _MOST)
+        ranked = self._rank(query, now or datetime.now(UTC), wanted, exclude, by_worth=not only_clear)
+        if ranked is None:
+            return Recall()
+        offers = self._fetch(ranked)
+        if only_clear:
+            judge = clarity.Judge(ranked.query, ranked.holders, ranked.passages)
+            offers = islice((f for f in islice(offers, clarity.TRIED) if judge.is_clear(f)), clarity.SHOWN)
+        return Packer(budget, count, remark).pack(offers, query)
+
+    def _rank(self, text: str, now: datetime, wanted: int, exclude: Collection[int], by_worth: bool) -> _Ranked | None:
+        vector = self._embedder.embed([text])[0] if self._embedder else None
+        with self._lock:
+            self._index.refresh()
+            table = self._index.table
+            if not len(table):
+                return None
+            query = parse(text, table.authors, now.date())
+            pool = candidates(self._index, query, vector, wanted, exclude)
+            if not len(pool.rows):
+                return None
+            evidence = weigh(self._index, query, pool)
+            shares = np.stack([weight * evidence.features[name] for name, weight in self._weights.items()], axis=1)
+            order = _preference(shares.sum(axis=1), table["bytes"][pool.rows], evidence.related, by_worth)
+            order = order[np.sort(np.unique(table["key"][pool.rows[order]], return_index=True)[1])]
+            places = np.stack([table[name][pool.rows[order]] for name in ("number", "start", "end", "key")], axis=1)
+            return _Ranked(query, pool.holders, len(table), places, shares[order])
+
+    def _fetch(self, ranked: _Ranked) -> Iterator[Found]:
+        documents: dict[int, Document] = {}
+        for first in range(0, len(ranked.places), _FETCH):
+            places, shares = (array[first : first + _FETCH].tolist() for array in (ranked.places, ranked.shares))
+            if missing := sorted({place[0] for place in places} - documents.keys()):
+                documents |= {document.number: document for document in self._corpus.fetch(missing)}
+            for (number, start, end, key), share in zip(places, shares, strict=True):
+                document = documents.get(number)
+                # It may have been erased or rewritten since it was ranked.
+                if document and passage_key(document, text := document.text[start:end]) == key:
+                    reasons = {name: value for name, value in zip(self._weights, share, strict=True) if value}
+                    yield Found(document, start, text, sum(share), reasons)
+
+
+def _preference(scores: Array, sizes: Array, related: Array, by_worth: bool) -> Array:
+    """The best few whatever they cost, then the rest by odds for each token. Among equals the newest wins."""
+    order = np.flatnonzero(related)[::-1]
+    order = order[np.argsort(-scores[order].round(4), kind="stable")]
+    if by_worth:
+        rest = order[_LEADERS:]
+        worth = scores[rest] - np.log(sizes[rest] / 4 + _ENTRY_TOKENS)
+        order[_LEADERS:] = rest[np.argsort(-worth.round(4), kind="stable")]
+    return order

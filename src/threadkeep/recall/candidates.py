@@ -1,0 +1,102 @@
+"""The first pass: narrow all passages down to the few hundred that deserve a close look."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from threadkeep.embeddings import Vectors
+from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.recall import matching
+from threadkeep.recall.index import Index
+from threadkeep.recall.query import Query
+from threadkeep.recall.segment import ROLES, Array
+from threadkeep.recall.table import NONE, Table
+
+_SPEAKER_WORD, _DATE_WORD = 0.1, 0.3  # People seldom say their own name, or the date.
+_COSINE = 2.0
+_REACH = (1, 2, 20, 20)  # One in so many of the best passages brings its first, second... neighbours.
+_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class Candidates:
+    rows: Array
+    """Sorted rows of the table. The next three arrays have a value for each."""
+    bm25: Array
+    speaker: Array
+    date: Array
+    holders: Array
+    """How many passages hold each query term."""
+    weights: Array
+    """How much each query term tells: little if it is common, or about who or when rather than what."""
+    vector: Vectors
+    """The query's."""
+
+
+def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int]) -> Candidates:
+    """The `wanted` best distinct passages by cheap scores, and their neighbours."""
+    table = index.table
+    topical = np.where(query.is_speaker, _SPEAKER_WORD, np.where(query.is_date, _DATE_WORD, 1.0))
+    bm25, holders = matching.bm25(index, query.terms, topical)
+    bm25 /= max(bm25.max(), 1e-6)
+    weights = (topical * matching.rarity(np.maximum(holders, 1), len(table))).astype(np.float32)
+    vector = unit_rows((weights @ query.vectors if vector is None else vector)[None])[0]
+    speaker, date = _speaker(table, query), matching.nearness(table["day"], query.periods)
+    known = bm25 + 0.6 * speaker + 0.8 * date
+    allowed = _allowed(table["number"], exclude)
+    rough = np.where(allowed, known + _COSINE * matching.rough_cosines(index, vector), np.float32(-np.inf))
+    rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted))[::-1]
+    if len(rows) > wanted:
+        exact = known[rows] + _COSINE * (matching.vectors_of(index, rows[::-1]) @ vector)[::-1]
+        rows = rows[np.argsort(-exact, kind="stable")[:wanted]]
+    rows = _with_neighbours(table, rows)
+    rows = rows[allowed[rows]]
+    return Candidates(rows, bm25[rows], speaker[rows], date[rows], holders, weights, vector)
+
+
+def _with_neighbours(table: Table, best_first: Array) -> Array:
+    found = [best_first]
+    for side in ("before", "after"):
+        rows = best_first
+        for share in _REACH:
+            rows = table[side][rows[: len(best_first) // share + 10]]
+            found.append(rows := rows[rows != NONE])
+    return np.unique(np.concatenate(found))
+
+
+def _speaker(table: Table, query: Query) -> Array:
+    """1 where the speaker is the one asked about."""
+    if query.speakers:
+        return np.isin(table["author"], query.speakers).astype(np.float32)
+    if query.about_user or query.about_assistant:
+        asked = "user" if query.about_user else "assistant"
+        # What tools returned happened to both of them.
+        by_role: Array = np.array([0.5 if role == "tool" else role == asked for role in ROLES], np.float32)
+        return by_role.take(table["role"])
+    return np.zeros(len(table), np.float32)
+
+
+def _allowed(numbers: Array, exclude: Collection[int]) -> Array:
+    allowed = np.ones(len(numbers), bool)
+    if len(exclude):
+        excluded = np.fromiter(exclude, np.int64, len(exclude))
+        start = np.searchsorted(numbers, excluded.min())
+        allowed[start:] = ~np.isin(numbers[start:], excluded)
+    return allowed
+
+
+def _best_distinct(scores: Array, keys: Array, wanted: int) -> Array:
+    """Among equals the newest wins. Overwrites `scores`."""
+    found = []
+    for _ in range(_ROUNDS):
+        place = max(0, len(scores) - 2 * wanted)
+        rows = np.flatnonzero(scores >= max(np.partition(scores, place)[place], np.float32(-1e9)))[::-1]
+        rows = rows[np.argsort(-scores[rows], kind="stable")]
+        found.append(rows[np.sort(np.unique(keys[rows], return_index=True)[1])][:wanted])
+        wanted -= len(found[-1])
+        if not place or not len(rows) or wanted < len(found[0]):
+            break
+        # Copies of a few passages took most of the places.
+        scores[np.isin(keys, keys[found[-1]])] = -np.inf
+    return np.concatenate(found)

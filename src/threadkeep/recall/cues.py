@@ -1,0 +1,29 @@
+"""What kind of thing a passage says, whatever its subject. English only: elsewhere the cues stay off."""
+
+import re
+
+ASKS, SELF, WHEN, NUMBER, NAME = (1 << bit for bit in range(5))
+
+_SELF = frozenset("i i'm i’m i've i’ve i'd i’d i'll i’ll my we we've we’ve we're we’re our".split())  # noqa: SIM905
+_WHEN = frozenset(
+    """
+    yesterday today tonight tomorrow ago last next recently lately since week weeks weekend month months year years
+    monday tuesday wednesday thursday friday saturday sunday
+    january february march april june july august september october november december
+    """.split()  # noqa: SIM905
+)
+_NUMBERS = frozenset("two three four five six seven eight nine ten twelve twice second third".split())  # noqa: SIM905
+_PUNCTUATION = str.maketrans(dict.fromkeys('.,!?;:()"', " "))
+_DIGIT = re.compile(r"\d")
+_NAME = re.compile(r' (?:(?<=[a-z] )[A-Z][a-z]|"\w)')
+
+
+def cues_of(text: str) -> int:
+    said = set(text.lower().translate(_PUNCTUATION).split())
+    return (
+        ASKS * text.endswith(("?", "？"))
+        | SELF * (not _SELF.isdisjoint(said))
+        | WHEN * (not _WHEN.isdisjoint(said))
+        | NUMBER * bool(not _NUMBERS.isdisjoint(said) or _DIGIT.search(text))
+        | NAME * bool(_NAME.search(text))
+    )

@@ -1,0 +1,107 @@
+"""How well passages match a query: cheaply for all of them, and closely for a few."""
+
+import numpy as np
+
+from threadkeep.embeddings import Vectors
+from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.recall.dates import Period
+from threadkeep.recall.index import Index
+from threadkeep.recall.query import Query
+from threadkeep.recall.segment import Array, signs_of
+from threadkeep.recall.words import token_vectors
+
+_K1, _B = 0.9, 0.4
+_DAYS_BEFORE, _DAYS_AFTER = 5, 20
+
+
+def bm25(index: Index, terms: Array, weights: Array) -> tuple[Array, Array]:
+    """The score of every passage, and the number of passages that hold each term."""
+    table, offset = index.table, 0
+    postings: list[list[tuple[Array, Array]]] = [[] for _ in terms]
+    for segment in index.segments:
+        if len(segment.terms):
+            places = np.minimum(np.searchsorted(segment.terms, terms), len(segment.terms) - 1)
+            for n in np.flatnonzero(segment.terms[places] == terms):
+                span = slice(*segment.term_starts[places[n] : places[n] + 2])
+                postings[n].append((segment.holders[span].astype(np.intp) + offset, segment.counts[span]))
+        offset += len(segment)
+    scores, holders = np.zeros(len(table), np.float32), np.zeros(len(terms))
+    slope = _K1 * _B * len(table) / max(1, table.total_words)
+    for n, pieces in enumerate(postings):
+        if pieces:
+            rows, counts = (np.concatenate(column) for column in zip(*pieces, strict=True))
+            holders[n] = len(rows)
+            weight = float(weights[n] * rarity(holders[n], len(table)))
+            scores[rows] += weight * (counts / (counts + (table["words"][rows] * slope + _K1 * (1 - _B))))
+    return scores, holders
+
+
+def rarity(holders: Array, passages: int) -> Array:
+    idf: Array = np.log1p((passages - holders + 0.5) / (holders + 0.5))
+    return idf
+
+
+def rough_cosines(index: Index, vector: Vectors) -> Array:
+    """For every passage, from the share of its vector's signs that agree with those of `vector`."""
+    signs = signs_of(vector[None])
+    differing = np.concatenate(
+        [np.bitwise_count(s.signs ^ signs).sum(axis=0, dtype=np.uint16) for s in index.segments if len(s)]
+    )
+    cosines: Array = (0.5 - differing * np.float32(1 / len(vector))) * np.float32(np.pi)
+    return cosines
+
+
+def vectors_of(index: Index, rows: Array) -> Vectors:
+    """The unit vectors of sorted rows."""
+    return unit_rows(np.concatenate([segment.vectors[at] for segment, at in index.split(rows)]).astype(np.float32))
+
+
+def word_matches(index: Index, query: Query, rows: Array) -> Array:
+    """For each of the sorted rows and each query word, the likeness of the closest word there: 1 for the same term."""
+    texts, sizes, tokens, lengths, terms, seen = [], [], [], [], [], 0
+    for segment, at in index.split(rows):
+        starts, size = segment.text_starts[at], segment.text_starts[at + 1] - segment.text_starts[at]
+        words = segment.text[np.repeat(starts - (np.cumsum(size) - size), size) + np.arange(size.sum())]
+        used, local = _distinct(words, len(segment.word_keys))
+        texts.append(local + seen)
+        sizes.append(size)
+        tokens.append(segment.word_tokens[used])
+        lengths.append(segment.word_lengths[used])
+        terms.append(segment.word_terms[used])
+        seen += len(used)
+    size = np.concatenate(sizes)
+    matches = np.zeros((len(rows), len(query.terms)), np.float32)
+    if not seen or not len(query.terms):
+        return matches
+    # A word's vector is a sum over tokens, so its dot products are sums over the few tokens in use.
+    used, local = _distinct(np.concatenate(tokens).T, len(token_vectors()))
+    by_token = np.einsum("td,qd->tq", token_vectors()[used], unit_rows(query.vectors))
+    likeness = by_token.take(local, 0).sum(axis=0) / np.maximum(np.concatenate(lengths), 1e-6)[:, None]
+    likeness = np.where(np.concatenate(terms)[:, None] == query.terms, 1, np.clip(likeness, 0, 0.95))
+    starts = (np.cumsum(size) - size)[size > 0]
+    matches[size > 0] = np.maximum.reduceat(likeness.T.take(np.concatenate(texts), 1), starts, axis=1).T
+    return matches
+
+
+def nearness(days: Array, periods: list[Period]) -> Array:
+    """1 within a period, fading outside it: slowly after it, since things are told once they have happened."""
+    if not periods:
+        return np.zeros(len(days), np.float32)
+    earliest = days.min()
+    calendar = np.arange(earliest, days.max() + 1)
+    distances = [
+        np.maximum((first.toordinal() - calendar) / _DAYS_BEFORE, (calendar - last.toordinal()) / _DAYS_AFTER)
+        for first, last in periods
+    ]
+    distance = np.min(distances, axis=0).clip(0, 30)
+    near: Array = np.where(distance > 0, 0.75 * np.exp(-distance), 1).astype(np.float32)[days - earliest]
+    return near
+
+
+def _distinct(numbers: Array, below: int) -> tuple[Array, Array]:
+    """As `np.unique` with the inverse, without sorting."""
+    places = np.zeros(below, np.intp)
+    places[numbers] = 1
+    used = np.flatnonzero(places)
+    places[used] = np.arange(len(used))
+    return used, places[numbers]

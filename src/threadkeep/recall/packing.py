@@ -1,0 +1,72 @@
+"""Choose the passages that are worth most for their tokens, and never pass the budget."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from threadkeep.extract.sentences import spans
+from threadkeep.extract.terms import terms
+from threadkeep.recall import layout
+from threadkeep.recall.corpus import Document
+from threadkeep.recall.result import Hit, Recall
+
+_MISSES = 12
+_SMALLEST_ENTRY = 6
+
+
+class Found(NamedTuple):
+    document: Document
+    start: int
+    text: str
+    score: float
+    reasons: dict[str, float]
+
+
+class Packer:
+    def __init__(self, budget: int, count: Callable[[str], int], remark: Callable[[Document, str], str] | None) -> None:
+        self._budget, self._count, self._remark = budget, count, remark
+
+    def pack(self, offers: Iterable[Found], query: str) -> Recall:
+        """`offers` come in order of preference. If the first alone is too long, its best sentence stands in."""
+        room, misses = self._budget - self._count(layout.INTRO), 0
+        chosen: list[tuple[Found, Hit]] = []
+        headings: set[str] = set()
+        for n, found in enumerate(offers):
+            hit = self._hit(found)
+            heading = layout.heading(hit)
+            dating = 0 if heading in headings else self._count(f"{heading}\n")
+            cost = dating + self._count(f"{layout.entry(hit)}\n")
+            if cost > room and not n:
+                hit = self._hit(found := _best_sentence(found, query))
+                cost = dating + self._count(f"{layout.entry(hit)}\n")
+            if cost <= room:
+                chosen.append((found, hit))
+                headings.add(heading)
+                room -= cost
+            elif (misses := misses + 1) > _MISSES or room < _SMALLEST_ENTRY:
+                break
+        return self._within_budget(chosen)
+
+    def _hit(self, found: Found) -> Hit:
+        doc, text = found.document, found.text
+        note = self._remark(doc, text) if self._remark else ""
+        return Hit(f"m{doc.number}", doc.thread, doc.role, doc.author, doc.at, text, found.score, found.reasons, note)
+
+    def _within_budget(self, chosen: list[tuple[Found, Hit]]) -> Recall:
+        """Counts of lines need not add up to the count of the whole, so the whole has the last word."""
+        while chosen:
+            in_time = sorted(chosen, key=lambda pair: (pair[1].at, pair[0].document.number, pair[0].start))
+            text = layout.render(hit for _, hit in in_time)
+            tokens = self._count(text)
+            if tokens <= self._budget:
+                return Recall(text, tuple(sorted((hit for _, hit in chosen), key=lambda hit: -hit.score)), tokens)
+            del chosen[min(len(chosen) - 1, len(chosen) * max(0, self._budget) // max(1, tokens) + 1) :]
+        return Recall()
+
+
+def _best_sentence(found: Found, query: str) -> Found:
+    wanted = set(terms(query))
+    start, end = max(
+        spans(found.text) or [(0, len(found.text))],
+        key=lambda span: len(wanted.intersection(terms(found.text[span[0] : span[1]]))),
+    )
+    return found._replace(start=found.start + start, text=found.text[start:end])

@@ -1,0 +1,187 @@
+"""An immutable piece of the index: the passages of a range of messages, in arrays."""
+
+from __future__ import annotations
+
+import json
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threadkeep.embeddings import Embedder, Vectors
+from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.recall.corpus import Document
+from threadkeep.recall.cues import cues_of
+from threadkeep.recall.passages import key_of, passage_spans
+from threadkeep.recall.words import Lexicon, word_vectors
+
+VERSION = 1
+"""Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
+
+ROLES = ("user", "assistant", "tool")
+PASSAGE = np.dtype(
+    [
+        *((name, "<i8") for name in ("number", "key", "thread", "author")),
+        *((name, "<i4") for name in ("start", "end", "day", "bytes")),
+        *((name, "u1") for name in ("role", "cues")),
+    ]
+)
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Segment:
+    first: int
+    last: int
+    authors: list[str]
+    passages: Array
+    vectors: Array
+    """A row of bytes for each passage, scaled so that its largest is 127."""
+    signs: Array
+    """The signs of `vectors`, 64 to a row and a column for each passage, for a quick first pass."""
+    text: Array
+    """The words of all passages in order, as rows of the `word_` arrays."""
+    text_starts: Array
+    word_keys: Array
+    word_terms: Array
+    word_tokens: Array
+    word_lengths: Array
+    terms: Array
+    """Sorted. The passages that hold a term, and how often, are at its `term_starts` in `holders` and `counts`."""
+    term_starts: Array
+    holders: Array
+    counts: Array
+
+    def __len__(self) -> int:
+        return len(self.passages)
+
+    def to_bytes(self) -> bytes:
+        """A checksum, the length of a JSON header, the header, then the arrays at multiples of 8 bytes."""
+        arrays = [np.ascontiguousarray(getattr(self, field.name)) for field in fields(self)[3:]]
+        layout = [("" if array.dtype == PASSAGE else array.dtype.str, array.shape) for array in arrays]
+        header = json.dumps([self.first, self.last, self.authors, layout]).encode()
+        parts = (part + b" " * (-len(part) % 8) for part in (header, *(array.tobytes() for array in arrays)))
+        body = b"".join([len(header).to_bytes(4, "little"), *parts])
+        return zlib.crc32(body).to_bytes(4, "little") + body
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Segment | None:
+        """None if `data` is damaged. The arrays share its memory."""
+        if len(data) < 16 or zlib.crc32(memoryview(data)[4:]) != int.from_bytes(data[:4], "little"):
+            return None
+        offset = 8 + int.from_bytes(data[4:8], "little")
+        first, last, authors, layout = json.loads(bytes(data[8:offset]))
+        arrays = []
+        for dtype, shape in layout:
+            offset += -offset % 8
+            arrays.append(np.frombuffer(data, dtype or PASSAGE, math.prod(shape), offset).reshape(shape))
+            offset += arrays[-1].nbytes
+        return cls(first, last, authors, *arrays)
+
+
+def build(first: int, last: int, documents: Sequence[Document], lexicon: Lexicon, embedder: Embedder | None) -> Segment:
+    """Without an embedder, a passage's vector is the sum of its words' static vectors."""
+    rows, texts, numbers, starts = [], [], list[int](), [0]
+    keys = {name: key_of(name) for name in {name for doc in documents for name in (doc.thread, doc.author)}}
+    for doc in documents:
+        role, day = ROLES.index(doc.role if doc.role in ROLES else "tool"), doc.at.toordinal()
+        for start, end in passage_spans(doc.text):
+            texts.append(text := doc.text[start:end])
+            size = len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
+            key = passage_key(doc, text)
+            rows.append(
+                (doc.number, key, keys[doc.thread], keys[doc.author], start, end, day, size, role, cues_of(text))
+            )
+            numbers += lexicon.read(text)
+            starts.append(len(numbers))
+    all_numbers = np.array(numbers, np.intp)
+    in_use = np.bincount(all_numbers) > 0
+    words, local = lexicon.words(np.flatnonzero(in_use).tolist()), (np.cumsum(in_use) - 1)[all_numbers]
+    table = word_vectors(words.tokens)
+    vectors = _quantised(embedder.embed(texts) if embedder and texts else _sums(table, local, starts))
+    return _with_postings(
+        first=first,
+        last=last,
+        authors=sorted({doc.author for doc in documents if doc.author != doc.role and doc.role != "tool"}),
+        passages=np.array(rows, PASSAGE),
+        vectors=vectors,
+        signs=signs_of(vectors),
+        text=local,
+        text_starts=np.array(starts),
+        word_keys=words.keys,
+        word_terms=words.terms,
+        word_tokens=words.tokens,
+        word_lengths=np.sqrt(np.einsum("ij,ij->i", table, table)),
+    )
+
+
+def merge(segments: Sequence[Segment]) -> Segment:
+    """One segment for consecutive ones, without reading or embedding their text again."""
+    # An empty segment never met the embedder, so its vectors may have another width.
+    filled = [segment for segment in segments if len(segment)] or segments[:1]
+
+    def joined(name: str, axis: int = 0) -> Array:
+        return np.concatenate([getattr(segment, name) for segment in filled], axis)
+
+    keys, kept, renumbered = np.unique(joined("word_keys"), return_index=True, return_inverse=True)
+    offsets = np.cumsum([0, *(len(segment.word_keys) for segment in filled[:-1])])
+    return _with_postings(
+        first=segments[0].first,
+        last=segments[-1].last,
+        authors=sorted({author for segment in segments for author in segment.authors}),
+        passages=joined("passages"),
+        vectors=joined("vectors"),
+        signs=joined("signs", 1),
+        text=np.concatenate([renumbered[at:][segment.text] for at, segment in zip(offsets, filled, strict=True)]),
+        text_starts=np.cumsum(np.concatenate([[0], *(np.diff(segment.text_starts) for segment in filled)])),
+        word_keys=keys,
+        **{name: joined(name)[kept] for name in ("word_terms", "word_tokens", "word_lengths")},
+    )
+
+
+def passage_key(document: Document, text: str) -> int:
+    """The same words from another speaker are another statement."""
+    return key_of(f"{document.role} {document.author} {text}")
+
+
+def signs_of(vectors: Array) -> Array:
+    bits = np.packbits(vectors > 0, axis=1)
+    padded = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
+    padded[:, : bits.shape[1]] = bits
+    return np.ascontiguousarray(padded.view("<u8").T)
+
+
+def _with_postings(*, text: Array, text_starts: Array, **known: Any) -> Segment:
+    terms, term_of_word = np.unique(known["word_terms"], return_inverse=True)
+    rows = np.repeat(np.arange(len(text_starts) - 1), np.diff(text_starts))
+    pairs, counts = np.unique(term_of_word[text].astype(np.int64) << 32 | rows, return_counts=True)
+    return Segment(
+        text=_narrow(text),
+        text_starts=text_starts.astype(np.int32),
+        terms=terms,
+        term_starts=np.searchsorted(pairs >> 32, np.arange(len(terms) + 1)).astype(np.int32),
+        holders=_narrow(pairs & 0xFFFFFFFF),
+        counts=np.minimum(counts, 255).astype(np.uint8),
+        **known,
+    )
+
+
+def _narrow(numbers: Array) -> Array:
+    return numbers.astype(np.uint16 if numbers.max(initial=0) < 1 << 16 else np.uint32)
+
+
+def _sums(table: Vectors, words: Array, starts: list[int]) -> Vectors:
+    sums = np.zeros((len(starts) - 1, table.shape[1]), np.float32)
+    for n, row in enumerate(sums):
+        np.add.reduce(table.take(words[starts[n] : starts[n + 1]], 0), 0, out=row)
+    return sums
+
+
+def _quantised(vectors: Vectors) -> Array:
+    vectors = np.nan_to_num(unit_rows(np.asarray(vectors, np.float32)), copy=False)
+    vectors *= 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
+    return np.rint(vectors, out=vectors).astype(np.int8)

@@ -1,0 +1,107 @@
+"""Words as the index sees them: a term to match exactly, and a static vector to match by meaning."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from threadkeep.embeddings import Vectors, static
+from threadkeep.extract.terms import terms
+from threadkeep.recall.passages import key_of
+
+TOKENS = 6
+"""A word's vector is the sum of this many token vectors at most. Longer words have none."""
+
+_INFLECTION = re.compile(r"[a-z]{0,5}(?![a-z])")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_HAN = re.compile("[\u3400-\u9fff]")
+_HIRAGANA = re.compile("[\u3040-\u309f]+")
+# Pronouns, particles and question words: the stop words of Chinese and Japanese.
+_HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
+_LONGEST_CHUNK = 2000
+
+
+def words_of(chunk: str) -> list[tuple[str, str]]:
+    """The (term, word as written) pairs of a run of text without spaces."""
+    found, lower = [], chunk.lower()
+    for term in terms(chunk):
+        if term.isascii():
+            rest = _INFLECTION.match(lower, lower.find(term) + len(term)) if term.isalpha() else None
+            found.append((term, term + rest[0] if rest else term))
+        elif not (_HIRAGANA.fullmatch(term) or (len(term) == 1 and _HAN.match(term)) or _is_grammar(term)):
+            found.append((term, term))
+    if not chunk.isascii():  # Many Chinese and Japanese words are one character long, which bigrams miss.
+        found += [(char, char) for char in _HAN.findall(chunk) if char not in _HAN_GRAMMAR]
+    return found
+
+
+def _is_grammar(term: str) -> bool:
+    return all(char in _HAN_GRAMMAR or "\u3040" <= char <= "\u309f" for char in term)
+
+
+@cache
+def token_vectors() -> Vectors:
+    """The static vectors in full precision, which is quicker to work with. Row 0 pads and is zero."""
+    table = static().matrix.astype(np.float32)
+    table[0] = 0
+    return table
+
+
+def word_vectors(tokens: NDArray[np.uint16]) -> Vectors:
+    """One vector for each row of token ids. Its length says how telling the word is."""
+    table = token_vectors()
+    vectors: Vectors = table[tokens[:, 0]]
+    for column in tokens.T[1:]:
+        longer = np.flatnonzero(column)
+        vectors[longer] += table[column[longer]]
+    return vectors
+
+
+def strengths(vectors: Vectors) -> Vectors:
+    """How telling each word is in general. One without a vector counts as middling."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return np.where(lengths > 0, lengths, np.float32(8))
+
+
+@dataclass(frozen=True)
+class Words:
+    """Distinct words, one row each."""
+
+    keys: NDArray[np.int64]
+    terms: NDArray[np.int64]
+    tokens: NDArray[np.uint16]
+
+
+class Lexicon(dict[str, tuple[int, ...]]):
+    """Numbers words as it meets them. Each distinct run between spaces is analysed once, which makes indexing quick."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.numbers: dict[tuple[str, str], int] = {}
+        self._rows: list[tuple[int, ...]] = []
+
+    def read(self, text: str) -> list[int]:
+        """The number of each word of `text`, in order."""
+        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+    def words(self, numbers: list[int]) -> Words:
+        rows = np.array([self._rows[number] for number in numbers], np.int64).reshape(-1, 2 + TOKENS)
+        return Words(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2:].astype(np.uint16))
+
+    def __missing__(self, chunk: str) -> tuple[int, ...]:
+        self[chunk] = numbers = tuple(map(self._number, words_of(chunk[:_LONGEST_CHUNK])))
+        return numbers
+
+    def _number(self, word: tuple[str, str]) -> int:
+        number = self.numbers.get(word)
+        if number is None:
+            term, written = word
+            # The vectors of digits, and of scripts that the vocabulary spells in bytes, all look alike.
+            tokens = static().token_ids(written) if written.isalpha() and not _UNSPACED.match(written) else []
+            tokens = tokens if len(tokens) <= TOKENS else []
+            self._rows.append((key_of(f"{term} {written}"), key_of(term), *tokens, *[0] * (TOKENS - len(tokens))))
+            number = self.numbers[word] = len(self.numbers)
+        return number
