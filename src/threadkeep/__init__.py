@@ -5,23 +5,39 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from threadkeep.errors import BudgetError, FormatError, ThreadkeepError, UsageError
+from threadkeep.errors import BudgetError, FormatError, NotFoundError, StoreError, ThreadkeepError, UsageError
 
 if TYPE_CHECKING:
+    from threadkeep.compaction.budget import BudgetManager
     from threadkeep.compaction.compact import acompact, compact
     from threadkeep.compaction.report import Report, Result
     from threadkeep.compaction.strategy import Draft, Job, Strategy
+    from threadkeep.facts import Fact, Operation
+    from threadkeep.memory.memory import Memory
+    from threadkeep.memory.thread import Thread
+    from threadkeep.recall import Hit, Recall
+    from threadkeep.store import Pin
 
 __version__ = "0.1.0"
 
 __all__ = [
     "BudgetError",
+    "BudgetManager",
     "Draft",
+    "Fact",
     "FormatError",
+    "Hit",
     "Job",
+    "Memory",
+    "NotFoundError",
+    "Operation",
+    "Pin",
+    "Recall",
     "Report",
     "Result",
+    "StoreError",
     "Strategy",
+    "Thread",
     "ThreadkeepError",
     "UsageError",
     "acompact",
@@ -33,6 +49,12 @@ _HOMES = {
     "compaction.compact": ("acompact", "compact"),
     "compaction.report": ("Report", "Result"),
     "compaction.strategy": ("Draft", "Job", "Strategy"),
+    "compaction.budget": ("BudgetManager",),
+    "facts": ("Fact", "Operation"),
+    "memory.memory": ("Memory",),
+    "memory.thread": ("Thread",),
+    "recall": ("Hit", "Recall"),
+    "store": ("Pin",),
 }
 
 if not TYPE_CHECKING:  # or a misspelt name would pass the type checker

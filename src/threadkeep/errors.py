@@ -17,6 +17,14 @@ class FormatError(ThreadkeepError, ValueError):
     """A request or file is in no format that we read, or is past a stated limit."""
 
 
+class StoreError(ThreadkeepError):
+    """The store cannot be opened, read or written. What the failed call was to write was not written."""
+
+
+class NotFoundError(ThreadkeepError, LookupError):
+    """This scope has no such message, fact, pin or thread."""
+
+
 class BudgetError(ThreadkeepError):
     """What is never cut leaves no room for the conversation. `items` holds the tokens of each such part."""
 

@@ -1,6 +1,6 @@
 import pytest
 
-from threadkeep.extract.actions import call_actions, shell_actions
+from threadkeep.extract.actions import call_actions, process_polled, process_started, shell_actions
 from threadkeep.extract.gist import reply_gist, request_gist
 from threadkeep.extract.literals import literals
 from threadkeep.extract.todos import Todos
@@ -37,6 +37,12 @@ def test_a_call_is_known_by_the_shape_of_its_arguments(name, arguments, expected
 )
 def test_a_shell_command_may_be_a_read_or_a_change(command, expected):
     assert shell_actions(command) == [expected]
+
+
+def test_a_background_command_is_known_by_its_id():
+    assert process_started("Wall time: 1s\nProcess running with session ID 4821\n") == "4821"
+    assert process_polled({"session_id": 4821, "chars": ""}) == "4821"
+    assert process_polled({"order_id": 4821}) == process_started("Order id 4821 shipped") == ""
 
 
 def test_literals_are_what_must_be_copied():

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
-from threadkeep.errors import UsageError
+from threadkeep.files import write_file
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -31,20 +29,4 @@ def emit(text: str, path: Path | None = None) -> None:
     if path is None or str(path) == "-":
         print(printable(text) if sys.stdout.isatty() else text)
         return
-    data = f"{text}\n".encode(errors="backslashreplace")
-    try:
-        if path.is_file():
-            _replace(path.resolve(), data)
-        else:
-            path.write_bytes(data)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """A failed write leaves the old file as it was."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        new = Path(folder, path.name)
-        new.write_bytes(data)
-        shutil.copymode(path, new)
-        new.replace(path)
+    write_file(path, [f"{text}\n".encode(errors="backslashreplace")])

@@ -1,18 +1,21 @@
-"""What the user wants: the goal, the latest request, and the rules in force."""
+"""What the user wants: the goal, the latest request, the rules in force, and the facts that hold."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from threadkeep.compaction.checkpoint import Checkpoint, Rule
+from threadkeep.compaction.known import facts_in, ranked
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract.gist import request_gist
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.terms import terms
+from threadkeep.facts import Fact
 from threadkeep.wire import Message
 
 _GREETING = re.compile(r"\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|hola|hallo|bonjour|ciao|olá)\b", re.I)
@@ -27,8 +30,10 @@ class Brief:
         requests = [n for n, scene in enumerate(scenes) if scene.role == "user" and scene.request]
         self.pinned = previous.pinned if job.rules is None else [mask(rule) for rule in job.rules]
         self._book = RuleBook(previous.rules)
-        unread = _unread([scene for scene in scenes if scene.role == "user"], previous.seen)
-        self._book.read([mask(scene.typed) for scene in unread])
+        unread = _unread(scenes, previous.seen)
+        self._book.read([mask(scenes[n].typed) for n in unread])
+        known = facts_in(scenes, unread, previous.facts) if job.facts is None else job.facts
+        self._corrected = _corrected(known)
         self._found = [rule for rule in self._book.rules if rule.text not in self.pinned]
 
         self.goal_at = None if job.goal or previous.goal else next((n for n in requests if _is_task(scenes, n)), None)
@@ -39,6 +44,8 @@ class Brief:
             latest = goal  # the stated goal displaces the only request that there was
         self.goal = mask(job.goal) if job.goal else self._up_to_date(goal)
         self.latest = "" if latest in (goal if not job.goal else "", self.goal) else self._up_to_date(latest)
+        self.facts = ranked(known, self.latest or self.goal, job.uses)
+        """Those that hold, the most worth keeping first."""
 
     @property
     def rules(self) -> list[Rule]:
@@ -47,27 +54,34 @@ class Brief:
     @property
     def ranked_rules(self) -> list[Rule]:
         """The surest first, and of two equally sure the newer."""
-        return [Rule(rule.text, rule.later) for rule in sorted(self._found[::-1], key=lambda rule: -rule.score)]
+        rising = sorted(self._found, key=lambda rule: rule.score)
+        return [Rule(rule.text, rule.later) for rule in reversed(rising)]
 
-    @property
-    def rule_sentences(self) -> list[str]:
-        """Every rule that was read, in force or not."""
-        return [rule.text for rule in self._found] + [each.rule for each in self._book.withdrawals if each.rule]
+    @cached_property
+    def sentences_apart(self) -> list[str]:
+        """What the digest must not repeat: every rule that was read, in force or not, and what has been corrected."""
+        withdrawn = [each.rule for each in self._book.withdrawals if each.rule]
+        return [*(rule.text for rule in self._found), *withdrawn, *self._corrected]
 
-    @property
-    def sequels(self) -> list[str]:
-        """The sentences that withdrew or changed a rule."""
-        return [each.by for each in self._book.withdrawals] + [rule.later for rule in self._found if rule.later]
+    @cached_property
+    def sentences_to_keep(self) -> list[str]:
+        """What a clip must keep. The sentence that lifts a rule matters as much as the rule."""
+        stated = [sentence for rule in self._found for sentence in (rule.text, rule.later) if sentence]
+        return stated + [each.by for each in self._book.withdrawals]
 
     def closing(self, *, under_way: bool) -> str:
         """A model attends best to what it read last, so the checkpoint ends by saying what is wanted."""
-        goal, latest = (request_gist(text, 110, self.rule_sentences) for text in (self.goal, self.latest))
+        ended = [*(each.rule for each in self._book.withdrawals if each.rule), *self._corrected]
+        goal, latest = (
+            request_gist(text, 110, self.sentences_apart) or request_gist(text, 110, ended)
+            for text in (self.goal, self.latest)
+        )
         state = " (not finished)" if under_way else ""
         said = [f'The goal{"" if latest else state}: "{goal}"'] if goal else []
         return " ".join([*said, f'The latest request{state}: "{latest}"'] if latest else said)
 
     def _up_to_date(self, request: str) -> str:
-        """A request that is quoted whole must not bring back a rule that has been withdrawn."""
+        """A request that is quoted whole must not bring back a withdrawn rule or a corrected fact."""
         in_force = {rule.text for rule in self._book.rules}
         for withdrawal in self._book.withdrawals:
             if withdrawal.rule and withdrawal.rule not in in_force and withdrawal.by not in request:
@@ -79,7 +93,26 @@ class Brief:
         for rule in self._book.rules:
             if rule.later and rule.later not in request:
                 request = request.replace(rule.text, f"{rule.text} {_later(rule.later)}")
+        for sentence, now in self._corrected.items():
+            if sentence in request and f"{sentence} [threadkeep:" not in request:
+                request = request.replace(sentence, f"{sentence} [threadkeep: {now}]")
         return request
+
+
+def _corrected(facts: Sequence[Fact]) -> dict[str, str]:
+    """Sentences whose fact has since been replaced, each with a word on that."""
+    holding = {fact.source_text for fact in facts if fact.status == "active"}
+    successors = {fact.updated_from_memory_id: fact for fact in facts}
+    corrected = {}
+    for fact in facts:
+        successor = successors.get(fact.memory_id)
+        if fact.status == "superseded" and fact.source_text and successor and successor.object != fact.object:
+            # A sentence such as "I moved from A to B" gives the past value and the present one.
+            if successor.source_text != fact.source_text:
+                corrected[fact.source_text] = f'"{fact.object}" was later corrected'
+        elif fact.status == "deleted" and fact.source_text and fact.source_text not in holding:
+            corrected[fact.source_text] = f'"{fact.object}" no longer holds'
+    return corrected
 
 
 def fingerprint(messages: Iterable[Message]) -> str:
@@ -89,18 +122,19 @@ def fingerprint(messages: Iterable[Message]) -> str:
     return f"{len(texts)}:{digest.hexdigest()}" if texts else ""
 
 
-def _unread(scenes: list[Scene], seen: str) -> list[Scene]:
+def _unread(scenes: Sequence[Scene], seen: str) -> list[int]:
+    said = [n for n, scene in enumerate(scenes) if scene.role == "user"]
     count = seen.partition(":")[0]
     read = int(count) if count.isdecimal() else 0
-    return scenes[read:] if fingerprint(scene.step[0] for scene in scenes[:read]) == seen else scenes
+    return said[read:] if fingerprint(scenes[n].step[0] for n in said[:read]) == seen else said
 
 
 def _is_task(scenes: Sequence[Scene], n: int) -> bool:
-    """Anything but small talk that set no work in motion."""
+    """Anything but a greeting or a word or two, unless those set real work in motion."""
     request = scenes[n].request
-    if len(request) > _SMALL_TALK or (n + 1 < len(scenes) and scenes[n + 1].deeds):
+    if len(request) > _SMALL_TALK or sum(bool(scene.deeds) for scene in scenes[n + 1 : n + 4]) == 3:
         return True
-    return len(terms(request)) >= 2 and not _GREETING.match(request)
+    return max(len(request.split()), len(terms(request))) >= 3 and not _GREETING.match(request)
 
 
 def _later(sentence: str) -> str:

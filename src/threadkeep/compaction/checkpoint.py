@@ -24,8 +24,9 @@ _LATER = "  Later the user said: "
 _HEADINGS = {
     "goal": "## Goal",
     "latest": "## Latest request",
-    "pinned": "## Rules (pinned)",
+    "pinned": "## Rules and pins (always in force)",
     "rules": "## Rules",
+    "facts": "## Facts",
     "digest": "## Digest (history, oldest first)",
     "todos": "## Still to do",
     "details": "## Details",
@@ -65,9 +66,11 @@ class Checkpoint:
     pinned: list[str] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     rules_left_out: int = 0
+    facts: list[str] = field(default_factory=list)
     digest: list[Entry] = field(default_factory=list)
     todos: list[str] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
+    footnote: str = ""
     closing: str = ""
     seen: str = ""
 
@@ -78,6 +81,7 @@ class Checkpoint:
             "pinned": [_item(rule) for rule in self.pinned],
             "rules": [rule_line(rule) for rule in self.rules]
             + [_MORE_RULES.format(self.rules_left_out)] * bool(self.rules_left_out),
+            "facts": [f"- {fact}" for fact in self.facts],
             "digest": [entry_line(entry) for entry in self.digest],
             "todos": [f"- {quote(todo)}" for todo in self.todos],
             "details": [detail_line(detail) for detail in self.details],
@@ -87,8 +91,8 @@ class Checkpoint:
     def render(self) -> str:
         opening = f"<threadkeep-checkpoint v{VERSION}{f' seen={self.seen}' if self.seen else ''}>\n"
         intro = _INTRO.format(self.replaces) if self.replaces or self.digest or self.details or self.todos else ""
-        body = "\n\n".join(filter(None, [intro, *self.sections().values(), self.closing]))
-        return f"{opening}{_defused(body)}\n{_CLOSE}"
+        body = "\n\n".join(filter(None, [f"{intro} {self.footnote}".strip(), *self.sections().values(), self.closing]))
+        return f"{opening}{defused(body)}\n{_CLOSE}"
 
     @classmethod
     def parse(cls, text: str) -> tuple[Checkpoint, str] | None:
@@ -106,8 +110,8 @@ class Checkpoint:
     def _add(self, section: str, item: str) -> None:
         if section in ("goal", "latest"):
             setattr(self, section, item)
-        elif section == "pinned":
-            self.pinned.append(item)
+        elif section in ("pinned", "facts"):
+            getattr(self, section).append(item)
         elif section == "rules":
             self.rules.append(Rule(item))
         elif section == "later" and self.rules:
@@ -140,7 +144,7 @@ def detail_line(detail: Detail) -> str:
     return f"- {detail.verb}{source}" + (f": {quote(' '.join(detail.literals))}" if detail.literals else "")
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """The user's words stay as they are, but for a tag of ours among them."""
     return _OUR_TAG.sub(lambda match: "‹" if match[0] == "<" else match[0], text)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
+from threadkeep.asynchronous import in_worker
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options, OriginChoice
 from threadkeep.compaction.report import Report, RequestT, Result
@@ -60,16 +60,8 @@ def compact(
     report = replace(report, repairs=tuple(map(mask, repairs)))
     if not repairs and report.tokens_before <= options.budget:
         return Result(given.unchanged(), report)
-    if repairs and sum(meter.outside().values()) + meter.messages(messages) <= options.budget:
-        sent = given.finish(messages)
-        if sum((after := meter.sections(sent)).values()) <= options.budget:
-            return Result(given.write(sent), replace(report, sections_after=after))
-    outcome = driver.run(messages, meter, options, report)
-    return Result(given.write(outcome.messages), outcome.report)
+    outcome = driver.fitted(messages, meter, options.budget, report) or driver.run(messages, meter, options, report)
+    return Result(given.write(outcome.sent), outcome.report)
 
 
-async def acompact(request: RequestT, budget: int, **options: Any) -> Result[RequestT]:
-    """`compact`, run in a worker thread so that the event loop goes on."""
-    import asyncio
-
-    return await asyncio.to_thread(lambda: compact(request, budget, **options))
+acompact = in_worker(compact)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from threadkeep.compaction.checkpoint import Detail, detail_line
-from threadkeep.compaction.scenes import Deed, Scene
+from threadkeep.compaction.scenes import RECENT, Deed, Scene
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.literals import json_keys, literals
 from threadkeep.extract.secrets import mask
@@ -24,11 +24,12 @@ _SOURCE = {"changed": 16.0, "read": 8.0, "ran": 0.8, "called": 1.5, "searched": 
 _FADE = 6.0  # scenes after which a mention counts about a third
 _CROWD = 25  # literals in one text, beyond which each counts for less
 _LONG_LINE = 80  # literals under one source, at which one more is worth half
-_SCENES, _CHARACTERS, _CANDIDATES, _SEARCHED = 400, 1_500_000, 2000, 20_000  # bounds on the work
+_CHARACTERS, _CANDIDATES, _SEARCHED = 1_500_000, 2000, 20_000  # bounds on the work
 _LONGEST_PATH, _LONGEST_COMMAND = 300, 70
 
 _FROM_USER, _FROM_AGENT = ("the user gave", ""), ("the agent mentioned", "")
-_ORDER = ("changed", "read", "ran", "called", "searched")
+_FILE_VERBS = ("changed", "read")
+_ORDER = (*_FILE_VERBS, "ran", "called", "searched")
 
 _Source = tuple[str, str]
 """A verb and its target. A file is always under "read", so that reading and changing it make one line."""
@@ -51,7 +52,7 @@ class Details:
         self._sources = defaultdict[_Source, float](float)
         self._changed: set[str] = set()
         self._unread = _CHARACTERS
-        for age, scene in enumerate(reversed(scenes[-_SCENES:])):
+        for age, scene in enumerate(reversed(scenes[-RECENT:])):
             self._read(scene, _faded(age))
         self._restore(previous, _faded(len(scenes)))
         self._ranked = self._rank()
@@ -95,13 +96,12 @@ class Details:
         self._mention(scene.said, _FROM_AGENT, _BY_AGENT * weight)
 
     def _touched(self, deed: Deed, weight: float) -> list[_Source]:
-        return [
-            self._source("read" if verb == "changed" and deed.error else verb, target, weight)
-            for verb, target in deed.actions
-        ]
+        # A file that could not be read or changed may not even exist.
+        actions = [(verb, target) for verb, target in deed.actions if not (deed.error and verb in _FILE_VERBS)]
+        return [self._source(verb, target, weight) for verb, target in actions]
 
     def _source(self, verb: str, target: str, weight: float) -> _Source:
-        is_file = verb in ("changed", "read")
+        is_file = verb in _FILE_VERBS
         source = ("read" if is_file else verb, shorten(target, _LONGEST_PATH if is_file else _LONGEST_COMMAND))
         if verb == "changed":
             self._changed.add(source[1])
@@ -112,7 +112,11 @@ class Details:
     def _mention(self, text: str, source: _Source, weight: float, *, used: bool = False) -> None:
         words, keys = literals(text), json_keys(text)
         weight *= min(1.0, _CROWD / max(1, len(words))) ** 0.4
+        # A bare number means something from the user or beside its key, and nothing out of a log or a reply.
+        numbers = used or keys or source == _FROM_USER
         for word, times in words.items():
+            if not (numbers or any(map(str.isalpha, word))):
+                continue
             shown = f"{keys[word]}={word}" if word in keys else word
             self._score(word, shown, source, weight * times**0.3).used |= used
 

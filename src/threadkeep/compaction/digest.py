@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from threadkeep.compaction.checkpoint import Entry, entry_line, quote
-from threadkeep.compaction.scenes import Deed, Scene
+from threadkeep.compaction.scenes import RECENT, Deed, Scene
 from threadkeep.extract.gist import closing_question, reply_gist, request_gist, shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.todos import Todos, is_planning
@@ -15,7 +15,6 @@ from threadkeep.extract.todos import Todos, is_planning
 _USER, _ANSWER, _FINDING, _DID, _FAILED = "User asked", "Agent answered", "Agent noted", "Did", "Failed"
 _GAP = Entry("Earlier", "older entries were left out")
 _WORTH = {_USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
-_SCENES = 400  # how far back we read
 _STRETCH = 12  # scenes of work that one line sums up
 _FADE = 12  # entries after which one is worth half
 
@@ -38,7 +37,7 @@ class Digest:
     ) -> None:
         self._scenes, self._apart, self._goal = scenes, apart, goal
         self._count = cache(count)
-        self._incomplete = _GAP in previous or len(scenes) > _SCENES
+        self._incomplete = _GAP in previous or len(scenes) > RECENT
         self._restored = [
             _Candidate(entry, _WORTH[entry.label])
             for entry in previous
@@ -69,7 +68,7 @@ class Digest:
 
     def _candidates(self, end: int) -> Iterator[_Candidate]:
         deeds: list[Deed] = []
-        start = begun = max(0, end - _SCENES)
+        start = begun = max(0, end - RECENT)
         for n in range(start, end):
             scene = self._scenes[n]
             if deeds and (not scene.deeds or n - begun >= _STRETCH):
@@ -102,7 +101,7 @@ class Digest:
 
 def open_todos(scenes: Sequence[Scene], previous: Sequence[str]) -> list[str]:
     todos = Todos(previous)
-    for scene in scenes[-_SCENES:]:
+    for scene in scenes[-RECENT:]:
         if scene.role == "assistant":
             todos.read_text(scene.said)
             for deed in scene.deeds:

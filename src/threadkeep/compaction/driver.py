@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.compaction.options import Options
@@ -19,13 +20,24 @@ _TRIES = 8
 
 @dataclass(frozen=True)
 class Outcome:
-    messages: list[Message]
-    """As they will be sent."""
+    sent: list[Message]
+    """As they go to the provider."""
+    kept: list[Message]
+    """The same before the provider's grouping and the carrying of breakpoints, and without the system prompt."""
     report: Report
 
 
-def run(messages: Sequence[Message], meter: Meter, options: Options, report: Report) -> Outcome:
-    """Compacts valid messages that do not fit, and completes the report on them."""
+def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -> Outcome | None:
+    """Valid messages as they will be sent, if they fit."""
+    if sum(meter.outside().values()) + meter.messages(messages) > budget:
+        return None
+    sent = meter.request.finish(messages)
+    after = meter.sections(sent)
+    return Outcome(sent, messages, replace(report, sections_after=after)) if sum(after.values()) <= budget else None
+
+
+def run(messages: Sequence[Message], meter: Meter, options: Options, report: Report, **from_store: Any) -> Outcome:
+    """Compacts valid messages that do not fit, and completes the report. `from_store` are fields of the Job."""
     request, format = meter.request, meter.request.format
     thinking = format.loop_thinking(messages, request.model, request.body)
     head, rest = _head(format.unbind(messages), meter, options.budget)
@@ -43,6 +55,7 @@ def run(messages: Sequence[Message], meter: Meter, options: Options, report: Rep
         rules=options.rules,
         origin=options.origin_of,
         reserved=meter.message(thinking) if thinking else 0,
+        **from_store,
     )
     if not job.steps and not previous:
         raise BudgetError(options.budget, fixed)
@@ -54,7 +67,10 @@ def run(messages: Sequence[Message], meter: Meter, options: Options, report: Rep
         excess = meter.messages(sent) - meter.messages(head) - room
         if excess <= 0:
             after = _sections(meter, [*head, *kept], draft, meter.messages(sent))
-            return Outcome(sent, _completed(report, options, messages, job, draft, sent, after))
+            opaque = [message for message in head if message.role != "system"]
+            return Outcome(
+                sent, [*opaque, *note, *kept], _completed(report, options, messages, job, draft, sent, after)
+            )
         job = replace(job, room=min(job.room, room) - excess * 2**attempt)
     raise ThreadkeepError(f"The strategy {options.strategy.name!r} does not keep to the room that it is given.")
 

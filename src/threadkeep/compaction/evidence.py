@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,10 +18,15 @@ _LABEL = "May bear on the latest request"
 _CHARACTERS = 2_000_000  # how far back we look
 _RARE = 4  # lines that a word may be in and still point at one
 _MOST, _AROUND = 3, 120
+_LOOKING = re.compile(
+    r"[?？]|\b(?:what|which|where|when|who|why|how|tell|show|remind|find|give|quote)\b", re.IGNORECASE
+)
 
 
 def evidence(scenes: Sequence[Scene], request: str) -> list[Entry]:
     """Lines of tool output and of the agent's replies that share rare words with the request, the best first."""
+    if not _LOOKING.search(request[-600:]):
+        return []
     words = [word for word in dict.fromkeys(terms(request[-600:])) if len(word.encode(errors="replace")) > 3][:24]
     texts, unread = [], _CHARACTERS
     for scene in reversed(scenes):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -11,6 +10,7 @@ from threadkeep.compaction.strategies import strategy_for
 from threadkeep.compaction.strategy import Strategy
 from threadkeep.errors import UsageError
 from threadkeep.extract.origin import Origin
+from threadkeep.tokens import positive
 from threadkeep.wire import Message
 
 OriginChoice = Mapping[int, Origin] | Callable[[dict[str, Any]], Origin | None]
@@ -55,12 +55,6 @@ def checked_origin(origin: Origin | None) -> Origin | None:
     if origin is not None and origin not in get_args(Origin):
         raise UsageError(f"Unknown origin {origin!r}. Choose from {', '.join(get_args(Origin))}.")
     return origin
-
-
-def positive(tokens: int, name: str) -> int:
-    if isinstance(tokens, bool) or not hasattr(tokens, "__index__") or tokens <= 0:
-        raise UsageError(f"The {name} must be a whole number of tokens above 0; got {tokens!r}.")
-    return operator.index(tokens)
 
 
 def _rules(rules: str | Iterable[str] | None) -> tuple[str, ...] | None:

@@ -17,16 +17,16 @@ def recent(
 ) -> dict[int, int]:
     """The newest scenes that fit, with the tokens for each.
 
-    The last scene has `last` tokens, and the others share `room`. One that does not fit is clipped to at most
-    `oversized` tokens if it is larger than that or holds tool output. `refunds` holds the tokens set aside for scenes that are kept in any case: these stay whole or
-    not at all, and taking one frees its tokens.
+    The last scene has `last` tokens, and the others share `room`. One that does not fit is clipped to `oversized`
+    tokens at most, if it is larger than that or holds tool output. `refunds` holds the tokens set aside for scenes
+    that are kept in any case: these stay whole or not at all, and taking one frees its tokens.
     """
     shares = {len(scenes) - 1: last}
     for n in reversed(range(len(scenes) - 1)):
         step, available = scenes[n].step, room + refunds.get(n, 0)
         size = meter.messages(step)
         if size > available:
-            if n in refunds or (size <= oversized and not scenes[n].deeds):
+            if n in refunds or scenes[n].is_expansion or (size <= oversized and not scenes[n].deeds):
                 break
             size = max(min(oversized, available), smallest(step, meter) + _WORTH_CLIPPING)
             if size > available:

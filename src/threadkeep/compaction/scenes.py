@@ -8,13 +8,18 @@ from functools import cached_property
 
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract import origin
-from threadkeep.extract.actions import Action, call_actions, shell_actions
+from threadkeep.extract.actions import Action, call_actions, process_polled, process_started, shell_actions
 from threadkeep.extract.errors import error_lines, failed
 from threadkeep.extract.origin import Span
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.todos import is_planning
 from threadkeep.wire import Message, Step
 from threadkeep.wire.blocks import strings
+
+EXPANSION = "<threadkeep-original"
+
+RECENT = 400
+"""How many scenes back we read what the agent said and did."""
 
 _HEAD, _END = 30_000, 10_000  # characters of a long text that we read
 
@@ -60,7 +65,8 @@ class Deed:
         could_fail = self.actions and self.actions[0].verb in ("ran", "called", "changed")
         if not (self.flagged or (could_fail and failed(self.output))):
             return ""
-        return next(iter(error_lines(self.output, 1) or self.output.strip().splitlines()[-1:]), "failed")
+        last = [line for line in self.output.strip().splitlines()[-1:] if not line.endswith(":")]
+        return next(iter(error_lines(self.output, 1) or last), "no message")
 
 
 @dataclass
@@ -73,6 +79,11 @@ class Scene:
     @property
     def role(self) -> str:
         return self.step[0].role
+
+    @property
+    def is_expansion(self) -> bool:
+        """Whether the agent fetched an original here. Clipping that again would have it ask for ever."""
+        return any(message.role == "tool" and message.text.startswith(EXPANSION) for message in self.step)
 
     @cached_property
     def typed(self) -> str:
@@ -117,7 +128,18 @@ def scenes_of(job: Job) -> list[Scene]:
             scenes[-1] = Scene(before + step, [])
         else:
             scenes.append(Scene(step, spans))
+    _follow_processes(scenes[-RECENT:])
     return scenes
+
+
+def _follow_processes(scenes: list[Scene]) -> None:
+    """Output that a later call fetches from a background command belongs to that command."""
+    started: dict[str, Deed] = {}
+    for deed in (deed for scene in scenes for deed in scene.deeds):
+        if (command := started.get(process_polled(deed.arguments))) and deed.actions:
+            deed.actions = command.actions if deed.actions[0].verb == "called" else deed.actions
+        elif process := process_started(deed.result):
+            started[process] = deed
 
 
 def _spans(message: Message, after: str, job: Job) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from threadkeep.compaction.clip import clip
@@ -14,11 +14,20 @@ from threadkeep.wire.message import edited, value_at
 _LEAST = 24  # tokens of a clipped text: a marker and a few words
 _BESIDE_MEDIA = 150  # tokens that each text keeps before a picture may stay
 _LONG_ARGUMENT = 200
+ASK_THE_USER = "Ask the user if you need the rest."
 _HINTS = {
     "result": "Run the tool again for the part you need.",
     "call": "The tool received all of it.",
-    "user": "Ask the user if you need the rest.",
+    "user": ASK_THE_USER,
 }
+
+
+class Focus(NamedTuple):
+    """What a clip should keep, and what its marker says on how to get the rest if the caller knows a way."""
+
+    query: str = ""
+    keep: Sequence[str] = ()
+    hint: Callable[[Message], str] = lambda message: ""
 
 
 class _Piece(NamedTuple):
@@ -36,7 +45,7 @@ def smallest(step: Step, meter: Meter) -> int:
     return meter.messages(step) - sum(max(0, piece.tokens - _LEAST) for piece in _pieces(step, meter))
 
 
-def shrink(step: Step, tokens: int, meter: Meter, query: str = "", keep: Sequence[str] = ()) -> Step | None:
+def shrink(step: Step, tokens: int, meter: Meter, focus: Focus) -> Step | None:
     """The step within `tokens`, or None if even its bare calls and results take more."""
     size = meter.messages(step)
     if size <= tokens:
@@ -48,11 +57,17 @@ def shrink(step: Step, tokens: int, meter: Meter, query: str = "", keep: Sequenc
         if shares is None:
             break
         cut = [(piece, share) for piece, share in zip(pieces, shares, strict=True) if share < piece.tokens]
-        shrunk = tuple(_cut(message, cut, step, meter, query, keep) for message in step)
+        shrunk = tuple(_cut(message, cut, step, meter, focus) for message in step)
         if (excess := meter.messages(shrunk) - tokens) <= 0:
             return shrunk
         room -= excess
     return None
+
+
+def question_in(request: str) -> str:
+    """A question about pasted material is at one end of it."""
+    lines = request.strip().splitlines() or [""]
+    return request if len(request) < 1000 else f"{lines[0][:200]} {lines[-1][-300:]}"
 
 
 def fair_shares(wants: Sequence[int], room: int) -> list[int]:
@@ -94,9 +109,8 @@ def _shares(pieces: list[_Piece], room: int) -> list[int] | None:
     return [whole.get(n, share) for n, share in enumerate(fair_shares(wants, room - sum(whole.values())))]
 
 
-def _cut(
-    message: Message, cuts: list[tuple[_Piece, int]], step: Step, meter: Meter, query: str, keep: Sequence[str]
-) -> Message:
+def _cut(message: Message, cuts: list[tuple[_Piece, int]], step: Step, meter: Meter, focus: Focus) -> Message:
+    query, keep, given = focus.query, focus.keep, focus.hint(message)
     format = meter.request.format
     changes: dict[Path, Any] = {}
     arguments: dict[Part, dict[Path, object]] = {}
@@ -109,7 +123,7 @@ def _cut(
             changes[part.path] = format.text_block(marker, message)
         elif piece.inner is None:
             is_output = message.role == "user" and step[0].role == "assistant"
-            hint = _HINTS.get("result" if is_output else part.kind) or _HINTS.get(message.role, "")
+            hint = given or _HINTS.get("result" if is_output else part.kind) or _HINTS.get(message.role, "")
             changes[part.path] = clip(piece.text, share, meter.text, query=query, keep=keep, hint=hint) or "…"
         else:
             clipped = clip(piece.text, share, lambda text: meter.text(_escaped(text)), query=query, hint=_HINTS["call"])

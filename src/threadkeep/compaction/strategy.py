@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.extract.origin import Origin
+from threadkeep.facts import Fact
 from threadkeep.wire import Message, Meter, Step
 
 
@@ -27,6 +28,14 @@ class Job:
     """Where a user-role message came from, if the caller said."""
     reserved: int = 0
     """Tokens that the last step will grow by, if it is kept."""
+    facts: Sequence[Fact] | None = None
+    """From a store, of every status. None means that there is no store."""
+    uses: Mapping[str, int] = field(default_factory=dict)
+    """How often each of those facts has borne on a turn."""
+    hint: Callable[[Message], str] = lambda message: ""
+    """How the agent can get the whole of a message back, if it can."""
+    footnote: str = ""
+    """How it can search what was cut, if it can."""
 
 
 @dataclass(frozen=True)

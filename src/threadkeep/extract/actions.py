@@ -26,6 +26,8 @@ _READS = re.compile(
     rf"(?:cat|nl|head|tail|less|sed -n)\s(?:[^|;&<>]{{0,80}}\s)?{_FILE}(?:\s?\|\s?(?:sed|head|tail)\s[^|;&]*)?"
 )
 _SEARCHES = re.compile(r"(?:git\s)?(?:grep|rg|ag|find|fd|ls|tree)\b")
+_STARTED = re.compile(r"\b(?:running|started)\b[^\n]{0,40}?\bp?id:? ([\w-]{1,40})", re.IGNORECASE)
+_PROCESS_KEY = re.compile(r"(?:session|shell|bash|process|task|job|cell)_?id|pid", re.IGNORECASE)
 _LONGEST_COMMAND = 4000
 
 
@@ -65,9 +67,21 @@ def shell_actions(command: str) -> list[Action]:
     written = [a or b for a, b in _WRITES.findall(line) if not (a or b).startswith("/dev/")]
     if written:
         return [Action("changed", path) for path in dict.fromkeys(written)]
-    if read := _READS.fullmatch(line):
-        return [Action("read", read[1])]
+    reads = [_READS.fullmatch(each) for each in line.split(" && ")]
+    if all(reads):
+        return [Action("read", path) for path in dict.fromkeys(read[1] for read in reads if read)]
     return [Action("searched" if _SEARCHES.match(line) else "ran", " ".join(command.split()))]
+
+
+def process_started(output: str) -> str:
+    """The id under which a command goes on running in the background, if its output gives one."""
+    return match[1] if (match := _STARTED.search(output[:400])) else ""
+
+
+def process_polled(arguments: object) -> str:
+    """The id of the background command that a call looks in on."""
+    fields = arguments.items() if isinstance(arguments, Mapping) else ()
+    return next((str(value) for key, value in fields if _PROCESS_KEY.fullmatch(key)), "")
 
 
 def _first(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:

@@ -9,6 +9,7 @@ from threadkeep.extract.literals import literals
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
 
+_ENDS = (*".!?:;,…。！？",)
 _READ = 6000  # characters at each end of a message
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _HEADING = re.compile(r"^#{1,6} .*$", re.MULTILINE)
@@ -30,7 +31,7 @@ _PLEASANTRY = re.compile(
     r"i'm (?:glad|happy)|thanks?\b|here(?:'s| is| are)|i hope|feel free|let me know)",
     re.IGNORECASE,
 )
-_ASKING = re.compile(r"[?？]|\b(?:please|can you|could you|would you|let's|i (?:want|need|'d like))\b", re.IGNORECASE)
+_ASKING = re.compile(r"\b(?:please|can you|could you|would you|let's|i (?:want|need|'d like))\b", re.IGNORECASE)
 
 
 def reply_gist(text: str, characters: int) -> tuple[str, float]:
@@ -43,7 +44,7 @@ def request_gist(text: str, characters: int, without: Collection[str] = ()) -> s
     said = _prose(text)
     said = [sentence for sentence in said if not any(sentence in other or other in sentence for other in without)]
     if sum(map(len, said)) + len(said) <= characters:
-        return " ".join(said)
+        return _joined(said)
     return _best(said, characters, _request_score)[0]
 
 
@@ -60,6 +61,11 @@ def shorten(text: str, characters: int) -> str:
     return line[: space if space > 0 else characters].rstrip(",;:") + "…"
 
 
+def _joined(said: list[str]) -> str:
+    """A list item or heading has no full stop to part it from what follows."""
+    return " ".join([*(each if each.endswith(_ENDS) else f"{each};" for each in said[:-1]), *said[-1:]])
+
+
 def _prose(text: str) -> list[str]:
     if len(text) > 2 * _READ:
         text = f"{text[:_READ]}\n{text[-_READ:]}"
@@ -69,12 +75,12 @@ def _prose(text: str) -> list[str]:
 def _best(said: list[str], characters: int, score: Callable[[str, int], float]) -> tuple[str, float]:
     """The best sentence, with the next best if that is nearly as good and most of it fits."""
     ranked = sorted(((score(sentence, n), -n) for n, sentence in enumerate(said)), reverse=True)[:2]
-    chosen = {}
+    chosen: dict[int, str] = {}
     for value, n in ranked:
         if not chosen or (value >= ranked[0][0] * 0.6 and len(said[-n]) * 0.7 <= characters):
             chosen[-n] = shorten(said[-n], characters)
             characters -= len(chosen[-n]) + 1
-    return " ".join(chosen[n] for n in sorted(chosen)), ranked[0][0] if ranked else 0.0
+    return _joined([chosen[n] for n in sorted(chosen)]), ranked[0][0] if ranked else 0.0
 
 
 def _reply_score(sentence: str, position: int) -> float:
@@ -88,5 +94,6 @@ def _reply_score(sentence: str, position: int) -> float:
 
 def _request_score(sentence: str, position: int) -> float:
     specific = bool(literals(sentence)) or any(map(str.isdigit, sentence))
-    score = 0.5 + 0.3 / (1 + position) + 0.4 * bool(_ASKING.search(sentence)) + 0.15 * specific
+    score = 0.5 + 0.3 / (1 + position) + 0.15 * specific
+    score += 0.45 if _ASKING.search(sentence) else 0.3 * sentence.endswith(("?", "？"))
     return score * min(1.0, len(terms(sentence[:400])) / 6) * (0.5 if sentence.endswith(":") else 1)

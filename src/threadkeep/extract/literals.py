@@ -20,8 +20,10 @@ _SPECIFIC = re.compile(
       | \A (?: [$€£]\d[\d.]* | \d{4}-\d\d-\d\d | \d+(?:\.\d+){2,} | \d{5,} ) \Z""",
     re.VERBOSE,
 )
-# Timings and sizes, line addresses, sed scripts, closing tags, and "either/or".
-_NOISE = re.compile(r"[\d.]+(?:[a-zµ]{1,2}|[KMG]i?B?)|\d*s/.*|/[a-z_]+|[A-Za-z]+/[A-Z][a-z]+|and/or")
+# Timings and sizes, line addresses, sed scripts, closing tags, "either/or", and hashes too short to name anything.
+_NOISE = re.compile(
+    r"[\d.]+(?:[a-zµ]{1,2}|[KMG]i?B?)|\d*s/.*|/[a-z_]+|[A-Za-z]+/[A-Z][a-z]+|and/or|(?=\d*[a-f])[\da-f]{4,6}"
+)
 _ESCAPE = re.compile(r"\\[nt]")
 _KEY = re.compile(r'"(\w{1,40})": ?"?([\w./@$-]{4,200})["\s,}]')
 _DEFINED = re.compile(r"\b(?:def|class|func|fn|function|type|struct|interface|const) (?:\([^()\n]{1,60}\) )?(\w{4,80})")

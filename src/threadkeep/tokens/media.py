@@ -25,11 +25,12 @@ _PATCH_PRICES = (("o4-mini", 1.72), ("4o-mini", 0.0), ("-mini", 1.62), ("-nano",
 
 
 class Media(NamedTuple):
-    """`data` is base64 or a data: URL, and empty where the content lives elsewhere."""
+    """`data` is base64 or a data: URL, and empty where the content lives at an `address`."""
 
     kind: Literal["image", "document", "audio"]
     data: str = ""
     detail: str = "auto"
+    address: str = ""
 
 
 def media_tokens(media: Media, model: Model, count: Callable[[str], int]) -> int:

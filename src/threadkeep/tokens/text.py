@@ -20,6 +20,7 @@ _OPENAI = ("o200k_base", "cl100k_base")
 _CL100K_MODELS = re.compile(r"gpt-3|gpt-4(?![o.])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PIECE = 50_000
+_REMEMBERED = 2048
 # Every bundled vocabulary starts a new token at a line that opens with a letter or digit.
 _BOUNDARY = re.compile(r".*\n(?=[^\W_])|.*[^\W_](?= [^\W_])", re.DOTALL)
 
@@ -37,6 +38,11 @@ class Tokenizer:
             text = _SURROGATE.sub("\ufffd", text)
         return self._count(text) if len(text) <= _PIECE else self._count_in_pieces(text)
 
+    def scaled(self, factor: float) -> Tokenizer:
+        """Corrected by what a provider has reported, and remembering the texts that it has counted."""
+        count = lru_cache(maxsize=_REMEMBERED)(lambda text: math.ceil(self._count(text) * factor))
+        return Tokenizer(self.name, self.exact, count)
+
     def _count_in_pieces(self, text: str) -> int:
         """Merging byte pairs gets slow on one endless word, so long texts go in pieces."""
         total = start = 0
@@ -47,6 +53,13 @@ class Tokenizer:
             total += self._count(text[start:end]) + (boundary is None)
             start = end
         return total + self._count(text[start:])
+
+
+def positive(tokens: int, name: str) -> int:
+    """Checks a number of tokens that a caller gave."""
+    if isinstance(tokens, bool) or not hasattr(tokens, "__index__") or tokens <= 0:
+        raise UsageError(f"The {name} must be a whole number of tokens above 0; got {tokens!r}.")
+    return int(tokens)
 
 
 def tokenizer_for(choice: object, model: Model) -> Tokenizer:
@@ -120,8 +133,8 @@ def _hugging_face(name: str) -> object:
 def _adapt(thing: Any, name: str) -> Tokenizer:
     """Takes tiktoken, splintr, Hugging Face and transformers objects, or a function giving a count or the tokens."""
     if type(thing).__module__.startswith(("tokenizers", "transformers")):
-        split = getattr(thing, "tokenize", None) or thing.encode  # which of them exists depends on the version
-        return Tokenizer(name, True, lambda text: len(split(text, add_special_tokens=False)))
+        encoder = thing if hasattr(thing, "encode") else thing.compile()  # tokenizers 1.0 compiles first
+        return Tokenizer(name, True, lambda text: len(encoder.encode(text, add_special_tokens=False)))
     methods = (getattr(thing, method, None) for method in ("encode_ordinary", "count", "encode", "__call__"))
     work: Any = next(filter(callable, methods), None)
     if work is None or isinstance(thing, bytes | list | tuple):

@@ -39,8 +39,19 @@ class Anthropic(Format):
         return [item | {"content": piece} for piece in pieces]
 
     def result(self, call: Part, caller: Message, text: str) -> Item:
-        block = {"type": "tool_result", "tool_use_id": call.id, "content": text, "is_error": True}
+        block = {"type": "tool_result", "tool_use_id": call.id, "content": text}
         return {"role": "user", "content": [block]}
+
+    def hollow(self, pieces: Sequence[Message], text: str) -> Item:
+        content: list[Item] = []
+        for piece in pieces:
+            result = {"type": "tool_result", "tool_use_id": piece.answers, "content": text}
+            content.append(result if piece.role == "tool" else {"type": "text", "text": text})
+            content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": {}} for call in piece.calls]
+        return {"role": pieces[0].item["role"], "content": content}
+
+    def tool(self, name: str, description: str, parameters: Item) -> Item:
+        return {"name": name, "description": description, "input_schema": parameters}
 
     def mend(self, messages: list[Message], model: Model, repairs: list[str]) -> list[Message]:
         messages = self._with_unique_ids(messages, repairs)

@@ -104,4 +104,5 @@ def _media(kind: Any, block: Item) -> Media:
     holder = next((value for key, value in block.items() if isinstance(value, dict) and key not in _UNSEEN_KEYS), block)
     data = next((holder[key] for key in ("data", "file_data", "url", "image_url") if holder.get(key)), "")
     inline = isinstance(data, str) and not data.startswith(("http://", "https://", "gs://"))
-    return Media(kind, data if inline else "", str(holder.get("detail") or "auto"))
+    detail = str(holder.get("detail") or "auto")
+    return Media(kind, data, detail) if inline and data else Media(kind, "", detail, str(data or holder.get("file_id")))

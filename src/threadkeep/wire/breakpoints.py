@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from threadkeep.wire.format import Format
-from threadkeep.wire.message import REMOVE, Item, Message, Path
+from threadkeep.wire.message import REMOVE, Item, Message, Path, edited
 
 KEYS = ("cache_control", "prompt_cache_breakpoint")
 _MOST = 4  # of Anthropic's, in a whole request
@@ -25,6 +25,11 @@ def breakpoints(holder: object, path: Path = ()) -> Iterator[tuple[Path, object]
                 yield (*path, key), holder[key]
 
 
+def without_breakpoints(item: Item) -> Item:
+    stripped: Item = edited(item, {path: REMOVE for path, _ in breakpoints(item)})
+    return stripped
+
+
 def carry_breakpoints(given: Sequence[Message], kept: Sequence[Message], format: Format) -> list[Message]:
     """A breakpoint that was cut moves to the last kept message before it, or else to the one that replaces it."""
     result = list(kept)
@@ -32,7 +37,7 @@ def carry_breakpoints(given: Sequence[Message], kept: Sequence[Message], format:
     open_to_it = [n for n, message in enumerate(kept) if message.role != "system" and "content" in message.item]
     moved: dict[int, Item] = {}
     at = 0
-    for message in given if open_to_it else ():
+    for message in sorted(given, key=lambda message: message.index or 0) if open_to_it else ():
         while at + 1 < len(open_to_it) and _not_after(kept[open_to_it[at + 1]], message):
             at += 1
         if message.index not in marked:

@@ -38,6 +38,20 @@ class Chat(Format):
             return {"role": "function", "name": call.name, "content": text}
         return {"role": "tool", "tool_call_id": call.id, "content": text}
 
+    def hollow(self, pieces: Sequence[Message], text: str) -> Item:
+        [message] = pieces
+        kept = ("role", "tool_call_id", "name") if message.role == "tool" else ("role",)
+        item = {key: message.item[key] for key in kept if key in message.item} | {"content": text}
+        calls = [
+            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": "{}"}} for c in message.calls
+        ]
+        if message.item.get("function_call"):
+            return item | {"function_call": calls[-1]["function"]}
+        return item | {"tool_calls": calls} if calls else item
+
+    def tool(self, name: str, description: str, parameters: Item) -> Item:
+        return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
+
     def mend(self, messages: list[Message], model: Model, repairs: list[str]) -> list[Message]:
         mended = []
         for message in messages:

@@ -27,9 +27,9 @@ def format_named(name: str) -> Format:
     return FORMATS[name]
 
 
-def detect(items: Sequence[Item], body: Item | None, model: str, stated: str | None) -> Format:
+def detect(numbered: Sequence[tuple[int | None, Item]], body: Item | None, model: str, stated: str | None) -> Format:
     # Tool traffic decides, because reading it in the wrong format would part calls from their results.
-    tools = dict(_tool_traffic(items))
+    tools, items = dict(_tool_traffic(numbered)), [item for _, item in numbered]
     if len(tools) > 1:
         found = " and ".join(f"{name} (message {n})" for name, n in tools.items())
         raise FormatError(f"The messages mix the tool calls of different formats: {found}.")
@@ -46,8 +46,8 @@ def detect(items: Sequence[Item], body: Item | None, model: str, stated: str | N
     return chosen
 
 
-def _tool_traffic(items: Sequence[Item]) -> Iterator[tuple[str, int]]:
-    for n, item in enumerate(items):
+def _tool_traffic(numbered: Sequence[tuple[int | None, Item]]) -> Iterator[tuple[str, int | None]]:
+    for n, item in numbered:
         if item.get("tool_calls") or item.get("role") in ("tool", "function"):
             yield "chat", n
         elif "role" not in item and "call_id" in item:

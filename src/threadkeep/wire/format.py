@@ -26,6 +26,14 @@ class Format(ABC):
     def result(self, call: Part, caller: Message, text: str) -> Item | None:
         """A result that answers `call` with `text`, or None if no text can answer it."""
 
+    @abstractmethod
+    def hollow(self, pieces: Sequence[Message], text: str) -> Item | None:
+        """An item with `text` in place of all that it said, whose calls and results still pair. None if none can."""
+
+    @abstractmethod
+    def tool(self, name: str, description: str, parameters: Item) -> Item:
+        """The definition of a tool."""
+
     def split(self, item: Item) -> list[Item]:
         """The item in pieces that each hold one tool result, or none."""
         return [item]
@@ -61,6 +69,9 @@ class Format(ABC):
         message = self.read(item)
         message.index = index
         return message
+
+    def pieces(self, item: Item, index: int | None = None) -> list[Message]:
+        return [self.made(piece, index) for piece in self.split(item)]
 
     def edit(self, message: Message, changes: Mapping[Path, object]) -> Message:
         return self.made(edited(message.item, changes), message.index) if changes else message

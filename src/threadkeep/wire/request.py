@@ -30,17 +30,32 @@ class Request:
     messages: list[Message]
     length: int
     """The number of messages or items as given."""
+    covered: Sequence[Message] = ()
+    """Earlier messages that `messages` already stand for, whose cache breakpoints must still be carried over."""
 
     @classmethod
     def read(cls, given: Any, *, format: str | None = None, model: str | None = None) -> Request:
-        body, originals = _take_apart(given)
-        items = [_item(original, n) for n, original in enumerate(originals)]
+        body, originals = take_apart(given)
+        return cls.of(given, body, list(enumerate(originals)), format=format, model=model)
+
+    @classmethod
+    def of(
+        cls,
+        given: Any,
+        body: Item | None,
+        numbered: Sequence[tuple[int | None, Any]],
+        *,
+        format: str | None,
+        model: str | None,
+    ) -> Request:
+        """A request like `given`, but with these messages, each under its index."""
+        items = [(n, plain_item(original, n)) for n, original in numbered]
         name = model or str((body or {}).get("model") or "")
         chosen = detect(items, None if body is None else {**dict.fromkeys(given), **body}, name, format)
         messages = []
-        for n, (original, item) in enumerate(zip(originals, items, strict=True)):
+        for (n, original), (_, item) in zip(numbered, items, strict=True):
             try:
-                pieces = [chosen.made(piece, n) for piece in chosen.split(item)]
+                pieces = chosen.pieces(item, n)
             except FormatError as error:
                 raise FormatError(f"Message {n} is not in the {chosen.name} format: {error}.") from None
             if len(pieces) == 1 and not _is_response(original):
@@ -74,7 +89,7 @@ class Request:
 
     def unchanged(self) -> Any:
         """Equal to what was given. The message list is a new one, so appending to it is safe."""
-        if any(_is_response(item) for item in _take_apart(self.given)[1]):
+        if any(_is_response(item) for item in take_apart(self.given)[1]):
             return self.write(self.format.write(self.messages, self.model))
         if self.body is None:
             return self._like_given(self.given)
@@ -82,7 +97,7 @@ class Request:
 
     def finish(self, messages: Sequence[Message]) -> list[Message]:
         """These messages as they will be sent in place of the request's own."""
-        carried = carry_breakpoints(self.messages, messages, self.format)
+        carried = carry_breakpoints([*self.covered, *self.messages], messages, self.format)
         if self.format.name == "anthropic":
             carried = limit_breakpoints(carried, self.body, self.format, [])
         return self.format.write(carried, self.model)
@@ -99,7 +114,8 @@ def _messages_key(body: Mapping[str, Any]) -> str:
     return "messages" if "messages" in body else "input"
 
 
-def _take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
+def take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
+    """The other fields of a request, if it has any, and its messages."""
     body, items = None, given
     if isinstance(given, Mapping):
         key = _messages_key(given)
@@ -126,7 +142,7 @@ def _is_response(original: object) -> bool:
     return hasattr(original, "stop_reason")
 
 
-def _item(original: Any, n: int) -> Item:
+def plain_item(original: Any, n: int | None) -> Item:
     try:
         item = plain({"role": original.role, "content": original.content} if _is_response(original) else original)
     except FormatError as error:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from threadkeep.tokens import Media, Model
 from threadkeep.wire.blocks import as_json, hidden_tokens, opaque, read_content, read_result, string, strings
 from threadkeep.wire.chat import role_of
@@ -35,6 +37,19 @@ class Responses(Format):
     def result(self, call: Part, caller: Message, text: str) -> Item | None:
         kind = caller.item["type"]
         return {"type": f"{kind}_output", "call_id": call.id, "output": text} if kind in _ANSWERED_IN_TEXT else None
+
+    def hollow(self, pieces: Sequence[Message], text: str) -> Item | None:
+        [message] = pieces
+        kind = message.item.get("type") or "message"
+        if kind == "message":
+            return {"role": message.item["role"], "content": text}
+        if kind.removesuffix("_output") not in _ANSWERED_IN_TEXT:
+            return None
+        paired = {key: message.item[key] for key in ("type", "call_id", "name") if key in message.item}
+        return paired | ({_CALLS[kind]: "{}"} if kind in _CALLS else {"output": text})
+
+    def tool(self, name: str, description: str, parameters: Item) -> Item:
+        return {"type": "function", "name": name, "description": description, "parameters": parameters, "strict": False}
 
     def text_block(self, text: str, message: Message) -> Item:
         if message.role == "assistant":

@@ -14,8 +14,13 @@ def as_text(request: Request) -> str:
 
 
 def message_text(message: Message) -> str:
-    body = "\n".join(line for part in message.parts for line in _shown(part))
+    body = "\n".join(line for part in message.parts if part.kind != "thinking" for line in _shown(part))
     return body and f"{'Tool result' if message.role == 'tool' else message.role.capitalize()}: {body}"
+
+
+def content_text(message: Message) -> str:
+    """All that a message holds, its thinking too, with no label."""
+    return "\n".join(line for part in message.parts for line in _shown(part))
 
 
 def _shown(part: Part) -> Iterator[str]:
@@ -25,5 +30,7 @@ def _shown(part: Part) -> Iterator[str]:
         yield f"[{part.media.kind}]"
     elif part.kind == "other":
         yield f"[{part.name}] {part.text}"
-    elif part.kind != "thinking":
+    elif part.kind == "thinking":
+        yield f"[thinking] {part.text}"
+    else:
         yield part.text or f"[{'empty' if part.kind == 'result' else part.kind}]"

@@ -1,0 +1,1 @@
+"""Memory and Thread: the log, facts, recall and compaction, tied to a store."""

@@ -1,0 +1,105 @@
+"""The log as recall sees it: masked, and without what clients or we ourselves put in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+
+from threadkeep.embeddings import Embedder
+from threadkeep.errors import StoreError
+from threadkeep.extract.secrets import mask
+from threadkeep.facts import Fact, Ledger
+from threadkeep.memory.intake import FORGOTTEN, pieces_of, spans_of
+from threadkeep.memory.scope import Scope, moment
+from threadkeep.recall import Document, Recall, Retriever
+from threadkeep.store import Entry
+from threadkeep.store.records import Segment
+from threadkeep.wire import Message
+from threadkeep.wire.blocks import strings
+
+OUR_RESULT = "<threadkeep-"
+"""How a result of our own tools begins."""
+
+
+class Corpus:
+    def __init__(self, scope: Scope, embedder: Embedder | None) -> None:
+        self._scope = scope
+        self._retriever = Retriever(self, embedder)
+
+    def recall(
+        self,
+        query: str,
+        budget: int,
+        count: Callable[[str], int],
+        *,
+        exclude: Collection[int] = (),
+        only_clear: bool = False,
+    ) -> Recall:
+        with self._scope.session() as session:
+            hidden = {*exclude, *session.retracted()}
+        return self._retriever.recall(
+            mask(query), budget, count, now=moment(), exclude=hidden, remark=self._remark, only_clear=only_clear
+        )
+
+    def state(self) -> tuple[int, int]:
+        with self._scope.session() as session:
+            return session.scope.messages, session.scope.generation
+
+    def documents(self, first: int, last: int) -> list[Document]:
+        with self._scope.session() as session:
+            entries = session.messages.find("number >= ? AND number <= ?", first, last, then="ORDER BY number")
+        return [_document(entry) for entry in entries]
+
+    def fetch(self, numbers: Sequence[int]) -> list[Document]:
+        with self._scope.session() as session:
+            entries = session.messages.among("number", [int(number) for number in numbers])
+        return [_document(entry) for entry in entries]
+
+    def segments(self, kind: str) -> list[tuple[int, int, bytes]]:
+        with self._scope.session() as session:
+            return [row[1:] for row in session.segments.find("kind = ?", kind, then="ORDER BY first, last")]
+
+    def save_segment(self, kind: str, first: int, last: int, data: bytes, generation: int) -> None:
+        # The index can always be built again, so a read-only or full store need not stop a recall.
+        with suppress(StoreError), self._scope.session(write=True) as session:
+            if session.scope.generation == generation:
+                session.segments.delete("kind = ? AND first >= ? AND last <= ?", kind, first, last)
+                session.segments.insert([Segment(kind, first, last, data)])
+
+    def _remark(self, document: Document, passage: str) -> str:
+        if document.role == "tool":
+            return ""
+        with self._scope.session() as session:
+            ledger, ref = self._scope.ledger(session), f"m{document.number}"
+            stale = [f for f in ledger.citing(ref) if f.status != "active" and ref not in f.ended_by]
+            notes = [_overtaken(fact, ledger, ref) for fact in stale if fact.object.casefold() in passage.casefold()]
+        return "; ".join(dict.fromkeys(filter(None, notes)))
+
+
+def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
+    now = [each for each in ledger.history(fact.memory_id) if each.status == "active"]
+    if any(each.object == fact.object or ref in each.source_turn_ids for each in now):
+        return ""
+    return f"later corrected to {now[-1].object}" if now else f"no longer holds: {fact.object}"
+
+
+def _document(entry: Entry) -> Document:
+    pieces = pieces_of(entry)
+    if entry.role == "user":
+        text = "".join(span.text for span in spans_of(entry, pieces) if span.origin != "injected")
+    else:
+        text = "\n".join(_searchable(piece) for piece in pieces if entry.role != "system")
+    text = mask(text.replace(FORGOTTEN, "").strip())
+    return Document(entry.number, entry.thread, entry.role, entry.author or entry.role, entry.at, text)
+
+
+def _searchable(piece: Message) -> str:
+    if piece.role == "tool" and piece.text.startswith(OUR_RESULT):
+        return ""
+    # The key stays beside each value, since it may be all that marks a secret.
+    calls = (
+        f"{call.name}({', '.join(f'{path[-1]}={text}' if path else text for path, text in strings(call.arguments))})"
+        for call in piece.calls
+        if call.name not in ("recall", "expand")
+    )
+    return "\n".join(filter(None, [piece.text, *calls]))

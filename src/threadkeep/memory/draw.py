@@ -1,0 +1,87 @@
+"""Derives what a thread sends from what it has stored: the standing compaction, later messages, and our notes."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+from threadkeep.memory.arrivals import Arrivals
+from threadkeep.memory.placement import Placement
+from threadkeep.store import Note, Session, View
+from threadkeep.wire import Item, Request
+
+Placed = tuple[int | None, Any]
+"""A message with its position in the thread, or with None if it is ours."""
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A request as a client sent it, whose first `head` messages are the system prompt."""
+
+    given: Any
+    body: Item | None
+    originals: Sequence[Any]
+    head: int
+    format: str | None
+    model: str | None
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`history` is the view's messages and then the later ones. `covered` are those with breakpoints that it hides."""
+
+    sent: Sent
+    start: int
+    view: View | None
+    history: list[Placed]
+    covered: list[Placed]
+    notes: list[Note]
+
+    def request(self, notes: Sequence[Note] | None = None) -> Request:
+        """With these notes in their places; by default with all."""
+        placed = list(self.history)
+        positions = list(accumulate((-1 if position is None else position for position, _ in placed), max))
+        # From the last place backwards, so that earlier places hold still.
+        places = [
+            ((bisect_left if note.ahead else bisect_right)(positions, note.position), not note.ahead, note)
+            for note in (self.notes if notes is None else notes)
+            if note.text
+        ]
+        for place, _, note in sorted(places, key=lambda each: (each[0], not each[1], each[2].number), reverse=True):
+            placed.insert(place, (None, {"role": "user", "content": note.text}))
+        request = self._read([*enumerate(self.sent.originals[: self.sent.head]), *self._numbered(placed)])
+        return replace(request, covered=self._read(self._numbered(self.covered)).messages) if self.covered else request
+
+    def position(self, index: int | None) -> int | None:
+        """Of the message that has this index in `request`."""
+        return None if index is None else index - self.sent.head + self.start
+
+    def _numbered(self, placed: Sequence[Placed]) -> list[Placed]:
+        return [(None if at is None else at - self.start + self.sent.head, item) for at, item in placed]
+
+    def _read(self, numbered: Sequence[Placed]) -> Request:
+        sent = self.sent
+        return Request.of(sent.given, sent.body, numbered, format=sent.format, model=sent.model)
+
+
+def draw(
+    session: Session, thread: str, sent: Sent, arrivals: Arrivals, placement: Placement, view: View | None
+) -> Drawing:
+    start, shift = placement.start, placement.shift
+    first, end = view.covers if view else start, len(arrivals.messages) + shift
+    own = max(first, placement.skip + shift)
+    # The client's own objects go back to it, unless they are ones that the client lacks or must not send.
+    later: dict[int, Any] = {entry.position: entry.item for entry in session.path(thread, first, own)}
+    for n in range(own - shift, len(arrivals.messages)):
+        message = arrivals.messages[n]
+        later[n + shift] = message.item if message.stripped else sent.originals[sent.head + arrivals.places[n]]
+    if session.scope.generation:
+        later |= {entry.position: entry.item for entry in session.path(thread, own, end, "redacted = 1")}
+    history = [(at, item) for at, item in [*((view and view.items) or ()), *later.items()] if item is not None]
+    covered: list[Placed] = [
+        (max(start, n + shift), arrivals.messages[n].item) for n in arrivals.marked if n + shift < own
+    ]
+    return Drawing(sent, start, view, history, covered, session.notes_after(thread, start, view))

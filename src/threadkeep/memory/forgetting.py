@@ -1,0 +1,170 @@
+"""Erases a message, a fact, a thread or a whole scope, with every copy that was derived from it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from threadkeep.extract.sentences import sentences
+from threadkeep.facts import Fact
+from threadkeep.memory.corpus import OUR_RESULT
+from threadkeep.memory.intake import FORGOTTEN, TELLING, original_text, pieces_of
+from threadkeep.memory.scope import Scope
+from threadkeep.store import Entry, Session
+from threadkeep.store.records import Tombstone
+from threadkeep.wire import Item
+from threadkeep.wire.detect import format_named
+from threadkeep.wire.message import edited
+
+_REF = re.compile(r'^m\d+(?= )|(?<= ref=")m\d+', re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """How many of each were erased, wholly or in part."""
+
+    messages: int
+    facts: int
+
+
+class Erasure:
+    """Gathers what must go within one session. `finish` erases the copies."""
+
+    def __init__(self, scope: Scope, session: Session) -> None:
+        self._scope, self._session, self._ledger = scope, session, scope.ledger(session)
+        self._messages: dict[str, Entry] = {}
+        self._facts: set[str] = set()
+        self._touched: set[str] = set()
+        """Facts that stay, but lose their wording."""
+        self._buried: set[Tombstone] = set()
+
+    def everything(self) -> None:
+        for info in self._session.messages.values("DISTINCT thread"):
+            self.thread(info[0])
+        for fact in self._ledger.all():
+            self._drop(fact)
+        self._session.pins.delete()
+        self._session.set(summary="")
+
+    def thread(self, name: str) -> None:
+        session = self._session
+        entries = session.messages.find("thread = ?", name)
+        for entry in entries:
+            self._bury(entry)
+        self._disown({entry.ref for entry in entries})
+        # A client may send our own checkpoint back.
+        self._buried |= {Tombstone(content, name) for (content,) in session.views.values("content", "thread = ?", name)}
+        for table in (session.messages, session.views, session.notes):
+            table.delete("thread = ?", name)
+
+    def message(self, entry: Entry) -> None:
+        """Its place in the thread stays, so that the messages around it are still recognised."""
+        # A message that was sent again after an earlier one was edited is in the log twice.
+        copies = self._session.messages.find("content = ?", entry.content) if _is_telling(entry) else [entry]
+        for copy in copies:
+            self._redact(copy, _hollow(copy))
+        self._disown({copy.ref for copy in copies})
+
+    def fact(self, fact: Fact) -> None:
+        """With its earlier values, the sentences that stated them, and those of the replies that repeated them."""
+        chain = self._ledger.history(fact.memory_id)
+        for each in chain[: chain.index(fact) + 1]:
+            self._drop(each)
+        for each in chain[: chain.index(fact) + 1]:
+            value = re.compile(rf"(?<![a-z\d]){re.escape(each.object)}(?![a-z\d])", re.IGNORECASE)
+            refs = [int(ref[1:]) for ref in (*each.source_turn_ids, *each.ended_by) if ref[1:].isdecimal()]
+            for source in self._session.messages.among("number", refs):
+                self._strike(source, value, required=source.ref in each.source_turn_ids)
+
+    def finish(self) -> Forgotten:
+        session, messages = self._session, len(self._messages)
+        self._redact_quotations()
+        refs = self._messages.keys() | self._facts | self._touched
+        threads = {entry.thread for entry in self._messages.values()}
+        for table in (session.views, session.notes):
+            threads |= {row.thread for row in table.rows() if not refs.isdisjoint(row.refs)}
+        for name in threads:
+            session.views.update("thread = ?", name, items=None, refs=[])
+            session.notes.delete("thread = ?", name)
+            session.set_thread(session.thread(name)._replace(rewritten=True))
+        session.threads.delete("thread NOT IN (SELECT m.thread FROM messages m WHERE m.scope = threads.scope)")
+        numbers = [entry.number for entry in self._messages.values()]
+        if numbers:
+            session.segments.delete("last >= ? AND first <= ?", min(numbers), max(numbers))
+        session.tombstones.insert(self._buried.difference(session.tombstones.rows()))
+        session.set(generation=session.scope.generation + 1, revision=session.scope.revision + 1)
+        return Forgotten(messages, len(self._facts))
+
+    def _bury(self, entry: Entry) -> None:
+        self._messages[entry.ref] = entry
+        self._buried.add(Tombstone(entry.chain, entry.thread))
+        if _is_telling(entry):
+            self._buried.add(Tombstone(entry.content, entry.thread))
+
+    def _redact(self, entry: Entry, item: Item | None) -> None:
+        self._bury(entry)
+        self._session.messages.update("number = ?", entry.number, item=item, redacted=True)
+
+    def _drop(self, fact: Fact) -> None:
+        self._facts.add(fact.memory_id)
+        self._ledger.remove(fact.memory_id)
+        self._session.facts.delete("number = ?", int(fact.memory_id[1:]))
+
+    def _disown(self, refs: Collection[str]) -> None:
+        """A fact goes with its last source. With another left, it only loses the wording of the first."""
+        for fact in {fact.memory_id: fact for ref in refs for fact in self._ledger.citing(ref)}.values():
+            if left := tuple(ref for ref in fact.source_turn_ids if ref not in refs):
+                text = "" if fact.source_turn_ids[0] in refs else fact.source_text
+                self._reword([replace(fact, source_turn_ids=left, source_text=text)])
+            else:
+                self._drop(fact)
+
+    def _reword(self, facts: Iterable[Fact]) -> None:
+        changed = [self._ledger.put(fact) for fact in facts]
+        self._touched |= {fact.memory_id for fact in changed}
+        self._scope.save(self._session, changed)
+
+    def _strike(self, source: Entry, value: re.Pattern[str], *, required: bool) -> None:
+        """Takes the sentences with this value out of a message, its copies, and the replies to them."""
+        messages = self._session.messages
+        for copy in messages.find("content = ?", source.content):
+            replies = messages.find("thread = ? AND parent = ? AND role = 'assistant'", copy.thread, copy.number)
+            for entry in (copy, *replies):
+                if value.search(original_text(entry)):
+                    self._redact(entry, _without(entry, value))
+                elif entry is copy and required and not entry.redacted:  # it says so in other words
+                    self._redact(entry, _hollow(entry))
+            self._reword(
+                replace(f, source_text="") for f in self._ledger.citing(copy.ref) if value.search(f.source_text)
+            )
+
+    def _redact_quotations(self) -> None:
+        """Results of our own tools hold copies, and so does a checkpoint that came back as a message."""
+        for entry in self._session.messages.rows("role = 'tool' AND redacted = 0"):
+            ours = (piece.text for piece in pieces_of(entry) if piece.text.startswith(OUR_RESULT))
+            if any(ref in self._messages for text in ours for ref in _REF.findall(text)):
+                self._redact(entry, _hollow(entry))
+
+
+def _is_telling(entry: Entry) -> bool:
+    return not entry.redacted and len(original_text(entry).encode(errors="replace")) >= TELLING
+
+
+def _hollow(entry: Entry) -> Item | None:
+    return entry.item and format_named(entry.format).hollow(pieces_of(entry), FORGOTTEN)
+
+
+def _without(entry: Entry, value: re.Pattern[str]) -> Item | None:
+    assert entry.item is not None
+    changes = {}
+    for part in format_named(entry.format).made(entry.item).parts:
+        if value.search(part.text) or part.kind == "thinking":
+            if part.kind != "text" or not part.path:
+                return _hollow(entry)
+            text = part.text
+            for sentence in filter(value.search, sentences(text)):
+                text = text.replace(sentence, FORGOTTEN)
+            changes[part.path] = value.sub(FORGOTTEN, text) if FORGOTTEN not in text else text
+    item: Item = edited(entry.item, changes)
+    return item

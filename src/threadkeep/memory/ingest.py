@@ -1,0 +1,125 @@
+"""Takes in what did not come through `fit`: past messages, saved conversations, and facts written outright."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from threadkeep.extract.origin import Origin
+from threadkeep.extract.secrets import mask
+from threadkeep.facts import Fact, Operation
+from threadkeep.memory.arrivals import Arrival, arrivals_of
+from threadkeep.memory.identity import ROOT, chains
+from threadkeep.memory.intake import Intake, Source
+from threadkeep.memory.placement import deepest
+from threadkeep.memory.scope import Scope, moment
+from threadkeep.store import Entry, Session
+from threadkeep.transcripts import Transcript
+from threadkeep.wire import Request
+from threadkeep.wire.request import take_apart
+
+WRITTEN = "written facts"
+"""The thread that logs what `apply` was given without a source, so that it has one and can be recalled."""
+
+
+def add(
+    scope: Scope, thread: str, given: object, at: datetime | None, author: str | None, origin: Origin | None
+) -> list[str]:
+    with scope.session(write=True) as session:
+        messages, head = list(_read(session, given, None).values()), session.head(thread)
+        contents = [message.content for message in messages]
+        if (
+            head
+            and chains(contents[: head.position + 1])[-1:] == [head.chain]
+            and (not at or len(messages) > head.position + 1)
+        ):
+            messages = messages[head.position + 1 :]  # the whole thread again, perhaps with more
+        elif at and messages and _holds(session, thread, contents, at):
+            messages = []
+        when = moment(at)
+        return [
+            entry.ref
+            for entry in _append(scope, session, thread, messages, Source(lambda n: when, lambda n: origin, author))
+        ]
+
+
+def ingest(scope: Scope, thread: str, transcript: Transcript, at: datetime, author: str | None) -> list[str]:
+    with scope.session(write=True) as session:
+        found = _read(session, transcript.request, transcript.format)
+        messages, own = list(found.values()), chains(message.content for message in found.values())
+        known = deepest(session, thread, own)
+        first = known.position + 1 if known else 0
+        if first == len(messages):  # an older copy of the file takes nothing back
+            return []
+        # A message without a time is as old as the one before it.
+        latest = next(filter(None, transcript.times), at)
+        times = [latest := (transcript.times[n] if n < len(transcript.times) else None) or latest for n in found]
+        intake = Intake(scope, session, thread)
+        intake.move_to(known)
+        source = Source(lambda n: moment(times[first + n]), author=author)
+        return [entry.ref for entry in intake.append(known, messages[first:], own[first:], source)]
+
+
+def apply(scope: Scope, operations: Sequence[Operation], author: str, at: datetime) -> list[Fact]:
+    with scope.session(write=True) as session:
+        ledger, changed = scope.ledger(session), []
+        for operation in operations:
+            items = [_sourced(scope, session, item, operation, author, at) for item in operation.memory_items]
+            changed += ledger.apply(
+                Operation(operation.operation, tuple(items), mask(operation.summary_text)), author=author, at=at
+            )
+        if ledger.summary != session.scope.summary:
+            session.set(summary=ledger.summary)
+        scope.save(session, changed)
+        return list({fact.memory_id: fact for fact in changed}.values())
+
+
+def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, author: str, at: datetime) -> Fact:
+    # The predicate may be all that marks the value as a secret.
+    value = mask(f"{item.predicate}: {item.object}").removeprefix(f"{item.predicate}: ")
+    said = mask(item.source_text if value == item.object else item.source_text.replace(item.object, value))
+    item = replace(
+        item, subject=mask(item.subject), predicate=mask(item.predicate), object=mask(value), source_text=said
+    )
+    refs = tuple(scope.entry(session, ref).ref for ref in item.source_turn_ids)
+    if not refs and operation.operation != "delete_memory":
+        named = scope.ledger(session).get(item.updated_from_memory_id or item.memory_id)
+        about = named if named and not item.predicate else item
+        text = "\n".join(
+            filter(None, [f"{about.subject} {about.predicate}: {item.object}", said, mask(operation.rationale)])
+        )
+        [message] = _read(session, [{"role": "user", "name": author, "content": text}], "chat").values()
+        # As pasted text, it can be recalled but is not searched for facts again.
+        refs = (
+            _append(scope, session, WRITTEN, [message], Source(lambda n: at, lambda n: "pasted", live=True))[0].ref,
+        )
+    return replace(item, source_turn_ids=refs)
+
+
+def _read(session: Session, given: object, format: str | None) -> dict[int, Arrival]:
+    """The messages after the system prompt, by index."""
+    found = arrivals_of(Request.read(given, format=format), session.scope.key, take_apart(given)[1])
+    messages = {n: message for n, message in found.items() if message}
+    for n, message in list(messages.items()):
+        if message.item.get("role") not in ("system", "developer"):
+            break
+        del messages[n]
+    return messages
+
+
+def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Arrival], source: Source) -> list[Entry]:
+    head, intake = session.head(thread), Intake(scope, session, thread)
+    own = chains((message.content for message in messages), head.chain if head else ROOT)
+    # Some may be on a branch that was edited away.
+    known = deepest(session, thread, own)
+    first = known.position - (head.position if head else -1) if known else 0
+    if known:
+        intake.move_to(known)
+    return intake.append(known or head, messages[first:], own[first:], source)
+
+
+def _holds(session: Session, thread: str, contents: list[bytes], at: datetime) -> bool:
+    """Whether the thread already has these very messages at this very time."""
+    starts = (entry.position for entry in list(session.positions_of(thread, contents[0])) if entry.at == at)
+    return any([entry.content for entry in session.path(thread, n, n + len(contents))] == contents for n in starts)

@@ -1,0 +1,152 @@
+"""Writes messages to the log, and keeps the facts in step with the branch that a thread is on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from threadkeep.extract import origin
+from threadkeep.extract.facts import Turn
+from threadkeep.extract.origin import Origin, Span
+from threadkeep.extract.secrets import mask
+from threadkeep.facts import Fact
+from threadkeep.memory.arrivals import Arrival
+from threadkeep.memory.scope import Scope, moment
+from threadkeep.store import Entry, Session
+from threadkeep.wire import Message
+from threadkeep.wire.detect import format_named
+from threadkeep.wire.text import content_text
+
+FORGOTTEN = "[threadkeep: forgotten on request]"
+TELLING = 24
+"""Characters from which a forgotten message is recognised anywhere. A shorter one may well be said again."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """What the caller knows about a batch of messages. The functions take a message's place in the batch."""
+
+    at: Callable[[int], datetime]
+    origin: Callable[[int], Origin | None] = lambda n: None
+    author: str | None = None
+    live: bool = False
+    """Whether the batch ends with what is being said right now."""
+
+
+def pieces_of(entry: Entry) -> list[Message]:
+    return format_named(entry.format).pieces(entry.item) if entry.item else []
+
+
+def original_text(entry: Entry) -> str:
+    return "\n".join(map(content_text, pieces_of(entry))) if entry.item else FORGOTTEN
+
+
+def spans_of(entry: Entry, pieces: Sequence[Message], after: str = "") -> Iterator[Span]:
+    for part in (part for piece in pieces if piece.role == "user" for part in piece.parts):
+        if part.kind == "document" or (entry.origin and part.kind == "text"):
+            yield Span(entry.origin if part.kind == "text" else "pasted", f"{part.text}\n")
+        elif part.kind == "text":
+            yield from origin.split(f"{part.text}\n" if len(pieces[-1].parts) > 1 else part.text, after=after)
+
+
+class Intake:
+    """The changes of one session to one thread."""
+
+    def __init__(self, scope: Scope, session: Session, thread: str) -> None:
+        self._scope, self._session, self._thread = scope, session, thread
+
+    def move_to(self, target: Entry | None, *, retract: bool = True) -> bool:
+        """Makes the thread's branch end at `target`, and says whether it had to change."""
+        session, revived = self._session, []
+        while target and target.state != "current":
+            revived.append(target)
+            target = session.entry(target.parent)
+        start = target.position + 1 if target else 0
+        if left := session.numbers(self._thread, start):
+            where = "thread = ? AND state = 'current' AND position >= ?"
+            session.messages.update(where, self._thread, start, state="retracted" if retract else "earlier")
+            refs = [f"m{number}" for number in left.values()] if retract else []
+            self._scope.save(session, self._scope.ledger(session).retract(refs, moment()))
+        after, changed = _said(target), []
+        for entry in reversed(revived):
+            session.messages.update("number = ?", entry.number, state="current")
+            if entry.state == "retracted":
+                changed += self._learn(entry, list(spans_of(entry, pieces_of(entry), after)), after)
+            after = _said(entry)
+        self._scope.save(session, changed)
+        return bool(left or revived)
+
+    def append(
+        self, parent: Entry | None, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source
+    ) -> list[Entry]:
+        """Logs new messages after `parent`, which is where the branch ends."""
+        session, entries, changed = self._session, [], []
+        number, after = session.scope.messages, _said(parent)
+        erased = self._erased(messages, chains, source, first=parent is None)
+        by_people = any(message.item.get("role") == "user" for message in messages)
+        for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
+            pieces = message.pieces
+            role, number = pieces[0].role, number + 1
+            named = role in ("user", "assistant") and str(
+                message.item.get("name") or "" if "role" in message.item else ""
+            )
+            author = named or (source.author if role == ("user" if by_people else "assistant") else None)
+            entry = Entry(
+                number=number,
+                thread=self._thread,
+                position=parent.position + 1 if parent else 0,
+                parent=parent.number if parent else 0,
+                chain=chain,
+                content=message.content,
+                state="current",
+                redacted=n in erased,
+                format=message.format.name,
+                role=role,
+                author="".join(filter(str.isprintable, author or ""))[:200],
+                origin=source.origin(n) or "",
+                at=source.at(n),
+                item=message.format.hollow(pieces, FORGOTTEN) if n in erased else message.item,
+            )
+            spans = [] if entry.redacted else list(spans_of(entry, pieces, after))
+            if role == "user" and spans and all(span.origin == "output" for span in spans):
+                entry = entry._replace(role="tool", origin="output", author="")
+            changed += self._learn(entry, spans, after)
+            entries.append(parent := entry)
+            after = pieces[0].text if role == "assistant" else ""
+        session.messages.insert(entries)
+        if entries:
+            session.set(messages=number)
+        self._scope.save(session, changed)
+        return entries
+
+    def _learn(self, entry: Entry, spans: list[Span], after: str) -> list[Fact]:
+        if not (typed := origin.typed(spans)):
+            return []
+        ledger = self._scope.ledger(self._session)
+        turn = Turn(entry.ref, mask(typed), entry.author or "user", entry.at, mask(after[-2000:]))
+        operations = self._scope.extractor.extract(turn, ledger)
+        return [fact for each in operations for fact in ledger.apply(each, author=turn.author, at=entry.at)]
+
+    def _erased(self, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source, *, first: bool) -> set[int]:
+        """Which of these messages were forgotten, and have only come back because the client resends them."""
+        if not self._session.scope.generation:
+            return set()
+        found = self._session.tombstones.among("hash", [*chains, *(message.content for message in messages)])
+        anywhere = {tombstone.hash for tombstone in found}
+        here = {tombstone.hash for tombstone in found if tombstone.thread == self._thread}
+        erased = {n for n, message in enumerate(messages) if message.content in anywhere or chains[n] in here}
+        # A history that goes on like a forgotten one is a copy of it, short messages and all.
+        copied = max((n for n in erased if chains[n] in anywhere), default=0)
+        erased |= {n for n in range(copied) if chains[n] in anywhere}
+        # What is being said now is said afresh, unless it stands in the very place that was erased.
+        now = len(messages) if source.live else 0
+        while now and messages[now - 1].pieces[0].role != "assistant":
+            now -= 1
+            if chains[now] not in here or (first and len(messages) == 1):
+                erased.discard(now)
+        return erased
+
+
+def _said(entry: Entry | None) -> str:
+    return "\n".join(piece.text for piece in pieces_of(entry)) if entry and entry.role == "assistant" else ""

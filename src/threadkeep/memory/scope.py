@@ -1,0 +1,93 @@
+"""One scope of a store, with its facts mirrored in memory."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+
+from threadkeep.errors import NotFoundError, UsageError
+from threadkeep.extract.facts import Extractor
+from threadkeep.facts import Fact, Ledger
+from threadkeep.facts.fact import utc
+from threadkeep.store import Entry, Session, Store
+from threadkeep.store.records import FactRow
+
+_LONGEST_NAME = 500
+
+When = datetime | date | str
+
+
+class Scope:
+    def __init__(self, store: Store, name: str, extractor: Extractor) -> None:
+        self.store, self.name, self.extractor = store, checked_name(name, "scope"), extractor
+        self._lock = threading.RLock()
+        self._ledger = Ledger()
+        self._epoch: tuple[bytes, int] | None = None
+        self._revision = 0
+
+    @contextmanager
+    def session(self, *, write: bool = False) -> Iterator[Session]:
+        with self._lock:
+            try:
+                with self.store.transaction(self.name, write=write) as connection:
+                    yield Session(connection, self.name, write=write)
+            except BaseException:
+                if write:
+                    self._epoch = None  # the ledger may hold what was rolled back
+                raise
+
+    def ledger(self, session: Session) -> Ledger:
+        """The facts as this session sees them. Valid only until it ends."""
+        state = session.scope
+        if self._epoch != (state.key, state.generation):
+            self._ledger, self._epoch, self._revision = Ledger(), (state.key, state.generation), -1
+        if self._revision != state.revision:
+            for row in session.facts.find("revision > ?", self._revision, then="ORDER BY revision, number"):
+                self._ledger.put(Fact.from_dict(row.fact))
+            self._revision = state.revision
+        self._ledger.next_id = max(self._ledger.next_id, state.facts + 1)
+        self._ledger.summary = state.summary
+        return self._ledger
+
+    def save(self, session: Session, changed: Sequence[Fact]) -> None:
+        """Stores the rows that this session's ledger has changed."""
+        if not changed:
+            return
+        self._revision = revision = session.revise()
+        for number, fact in {int(fact.memory_id[1:]): fact for fact in changed}.items():
+            if session.facts.values("1", "number = ?", number):
+                session.facts.update("number = ?", number, revision=revision, fact=fact.to_dict())
+            else:
+                session.facts.insert([FactRow(number, revision, 0, fact.to_dict())])
+        session.set(facts=self._ledger.next_id - 1)
+
+    def fact(self, session: Session, which: Fact | str) -> Fact:
+        name = which.memory_id if isinstance(which, Fact) else str(which).strip().lower()
+        if found := self.ledger(session).get(name):
+            return found
+        raise NotFoundError(f"The scope {self.name!r} has no fact {name!r:.60}.")
+
+    def entry(self, session: Session, ref: str) -> Entry:
+        match = re.fullmatch(r"\[?m([0-9]{1,15})\]?", str(ref).strip().lower())
+        if found := match and session.entry(int(match[1])):
+            return found
+        raise NotFoundError(f"The scope {self.name!r} has no message {ref!r:.60}. A reference looks like m41.")
+
+
+def checked_name(name: object, what: str) -> str:
+    if not isinstance(name, str) or not name.strip() or len(name) > _LONGEST_NAME or not name.isprintable():
+        raise UsageError(f"The name of a {what} is 1 to {_LONGEST_NAME} printable characters; got {name!r:.60}.")
+    return name
+
+
+def moment(when: When | None = None) -> datetime:
+    """In UTC; now if None. A time without a zone is taken as UTC."""
+    if when is None:
+        return datetime.now(UTC)
+    try:
+        return utc(when if isinstance(when, datetime) else datetime.fromisoformat(str(when)))
+    except (ValueError, OverflowError):
+        raise UsageError(f"{when!r:.60} is not a time. Write it like 2025-03-01 or 2025-03-01T09:30.") from None

@@ -1,0 +1,160 @@
+"""A conversation with a budget and a log."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from threadkeep.asynchronous import in_worker
+from threadkeep.compaction.compact import compact
+from threadkeep.compaction.options import Options
+from threadkeep.compaction.report import Report, RequestT, Result
+from threadkeep.errors import NotFoundError
+from threadkeep.memory import tools
+from threadkeep.memory.arrivals import Arrivals, arrivals_of
+from threadkeep.memory.calibration import calibrated
+from threadkeep.memory.corpus import Corpus
+from threadkeep.memory.draw import Sent
+from threadkeep.memory.fitting import Fitting
+from threadkeep.memory.identity import ROOT, chains
+from threadkeep.memory.intake import Intake, Source, original_text
+from threadkeep.memory.placement import deepest
+from threadkeep.memory.scope import Scope, checked_name, moment
+from threadkeep.tokens import Model, Tokenizer, tokenizer_for
+from threadkeep.wire import Item, Request
+from threadkeep.wire.reply import read_reply
+from threadkeep.wire.request import plain_item, take_apart
+
+_PAGE_OF_ROOM, _LEAST_PAGE, _MOST_FOR_RECALL = 0.4, 40, 2000
+_PAGE_FRAME = 120  # tokens for a page's tags and the call that asked for it
+
+
+class Thread:
+    """Made by `Memory.thread`. Several processes may serve one thread: the store decides what stands."""
+
+    def __init__(
+        self,
+        scope: Scope,
+        corpus: Corpus,
+        name: str,
+        options: Options,
+        *,
+        tokenizer: object,
+        format: str | None,
+        model: str | None,
+        recall: bool,
+    ) -> None:
+        self.name = checked_name(name, "thread")
+        self._scope, self._corpus, self._options, self._recalls = scope, corpus, options, recall
+        self._choice, self._format, self._model = tokenizer, format, model
+        self._arrivals = Arrivals(format, model)
+        self._lock = threading.RLock()
+        self._tokenizer = tokenizer_for(tokenizer, Model.named(model))
+        self._counting: tuple[Model, float] | None = None
+        self._last: tuple[int, Report] | None = None
+        """The number of the last message that `fit` was given, and its report."""
+
+    @property
+    def budget(self) -> int:
+        return self._options.budget
+
+    def fit(self, request: RequestT) -> Result[RequestT]:
+        """The request within the budget. Call it before every model call, with the whole history.
+
+        Every new message is stored before it returns. Between compactions, the result only grows at its end.
+        """
+        body, originals = take_apart(request)
+        head = next((n for n, each in enumerate(originals) if not _is_system(plain_item(each, n))), len(originals))
+        sample = Request.of(
+            request,
+            body,
+            [(len(originals) - 1, each) for each in originals[-1:]],
+            format=self._format,
+            model=self._model,
+        )
+        with self._lock:
+            if sample.history_on_server:
+                self._continue(Request.read(request, format=self._format, model=self._model), originals)
+                return compact(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
+            sent = Sent(request, body, originals, head, self._format, self._model)
+            tokenizer = self._counter(sample.model)
+            fitting = Fitting(
+                self._scope, self._corpus, self.name, self._options, tokenizer, self._arrivals, sent, self._recalls
+            )
+            result, last = fitting.run()
+            self._last = last.number, result.report
+            return result
+
+    def record(self, response: object) -> None:
+        """Logs the model's reply to the last `fit`, and corrects our token counts by the usage that it reports."""
+        reply = read_reply(response)
+        with self._lock:
+            self._continue(Request.read(reply.items, format=reply.format), reply.items)
+            if self._last and self._counting:
+                counted, exact = self._last[1].tokens_after, self._tokenizer.exact
+                factor = calibrated(self._counting[1], counted, reply.prompt_tokens, exact=exact)
+                if factor != self._counting[1]:
+                    with self._scope.session(write=True) as session:
+                        session.set_thread(session.thread(self.name)._replace(calibration=factor))
+
+    def tools(self, format: str = "chat") -> list[Item]:
+        """The definitions of `recall` and `expand`, for "chat", "responses" or "anthropic"."""
+        return tools.definitions(format)
+
+    def handle(self, call: object) -> Item | None:
+        """The result of a call to one of our tools, in the call's format; None if it is for another tool.
+
+        That is a tool message for Chat Completions, an output item for Responses, and a tool_result block for
+        Anthropic. A mistake of the model's is explained in the result, not raised.
+        """
+        request, message, part = tools.read_call(call)
+        if part.name not in tools.TOOLS:
+            return None
+        arguments = part.arguments
+        result = request.format.result(
+            part, message, self._answer(part.name, arguments if isinstance(arguments, dict) else {})
+        )
+        return result["content"][0] if result and request.format.name == "anthropic" else result
+
+    afit, arecord, ahandle = in_worker(fit), in_worker(record), in_worker(handle)
+
+    def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
+        fixed = (
+            sum(self._last[1].sections_after.get(name, 0) for name in ("system prompt", "tools")) if self._last else 0
+        )
+        tokens = max(_LEAST_PAGE, int((self.budget - fixed) * self._options.target * _PAGE_OF_ROOM) - _PAGE_FRAME)
+        query, ref, offset = arguments.get("query"), arguments.get("ref"), str(arguments.get("offset") or 0)
+        if tool == tools.RECALL and isinstance(query, str):
+            return tools.recalled(self._corpus.recall(query, min(tokens, _MOST_FOR_RECALL), self._tokenizer.count).text)
+        if tool == tools.EXPAND and isinstance(ref, str) and offset.isdecimal() and len(offset) < 12:
+            try:
+                with self._scope.session() as session:
+                    entry = self._scope.entry(session, ref)
+            except NotFoundError:
+                return f"There is no message {ref[:40]!r}. It may have been forgotten. A reference looks like m41."
+            return tools.page(entry.ref, original_text(entry), int(offset), tokens, self._tokenizer.count)
+        return f"The arguments of {tool} are {' and '.join(tools.TOOLS[tool][1])}. Try again."
+
+    def _counter(self, model: Model) -> Tokenizer:
+        with self._scope.session() as session:
+            counting = model, session.thread(self.name).calibration
+        if counting != self._counting:
+            self._counting, self._tokenizer = counting, tokenizer_for(self._choice, model).scaled(counting[1])
+        return self._tokenizer
+
+    def _continue(self, request: Request, originals: Any) -> None:
+        """Logs messages that follow the last `fit`, unless the client has sent them since."""
+        with self._scope.session(write=True) as session:
+            messages = [each for each in arrivals_of(request, session.scope.key, originals).values() if each]
+            parent = (self._last and session.entry(self._last[0])) or session.head(self.name)
+            own = chains((message.content for message in messages), parent.chain if parent else ROOT)
+            known = deepest(session, self.name, own) or parent
+            first = known.position - (parent.position if parent else -1) if known else 0
+            if first < len(messages):
+                intake, now = Intake(self._scope, session, self.name), moment()
+                intake.move_to(known)
+                intake.append(known, messages[first:], own[first:], Source(lambda n: now, live=True))
+
+
+def _is_system(item: Item) -> bool:
+    return item.get("role") in ("system", "developer")

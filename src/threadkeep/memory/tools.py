@@ -1,0 +1,69 @@
+"""Recall and expand, as tools for the caller's own agent."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Callable
+from copy import deepcopy
+
+from threadkeep.compaction.checkpoint import defused
+from threadkeep.compaction.scenes import EXPANSION
+from threadkeep.errors import FormatError
+from threadkeep.wire import Item, Message, Part, Request
+from threadkeep.wire.detect import format_named
+from threadkeep.wire.plain import plain
+
+RECALL, EXPAND = "recall", "expand"
+TOOLS: dict[str, tuple[str, Item]] = {
+    RECALL: (
+        "Search earlier messages of this and past conversations. Returns dated passages with references like m41.",
+        {"query": {"type": "string", "description": "What to look for, in words likely to have been used."}},
+    ),
+    EXPAND: (
+        "Read the whole original of an earlier message, such as one that was clipped or recalled.",
+        {
+            "ref": {"type": "string", "description": "Its reference, like m41."},
+            "offset": {"type": "integer", "description": "Where to go on from, if the last page said so."},
+        },
+    ),
+}
+
+
+def definitions(format: str) -> list[Item]:
+    tool = format_named("chat" if format == "openai" else format).tool
+    return [
+        tool(name, description, {"type": "object", "properties": deepcopy(fields), "required": list(fields)[:1]})
+        for name, (description, fields) in TOOLS.items()
+    ]
+
+
+def offered(request: Request) -> set[str]:
+    """Which of our tools the request has."""
+    functions = (tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in request.tools)
+    return TOOLS.keys() & {str(function.get("name")) for function in functions}
+
+
+def read_call(call: object) -> tuple[Request, Message, Part]:
+    """A Chat Completions tool call, a Responses function call or an Anthropic tool_use block."""
+    given = plain(call)
+    if isinstance(given, dict):
+        holder = {"content": [given]} if given.get("type") == "tool_use" else {"tool_calls": [given]}
+        request = Request.read([given if "call_id" in given else {"role": "assistant", **holder}])
+        if (calls := request.messages[0].calls) and calls[0].name:
+            return request, request.messages[0], calls[0]
+    raise FormatError("That is not a tool call. Pass one call of the model's reply, as the SDK gives it.")
+
+
+def recalled(text: str) -> str:
+    return f"<threadkeep-recall>\n{text or 'Nothing matches. Try other words.'}\n</threadkeep-recall>"
+
+
+def page(ref: str, text: str, offset: int, tokens: int, count: Callable[[str], int]) -> str:
+    """As much of `text` from `offset` on as fits, and how to get the next page."""
+    rest = text[offset : offset + 12 * tokens]
+    length = max(1, bisect_right(range(1, len(rest) + 1), tokens, key=lambda n: count(rest[:n])))
+    if offset + length < len(text):
+        length = rest.rfind("\n", length // 2, length) + 1 or length
+    more = f'\nThis is part of it. For more, call {EXPAND} with ref "{ref}" and offset {offset + length}.'
+    body = f'{EXPANSION} ref="{ref}">\n{defused(rest[:length])}\n</threadkeep-original>'
+    return body + (more if offset + length < len(text) else "")

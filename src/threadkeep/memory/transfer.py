@@ -1,0 +1,152 @@
+"""A scope as JSON Lines: a header, then one line for each row. Indexes are left out, since they can be rebuilt."""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO, get_type_hints
+
+from threadkeep.errors import FormatError, UsageError
+from threadkeep.facts import Fact
+from threadkeep.files import write_file
+from threadkeep.memory.intake import pieces_of
+from threadkeep.memory.scope import moment
+from threadkeep.store import Entry, Session
+from threadkeep.store.records import FactRow
+from threadkeep.store.table import Table
+
+_KIND, _VERSION = "threadkeep-export", 1
+
+
+def _tables(session: Session) -> dict[str, tuple[Table[Any], str]]:
+    """Each with the order of its rows."""
+    return {
+        "scope": (session.scopes, "key"),
+        "thread": (session.threads, "thread"),
+        "message": (session.messages, "number"),
+        "fact": (session.facts, "number"),
+        "pin": (session.pins, "number"),
+        "view": (session.views, "thread, number"),
+        "note": (session.notes, "thread, number"),
+        "tombstone": (session.tombstones, "thread, hash"),
+    }
+
+
+def export(session: Session) -> Iterator[str]:
+    yield json.dumps({"type": _KIND, "version": _VERSION})
+    rows = 0
+    for kind, (table, order) in _tables(session).items():
+        for row in table.rows(then=f"ORDER BY {order}"):
+            rows += 1
+            yield json.dumps({"type": kind, **row._asdict()}, ensure_ascii=False, default=_as_json)
+    yield json.dumps({"type": "end", "rows": rows})
+
+
+def write(lines: Iterable[str], file: str | os.PathLike[str] | TextIO) -> None:
+    if not isinstance(file, str | os.PathLike):
+        file.writelines(f"{line}\n" for line in lines)
+        return
+    # Half a surrogate pair can only stand in a JSON string, where its escape reads back the same.
+    write_file(Path(file), (f"{line}\n".encode(errors="backslashreplace") for line in lines), private=True)
+
+
+def read(session: Session, file: str | os.PathLike[str] | BinaryIO) -> int:
+    if not isinstance(file, str | os.PathLike):
+        return _load(session, _lines(file, "the export"), "the export")
+    try:
+        with Path(file).open("rb") as opened:
+            return _load(session, _lines(opened, str(file)), str(file))
+    except OSError as error:
+        raise FormatError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def _lines(file: BinaryIO, name: str) -> Iterator[tuple[int, object]]:
+    """A line at a time, since an export may be larger than memory. A Windows shell saves it as UTF-16."""
+    buffered = io.BufferedReader(file)  # type: ignore[type-var]
+    text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]))
+    number = 0
+    try:
+        for number, line in enumerate(text, 1):
+            if line.strip():
+                yield number, json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{name}, line {max(1, number)}: not JSON, or cut off ({error}).") from None
+    finally:
+        if not file.closed:
+            text.detach().detach()  # the file is the caller's to close
+
+
+def _load(session: Session, lines: Iterator[tuple[int, object]], name: str) -> int:
+    tables, rows = _tables(session), _rows(session, lines, name)
+    if any(table.values("1", then="LIMIT 1") for kind, (table, _) in tables.items() if kind not in ("scope", "thread")):
+        if all(_held(session, row) for _, _, row in rows):
+            return 0
+        raise UsageError("This scope already holds other data. Import into a new scope or a new store.")
+    session.threads.delete()
+    for _, kind, row in rows:
+        if kind == "scope":
+            session.set(**row._asdict())
+        else:
+            tables[kind][0].insert([row])
+    return len(session.messages.values("1"))
+
+
+def _held(session: Session, row: Any) -> bool:
+    if isinstance(row, Entry):
+        return (entry := session.entry(row.number)) is not None and entry.chain == row.chain
+    return getattr(row, "key", session.scope.key) == session.scope.key
+
+
+def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> Iterator[tuple[int, str, Any]]:
+    number, header = next(lines, (1, None))
+    if not isinstance(header, dict) or header.get("type") != _KIND:
+        raise FormatError(f"{name}, line {number}: not the header of an export. For a transcript, use ingest.")
+    if header.get("version") != _VERSION:
+        raise FormatError(
+            f"{name}, line {number}: export version {header.get('version')!r:.20} needs a newer threadkeep."
+        )
+    tables = {kind: get_type_hints(table.row) for kind, (table, _) in _tables(session).items()}
+    makers = {kind: table.row for kind, (table, _) in _tables(session).items()}
+    for count, (number, line) in enumerate(lines):
+        kind = line.get("type") if isinstance(line, dict) else None
+        if isinstance(line, dict) and kind == "end" and line.get("rows") == count:
+            return
+        try:
+            if not isinstance(line, dict) or not isinstance(kind, str) or kind not in tables:
+                raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
+            row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
+            _check(row)
+        except (ValueError, TypeError) as error:
+            raise FormatError(f"{name}, line {number}: {str(error).rstrip('.')}.") from None
+        yield number, kind, row
+    raise FormatError(f"{name}, line {number}: the export is cut off here. Nothing was imported.")
+
+
+def _field(line: dict[str, Any], field: str, hint: Any) -> Any:
+    if field not in line:
+        raise ValueError(f"it has no {field}")
+    value = line[field]
+    if hint is bytes:
+        return bytes.fromhex(value)
+    if hint is datetime:
+        return moment(str(value))
+    if hint in (int, str, bool, float) and not isinstance(value, (int, float) if hint is float else hint):
+        raise ValueError(f"its {field} is {value!r:.40}")
+    return value
+
+
+def _check(row: object) -> None:
+    if isinstance(row, Entry):
+        if not isinstance(row.item, dict | None):
+            raise ValueError("its item is not an object")
+        pieces_of(row)
+    elif isinstance(row, FactRow) and Fact.from_dict(row.fact).memory_id != f"f{row.number}":
+        raise ValueError("its fact has another number")
+
+
+def _as_json(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else value.isoformat() if isinstance(value, datetime) else str(value)

@@ -1,0 +1,8 @@
+"""Where memory is kept. A database supplies transactions; the queries are written once, in portable SQL."""
+
+from threadkeep.store.location import open_store
+from threadkeep.store.protocol import Store
+from threadkeep.store.records import Entry, Note, Pin, ThreadInfo, View
+from threadkeep.store.session import Session
+
+__all__ = ["Entry", "Note", "Pin", "Session", "Store", "ThreadInfo", "View", "open_store"]

@@ -1,0 +1,27 @@
+"""What a database must offer to hold a memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+
+class Connection(Protocol):
+    """Takes standard SQL with `?` for parameters."""
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ..., /) -> Iterable[Any]: ...
+
+    def executemany(self, sql: str, parameters: Iterable[Sequence[Any]], /) -> object: ...
+
+
+class Store(Protocol):
+    """Safe to share between threads, and to open from several processes. Failures are StoreErrors."""
+
+    def transaction(self, scope: str, *, write: bool) -> AbstractContextManager[Connection]:
+        """Sees one state throughout. Writers of a scope take turns, and what they wrote is durable on exit."""
+
+    def scrub(self) -> None:
+        """Leaves no trace of deleted rows in the database's files."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,131 @@
+"""The rows of a store. Each field is a column of the same name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+State = Literal["current", "retracted", "earlier"]
+"""On the thread's path; edited away; or left behind when the client began again from a summary of its own."""
+
+
+class ScopeRow(NamedTuple):
+    key: bytes
+    messages: int = 0
+    facts: int = 0
+    pins: int = 0
+    revision: int = 0
+    generation: int = 0
+    summary: str = ""
+
+
+class ThreadRow(NamedTuple):
+    thread: str
+    calibration: float = 1.0
+    rewritten: bool = False
+
+
+class Entry(NamedTuple):
+    """A message in the log. `content` is its hash, and `chain` the hash of it and all before it."""
+
+    number: int
+    thread: str
+    position: int
+    parent: int
+    chain: bytes
+    content: bytes
+    state: State
+    redacted: bool
+    format: str
+    role: str
+    author: str
+    origin: Any
+    """Of a user-role message, if the caller stated it or it is output; otherwise empty."""
+    at: datetime
+    item: dict[str, Any] | None
+    """As it was given, unless `redacted`. None if nothing of it could be kept."""
+
+    @property
+    def ref(self) -> str:
+        return f"m{self.number}"
+
+
+class Tombstone(NamedTuple):
+    hash: bytes
+    thread: str
+
+
+class View(NamedTuple):
+    """A compaction: `items` stand for a thread's messages from `start` up to `covers`, the last being `anchor`."""
+
+    thread: str
+    number: int
+    previous: int
+    """The view that it was made from, or 0."""
+    anchor: int
+    start: int
+    covers: int
+    last_note: int
+    """Notes up to this one are folded into it."""
+    revision: int
+    length: int
+    """With `chain`, and the `content` of the first, these recognise its messages when a client sends them back."""
+    chain: bytes
+    content: bytes
+    refs: list[str]
+    """The facts and pins that went into it."""
+    items: list[tuple[int | None, dict[str, Any]]] | None
+    """Each with its position in the thread, if it has one. None once erased."""
+
+
+class Note(NamedTuple):
+    """Something that we added to a thread, just after message `anchor` or just `ahead` of it."""
+
+    thread: str
+    number: int
+    anchor: int
+    position: int
+    ahead: bool
+    revision: int
+    refs: list[str]
+    text: str
+
+
+class FactRow(NamedTuple):
+    number: int
+    revision: int
+    uses: int
+    fact: dict[str, Any]
+
+
+class Pin(NamedTuple):
+    """A text that is in every request of its scope."""
+
+    number: int
+    at: datetime
+    text: str
+    pinned: bool = True
+    """False once it is unpinned. It is kept so that the threads which saw it can be told."""
+
+    @property
+    def ref(self) -> str:
+        return f"p{self.number}"
+
+
+class Segment(NamedTuple):
+    """A piece of the recall index, for the messages from `first` to `last`."""
+
+    kind: str
+    first: int
+    last: int
+    data: bytes
+
+
+@dataclass(frozen=True)
+class ThreadInfo:
+    name: str
+    messages: int
+    compactions: int
+    started: datetime
+    updated: datetime

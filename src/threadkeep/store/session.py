@@ -1,0 +1,112 @@
+"""One transaction on one scope: its tables, and the questions that are asked of them."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from threadkeep.store.protocol import Connection
+from threadkeep.store.records import (
+    Entry,
+    FactRow,
+    Note,
+    Pin,
+    ScopeRow,
+    Segment,
+    ThreadInfo,
+    ThreadRow,
+    Tombstone,
+    View,
+)
+from threadkeep.store.table import Table
+
+_ON_PATH = "thread = ? AND state = 'current'"
+_ANCHORED = (
+    "EXISTS (SELECT 1 FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor AND m.state = 'current')"
+)
+
+
+class Session:
+    def __init__(self, connection: Connection, scope: str, *, write: bool) -> None:
+        self.scopes = Table(connection, scope, "scopes", ScopeRow)
+        self.threads = Table(connection, scope, "threads", ThreadRow)
+        self.messages = Table(connection, scope, "messages", Entry)
+        self.tombstones = Table(connection, scope, "tombstones", Tombstone)
+        self.views = Table(connection, scope, "views", View)
+        self.notes = Table(connection, scope, "notes", Note)
+        self.facts = Table(connection, scope, "facts", FactRow)
+        self.pins = Table(connection, scope, "pins", Pin)
+        self.segments = Table(connection, scope, "segments", Segment)
+        stored = self.scopes.first()
+        self.scope = stored or ScopeRow(secrets.token_bytes(32) if write else b"")
+        if write and not stored:
+            self.scopes.insert([self.scope])
+
+    def set(self, **changes: Any) -> None:
+        """Changes the scope's own row."""
+        self.scopes.update(**changes)
+        self.scope = self.scope._replace(**changes)
+
+    def revise(self) -> int:
+        self.set(revision=self.scope.revision + 1)
+        return self.scope.revision
+
+    def thread(self, name: str) -> ThreadRow:
+        return self.threads.first("thread = ?", name) or ThreadRow(name)
+
+    def set_thread(self, row: ThreadRow) -> None:
+        self.threads.delete("thread = ?", row.thread)
+        self.threads.insert([row])
+
+    def entry(self, number: int) -> Entry | None:
+        return self.messages.first("number = ?", number)
+
+    def entry_by_chain(self, thread: str, chain: bytes) -> Entry | None:
+        return self.messages.first("thread = ? AND chain = ?", thread, chain)
+
+    def head(self, thread: str) -> Entry | None:
+        return self.messages.first(_ON_PATH, thread, then="ORDER BY position DESC")
+
+    def path(self, thread: str, start: int = 0, end: int = 2**31 - 1, where: str = "TRUE") -> list[Entry]:
+        """The messages of a thread's current branch, by position."""
+        within = f"{_ON_PATH} AND position >= ? AND position < ? AND {where}"
+        return self.messages.find(within, thread, start, end, then="ORDER BY position")
+
+    def numbers(self, thread: str, start: int) -> dict[int, int]:
+        """The number of the message at each position of the current branch, from `start` on."""
+        return dict(self.messages.values("position, number", f"{_ON_PATH} AND position >= ?", thread, start))
+
+    def positions_of(self, thread: str, content: bytes) -> Iterator[Entry]:
+        return self.messages.rows(
+            f"{_ON_PATH} AND content = ?", thread, content, then="ORDER BY position DESC LIMIT 50"
+        )
+
+    def retracted(self) -> list[int]:
+        return [number for (number,) in self.messages.values("number", "state = 'retracted'")]
+
+    def newest_view(self, thread: str, start: int) -> View | None:
+        """The compaction that stands: the one that reaches furthest along the current branch."""
+        where = f"thread = ? AND start = ? AND items <> ? AND {_ANCHORED.format('views')}"
+        return self.views.first(where, thread, start, b"null", then="ORDER BY covers DESC, number DESC")
+
+    def notes_after(self, thread: str, start: int, view: View | None) -> list[Note]:
+        """The notes on the current branch that the view has not folded in."""
+        where = f"thread = ? AND position >= ? AND number > ? AND {_ANCHORED.format('notes')}"
+        return self.notes.find(where, thread, start, view.last_note if view else 0, then="ORDER BY number")
+
+    def next_number(self, table: Table[Any], thread: str) -> int:
+        [(highest,)] = table.values("MAX(number)", "thread = ?", thread)
+        return int(highest or 0) + 1
+
+    def thread_infos(self) -> list[ThreadInfo]:
+        views = dict(self.views.values("thread, COUNT(*)", then="GROUP BY thread"))
+        rows = self.messages.values(
+            "thread, COUNT(*), MIN(at), MAX(at)", "state <> 'retracted'", then="GROUP BY thread"
+        )
+        infos = [
+            ThreadInfo(name, count, views.get(name, 0), datetime.fromisoformat(first), datetime.fromisoformat(last))
+            for name, count, first, last in rows
+        ]
+        return sorted(infos, key=lambda info: (info.updated, info.name))

@@ -1,0 +1,89 @@
+"""One scope's rows of one table. Every query passes through here, which is what seals a scope."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from threadkeep.store.protocol import Connection
+
+Row = TypeVar("Row", bound=NamedTuple)
+
+_MOST_PARAMETERS = 500
+
+
+def _to_json(value: object) -> bytes:
+    # As bytes, because a database's text type may refuse a NUL or half a surrogate pair.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="surrogatepass")
+
+
+def _to_time(at: datetime) -> str:
+    return at.astimezone(UTC).isoformat(timespec="microseconds")  # sorts as it reads
+
+
+_Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
+_CODECS: dict[str, _Codec] = {
+    **dict.fromkeys(("item", "items", "refs", "fact", "text", "summary"), (_to_json, json.loads)),
+    **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned"), (int, bool)),
+    "at": (_to_time, datetime.fromisoformat),
+}
+
+
+@cache
+def _coded(fields: tuple[str, ...]) -> list[tuple[int, _Codec]]:
+    return [(n, _CODECS[name]) for n, name in enumerate(fields) if name in _CODECS]
+
+
+def _converted(values: Iterable[Any], fields: tuple[str, ...], way: int) -> list[Any]:
+    converted = list(values)
+    for n, codec in _coded(fields):
+        converted[n] = codec[way](converted[n])
+    return converted
+
+
+class Table(Generic[Row]):
+    """`where` and `then` are SQL of ours; anything from a user goes in as a parameter."""
+
+    def __init__(self, connection: Connection, scope: str, name: str, row: type[Row]) -> None:
+        self._connection, self._scope, self.name, self.row = connection, scope, name, row
+
+    def rows(self, where: str = "TRUE", *values: object, then: str = "") -> Iterator[Row]:
+        for found in self._select(", ".join(self.row._fields), where, values, then):
+            yield self.row._make(_converted(found, self.row._fields, 1))
+
+    def find(self, where: str = "TRUE", *values: object, then: str = "") -> list[Row]:
+        return list(self.rows(where, *values, then=then))
+
+    def first(self, where: str = "TRUE", *values: object, then: str = "") -> Row | None:
+        return next(iter(self.find(where, *values, then=f"{then} LIMIT 1")), None)
+
+    def among(self, column: str, values: Sequence[object]) -> list[Row]:
+        batches = (values[n : n + _MOST_PARAMETERS] for n in range(0, len(values), _MOST_PARAMETERS))
+        return [row for batch in batches for row in self.find(f"{column} IN ({_marks(batch)})", *batch)]
+
+    def values(self, columns: str, where: str = "TRUE", *values: object, then: str = "") -> list[Any]:
+        """Tuples of columns or expressions, as the database gives them."""
+        return list(self._select(columns, where, values, then))
+
+    def insert(self, rows: Iterable[Row]) -> None:
+        fields = self.row._fields
+        sql = f"INSERT INTO {self.name} (scope, {', '.join(fields)}) VALUES (?, {_marks(fields)})"
+        self._connection.executemany(sql, ([self._scope, *_converted(row, fields, 0)] for row in rows))
+
+    def update(self, where: str = "TRUE", *values: object, **changes: object) -> None:
+        sql = f"UPDATE {self.name} SET {', '.join(f'{name} = ?' for name in changes)} WHERE scope = ? AND ({where})"
+        self._connection.execute(sql, [*_converted(changes.values(), tuple(changes), 0), self._scope, *values])
+
+    def delete(self, where: str = "TRUE", *values: object) -> None:
+        self._connection.execute(f"DELETE FROM {self.name} WHERE scope = ? AND ({where})", [self._scope, *values])
+
+    def _select(self, columns: str, where: str, values: Sequence[object], then: str) -> Iterable[Any]:
+        sql = f"SELECT {columns} FROM {self.name} WHERE scope = ? AND ({where}) {then}"
+        return self._connection.execute(sql, [self._scope, *values])
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
