@@ -1,27 +1,162 @@
-"""The model-free extractor."""
+"""The model-free extractor: read a turn's claims, set them against what is known, and write the operations."""
 
-import re
+from dataclasses import replace
+from datetime import datetime, timedelta
 
+from threadkeep.extract.dates import resolve
+from threadkeep.extract.facts.claim import IT, SELF, Claim
+from threadkeep.extract.facts.known import Known
+from threadkeep.extract.facts.reading import claims
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.sentences import sentences
-from threadkeep.facts import Fact, Ledger, Operation
+from threadkeep.facts import Fact, Ledger, Operation, accumulates
+from threadkeep.facts.fact import normal, utc
 
-_NAME = r" ([A-Z][\w-]*(?: [A-Z][\w-]*){0,3})"
-_STATEMENTS = {
-    "name": re.compile(r"\b(?i:my name is|call me)" + _NAME),
-    "lives in": re.compile(r"\bI(?:'ve| have)? (?:live in|(?:just )?moved to)" + _NAME),
-    "works at": re.compile(r"\bI (?:now )?work (?:at|for)" + _NAME),
-}
+_LONGEST_SOURCE = 400
+_PASSING = timedelta(days=14)  # How long a passing state with no end date is believed.
+_PREGNANCY = timedelta(days=280)
+_GRACE = timedelta(days=1)  # The speaker's day may end up to a day after UTC's.
+_YEARLY = ("birthday", "anniversary", "born")
+_VITAL = frozenset({"name", "lives in", "works at", "job", "allergic to", "takes", "diet"})
+_IMPORTANCE = {"constraint": 0.8, "decision": 0.7, "plan": 0.6, "goal": 0.6, "fact": 0.5, "preference": 0.4}
+_OPPOSITES = {"likes": "dislikes", "dislikes": "likes, prefers"}
 
 
 class PatternExtractor:
-    """Reads statements by their grammar."""
+    """Reads statements by their grammar and a few word lists. It holds no state, so one serves any number of threads."""
 
     def extract(self, turn: Turn, ledger: Ledger) -> list[Operation]:
-        facts = [
-            Fact(subject=turn.author, predicate=name, object=found[1], source_turn_ids=(turn.id,), source_text=sentence)
-            for sentence in sentences(turn.text)
-            for name, pattern in _STATEMENTS.items()
-            if not sentence.endswith("?") and (found := pattern.search(sentence))
-        ]
-        return [Operation("update_memory", (fact,)) for fact in facts]
+        """The operations that `turn` calls for, to be applied in order."""
+        found = claims(turn)
+        if not found:
+            return []
+        changes = _Changes(ledger, turn)
+        for claim in found:
+            changes.take(claim)
+        return changes.operations
+
+
+class _Changes:
+    def __init__(self, ledger: Ledger, turn: Turn) -> None:
+        self.turn = turn
+        self.known = Known(ledger, turn)
+        self.operations: list[Operation] = []
+        self._former: dict[tuple[str, str], Claim] = {}
+
+    def take(self, claim: Claim) -> None:
+        if not (subject := self.known.subject(claim)):
+            return
+        if claim.value.startswith(SELF):
+            claim.value = claim.value.replace(SELF, self.turn.author)
+        if claim.denied:
+            if claim.former:
+                self._former[subject, claim.predicate] = claim
+            self._delete(self.known.denied(claim, subject))
+            return
+        target = self.known.target(claim, subject)
+        if target is None and claim.needs_known and (subject == IT or not self.known.is_known(subject)):
+            return
+        self._keep_history(claim, subject, target)
+        fact = self._fact(claim, subject, target)
+        if not fact.requires_confirmation:
+            self._clear_way(claim, fact)
+        self._write(fact, claim, target)
+
+    def _keep_history(self, claim: Claim, subject: str, target: Fact | None) -> None:
+        """ "I used to live in Cork, now in Galway" leaves Cork in the history."""
+        former = self._former.pop((subject, claim.predicate), None)
+        if (
+            former
+            and target is None
+            and not (claim.many or claim.tentative or self.known.ended or accumulates(claim.predicate))
+        ):
+            self.operations.append(Operation("append_memory", (self._fact(former, subject, None),)))
+
+    def _clear_way(self, claim: Claim, fact: Fact) -> None:
+        """End the plan that this fact fulfils, and the opposite taste."""
+        verb, _, preposition = fact.predicate.partition(" ")
+        ended = _OPPOSITES.get(fact.predicate) or f"will {verb[:-1]} {preposition}".strip() + f", next {fact.predicate}"
+        for predicate in ended.split(", "):
+            self._delete(
+                [f for f in self.known.about(fact.subject, predicate) if normal(f.object) == normal(claim.value)]
+            )
+
+    def _write(self, fact: Fact, claim: Claim, target: Fact | None) -> None:
+        replaces = target is not None and normal(target.object) != normal(fact.object)
+        if target and replaces and not fact.requires_confirmation:
+            if not target.memory_id:  # Corrected within the turn: the slip is never stored.
+                fact = replace(fact, updated_from_memory_id=target.updated_from_memory_id)
+                self._delete([target])
+            else:
+                self.known.ended.add(target.memory_id)
+                if claim.corrects or claim.changes or claim.replaces or claim.many or accumulates(fact.predicate):
+                    fact = replace(fact, updated_from_memory_id=target.memory_id)
+        appends = (claim.many or _keeps_others(target)) and not fact.updated_from_memory_id
+        if fact.updated_from_memory_id and (claim.many or _keeps_others(target)) and not accumulates(fact.predicate):
+            # An update would also retire the other values of this attribute, such as a second sister.
+            self.operations.append(Operation("delete_memory", (replace(fact, object=""),)))
+            fact, appends = replace(fact, updated_from_memory_id=None), True
+        self.known.added.append(fact)
+        self.operations.append(Operation("append_memory" if appends else "update_memory", (fact,)))
+
+    def _delete(self, facts: list[Fact]) -> None:
+        for fact in facts:
+            if not fact.memory_id:
+                self.known.added = [other for other in self.known.added if other is not fact]
+                self.operations = [op for op in self.operations if op.memory_items[0] is not fact]
+            elif fact.memory_id not in self.known.ended:
+                self.known.ended.add(fact.memory_id)
+                item = replace(fact, source_turn_ids=(self.turn.id,), updated_from_memory_id=None)
+                self.operations.append(Operation("delete_memory", (item,)))
+
+    def _fact(self, claim: Claim, subject: str, target: Fact | None) -> Fact:
+        subject, predicate, kind = (
+            (target.subject, target.predicate, target.type) if target else (subject, claim.predicate, claim.type)
+        )
+        date, expires = self._dates(claim, predicate, kind, target)
+        return Fact(
+            type=kind,
+            subject=subject,
+            predicate=predicate,
+            object=claim.value,
+            confidence=0.5 if claim.tentative else 0.8 if claim.subject == IT else 0.9,
+            source_turn_ids=(self.turn.id,),
+            source_text=claim.sentence[:_LONGEST_SOURCE],
+            expires_at=expires,
+            importance=0.9 if predicate in _VITAL and subject == self.turn.author else _IMPORTANCE[kind],
+            task_relevance=0.8 if kind in ("constraint", "decision", "plan") else 0.5,
+            requires_confirmation=claim.tentative,
+            author=self.turn.author,
+            stated_at=self.turn.at,
+            date=date,
+        )
+
+    def _dates(
+        self, claim: Claim, predicate: str, kind: str, target: Fact | None
+    ) -> tuple[str | None, datetime | None]:
+        at = self.turn.at
+        if at is None or (predicate.endswith(_YEARLY) and not claim.when.islower()):
+            return None, None
+        period = (
+            resolve(f"on the {claim.when}", at, past=claim.past) or resolve(f"in {claim.when}", at, past=claim.past)
+            if claim.when
+            else None
+        )
+        lapses = claim.brief or kind == "plan" or (predicate == "date" and kind == "constraint")
+        if period and lapses and not claim.past:
+            return period.iso, period.end + _GRACE
+        if claim.brief:
+            return period and period.iso, utc(at) + (_PREGNANCY if claim.value == "pregnant" else _PASSING)
+        return (period.iso, None) if period else (None, target.expires_at if target and predicate == "time" else None)
+
+
+def _keeps_others(target: Fact | None) -> bool:
+    return target is not None and target.predicate in (
+        "sister",
+        "brother",
+        "son",
+        "daughter",
+        "friend",
+        "dog",
+        "cat",
+        "child",
+    )

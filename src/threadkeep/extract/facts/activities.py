@@ -1,0 +1,125 @@
+"""Habits, running totals, records, engagements and responsibilities: statements that many verbs can make."""
+
+import re
+from collections.abc import Iterator
+
+from threadkeep.extract.dates import DATE, TIME
+from threadkeep.extract.facts.claim import SELF, Claim
+from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.things import readings
+from threadkeep.extract.facts.values import FREQUENCY, MONEY, count, name, phrase, quantity
+from threadkeep.extract.facts.words import STOP, VAGUE, WORDS, head, singular
+
+_LIGHT = frozenset({"do", "go", "play", "have", "take", "attend", "see", "practice", "practise", "hit", "get", "be"})
+_NO_HABIT = frozenset({"like", "love", "think", "feel", "want", "need", "try", "say", "mean", "hate", "know", "look"})
+_TO_THE = re.compile(r"(?:to|for|with|at) (?=the |my |an? |[a-z])")
+_SO_FAR = re.compile(r"\b(?:so far|already|in total|to date|now|since|this year|altogether)\b")
+_RECORD = re.compile(
+    r"""\b(?:(?P<event>\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?:\ press)?)\ )?
+        (?:personal\ (?:best|record)|pb|(?-i:PR)|best(?=\ time|,|\ today)|high\ score|record)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DISCIPLINE = re.compile(r"\b(?:\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?: press)?)\b", re.IGNORECASE)
+_MARK = re.compile(r"\b\d+:\d\d(?::\d\d)?\b|\b\d[\d.]* ?(?:minutes|mins?|kg|lbs|pounds|points)\b(?: and \d+)?")
+_IN_CHARGE = {
+    "be": re.compile(r"(?:now )?(?:responsible for|in charge of|the (?:\w+ )?(?:owner|lead|dri) (?:of|for|on)) "),
+    "take": re.compile(r"(?:over|ownership of|charge of|care of) "),
+    **dict.fromkeys(("own", "lead", "handle", "maintain", "manage", "run", "head", "cover"), re.compile(r"(?:up )?")),
+}
+
+
+def about(subject: str, clause: Clause) -> Iterator[Claim]:
+    """What a person does regularly, has done so many times, or has coming up."""
+    if clause.unreal or clause.bygone or not clause.rest:
+        return
+    current = clause.tense == "present" or (clause.tense == "perfect" and clause.progressive)
+    if current and not clause.hedged and clause.verb not in _NO_HABIT:
+        yield from _habit(subject, clause)
+    if clause.negated:
+        return
+    if clause.tense == "perfect" and not clause.progressive and not clause.hedged:
+        yield from _total(subject, clause)
+    if clause.verb == "have" and clause.tense in ("present", "future") and not clause.needed:
+        yield from _engagement(clause)
+
+
+def record(clause: Clause, sentence: str) -> Iterator[Claim]:
+    """A personal best, wherever in the clause it is named."""
+    if not (found := _RECORD.search(clause.rest)) or clause.negated or clause.unreal:
+        return
+    aim = clause.hedged or clause.tense == "future"
+    if (mark := _MARK.search(clause.rest)) and not (
+        aim and not clause.rest[found.end() :].startswith((" of", " time of"))
+    ):
+        event = _DISCIPLINE.search(sentence)
+        yield Claim(SELF, f"{event[0].lower()} best" if event else "personal best", mark[0], changes=True)
+
+
+def responsibility(who: str, clause: Clause) -> Iterator[Claim]:
+    """ "Ana owns the billing service" is a fact about the service, which has one owner."""
+    lead = _IN_CHARGE[clause.verb].match(clause.rest) if clause.verb in _IN_CHARGE else None
+    if (
+        not lead
+        or clause.passive
+        or clause.unreal
+        or clause.bygone
+        or (clause.tense == "past" and clause.verb != "take")
+    ):
+        return
+    text = clause.rest[lead.end() :]
+    if text.startswith(("a ", "an ", "to ")) or text[:1].isdigit():
+        return
+    text = text.removeprefix("as ").removeprefix("on ")
+    thing = "<it>" if re.match(r"(?:it|that|from)\b", text) else phrase(text)
+    if thing and not (who == SELF and clause.verb in ("run", "own") and head(thing) not in WORDS["thing"]):
+        yield Claim(thing, "owner", who, denied=clause.negated, tentative=clause.hedged, changes=clause.verb == "take")
+
+
+def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
+    if not (often := FREQUENCY.search(clause.rest)):
+        return
+    before = clause.rest[: often.start()].strip()
+    if before.count(" ") > 6 or "," in before:
+        return
+    lead = _TO_THE.match(before)
+    what = phrase(before[lead.end() :] if lead else before)
+    if clause.verb not in _LIGHT and not (what and head(what) in WORDS["event"]):
+        what = f"{clause.verb} {what}".strip() if not quantity(what) else clause.verb
+    if not what or (clause.verb == "be" and not lead):
+        return
+    yield Claim(subject, f"{what.lower()} schedule", often[0], denied=clause.negated)
+    if time := TIME.search(clause.rest):
+        yield Claim(subject, f"{what.lower()} time", time[0], denied=clause.negated)
+    if clause.verb not in _LIGHT and (amount := quantity(before)) and " " in amount:
+        yield Claim(subject, f"{clause.verb} amount", amount, denied=clause.negated)
+    elif what and clause.verb in _LIGHT and head(what) not in WORDS["event"] and not clause.negated:
+        yield Claim(subject, "does", what, many=True)
+
+
+def _total(subject: str, clause: Clause) -> Iterator[Claim]:
+    text = clause.rest.removeprefix("a total of ")
+    if found := count(text):
+        yield Claim(subject, f"number of {found.rpartition(' ')[2].lower()} ({clause.verb})", found)
+    elif times := re.match(r"((?:\S+ ){1,5}?)(\w+ times|twice)\b", text):
+        what = phrase(times[1].removeprefix("to "))
+        if what and (times[2] == "twice" or quantity(times[2])):
+            yield Claim(subject, f"times ({clause.verb} {what.lower()})", times[2])
+    elif _SO_FAR.search(text) and (found := quantity(text) or "".join(MONEY.findall(text)[:1])):
+        unit = head(found)
+        if found != "one" and (unit not in VAGUE or unit in ("hour", "page", "chapter")):
+            yield Claim(subject, f"total ({clause.verb})", found)
+
+
+def _engagement(clause: Clause) -> Iterator[Claim]:
+    """ "I have a dentist appointment on Friday"."""
+    what = phrase(clause.rest) or ""
+    what = what[: date.start()].strip() if (date := DATE.search(what)) else what
+    if singular(what.rpartition(" ")[2]) not in WORDS["event"] or what in STOP:
+        return
+    after = clause.rest.partition(what)[2].strip()
+    if party := re.match(r"(?:with|at|to) (?=[A-Z])", after):
+        what += f" {party[0]}{name(after[party.end() :])}".rstrip()
+    for predicate, value in readings(after, anywhere=True):
+        if predicate in ("date", "time"):
+            date = DATE.search(after)
+            yield Claim(what, predicate, value, "plan", tentative=clause.hedged, when=date[0] if date else "")

@@ -1,0 +1,37 @@
+"""What one clause asserts, before it is compared with what is already known."""
+
+from dataclasses import dataclass
+
+SELF, TEAM = "<self>", "team"
+IT, PERSON = "<it>", "<person>"
+"""Subjects that only earlier statements can identify."""
+
+
+@dataclass(slots=True)
+class Claim:
+    subject: str
+    """A name, a thing, one of the constants above, or `SELF + "'s sister"`."""
+    predicate: str
+    value: str
+    type: str = "fact"
+    many: bool = False
+    """The value joins the others instead of replacing them."""
+    denied: bool = False
+    """The value, or with none the attribute, no longer holds. `predicate` then lists the attributes that can end."""
+    former: bool = False
+    """It is denied by being put in the past tense."""
+    tentative: bool = False
+    changes: bool = False
+    """The wording says that an earlier value gives way."""
+    corrects: bool = False
+    """The speaker is putting something right."""
+    replaces: str = ""
+    """The earlier value, where the speaker names it."""
+    needs_known: bool = False
+    """It is only worth keeping as news of something that we know."""
+    when: str = ""
+    """The words that date it."""
+    past: bool = False
+    """`when` lies behind the speaker."""
+    brief: bool = False
+    sentence: str = ""

@@ -1,0 +1,93 @@
+"""Facts given in passing, inside a noun phrase: "my sister Ana", "a cat called Miso", "as a nurse"."""
+
+import re
+from collections.abc import Iterator
+
+from threadkeep.extract.facts.claim import SELF, Claim
+from threadkeep.extract.facts.values import READERS, job, name
+from threadkeep.extract.facts.words import FILLER, PEOPLE, STOP, WORDS, canonical, singular
+
+_NAMED = PEOPLE | WORDS["pet"]
+_APPOSITION = re.compile(
+    r"""\b(?P<article>[Mm]y|[Oo]ur)\ (?P<noun>(?:[a-z0-9][\w-]*+\ ){0,3}?[a-z][\w-]*+)(?P<joint>,?\ |\ \()
+        (?P<name>(?:(?:Dr|Mr|Mrs|Ms)\.?\ )?[^\W\da-z_][\w-]++(?:\ [^\W\da-z_][\w-]++)?)(?P<close>[,)]?)""",
+    re.VERBOSE,
+)
+_CALLED = re.compile(r"\b(?P<noun>[\w-]+),? (?:called|named) (?P<names>[^\W\d].*)")
+_OWNING = re.compile(r"\b(?:have|has|got|adopted|rescued|my|our|own)\b", re.IGNORECASE)
+_UNREAL = re.compile(
+    r"\b(?:if|would|wish|had|used to|not|late|old|former|ex|you|said|says|want|thinking)\b", re.IGNORECASE
+)
+_AS_A = re.compile(r"(?:Speaking )?(?:[Aa]s|Being) an? (?=.*\b(?:I|i|my)\b)")
+_CALL_ME = re.compile(r"\b(?:[Cc]alls? me|[Tt]his is(?= \w+ from)) (\S.*)")
+_HERE = re.compile(r"([A-Z]\w+) here")
+
+
+def relation(noun: str) -> str:
+    """The word for a relation, keeping only the modifiers that tell two people apart ("best friend")."""
+    *modifiers, last = noun.lower().split(" ")
+    kept = [word for word in modifiers if word not in FILLER and not word[0].isdigit()]
+    return " ".join(
+        [*kept, canonical(last)] if singular(last) in WORDS["role"] or kept == ["best"] else [canonical(last)]
+    )
+
+
+def naming(relation: str, who: str) -> Claim:
+    """That the speaker's `relation` is called `who`. One can have several sisters, but one dentist."""
+    last = relation.rpartition(" ")[2]
+    single = last in WORDS["only one"] or (last in WORDS["role"] and last not in ("client", "customer"))
+    return Claim(SELF, relation, who, many=not single)
+
+
+def introductions(sentence: str) -> tuple[str, list[Claim]]:
+    """The claims made in passing, and the sentence with each introduced person under their name alone."""
+    found: list[Claim] = []
+
+    def introduce(match: re.Match[str]) -> str:
+        words, who = match["noun"].split(" "), match["name"]
+        if singular(words[-1]) not in _NAMED or not STOP.isdisjoint(set(words) - {"best"}) or name(who) != who:
+            return match[0]
+        if _UNREAL.search(sentence, max(0, match.start() - 12), match.end()) or sentence.lower().startswith("if "):
+            return match[0]
+        found.append(naming(relation(match["noun"]), who))
+        return who
+
+    if "y " in sentence or "ur " in sentence:
+        sentence = _APPOSITION.sub(introduce, sentence)
+    if ("called " in sentence or "named " in sentence) and not sentence.endswith("?"):
+        found += _called(sentence)
+    if (role := _AS_A.match(sentence)) and (title := job(sentence[role.end() :])) and not _UNREAL.search(sentence):
+        found.append(Claim(SELF, "job", title))
+    if " me " in sentence and (call := _CALL_ME.search(sentence)) and (who := _nickname(call[1])):
+        denied = bool(re.search(r"\b(?:not|never|stop)\b", sentence[max(0, call.start() - 12) : call.start()], re.I))
+        found.append(Claim(SELF, "name", who, denied=denied))
+    return sentence, found
+
+
+def fragment(text: str) -> Iterator[Claim]:
+    """What a piece with no verb says about the speaker."""
+    if (
+        (here := _HERE.fullmatch(text))
+        and READERS["person"](here[1])
+        and not here[1].endswith(("ing", "ed", "er", "ion", "e"))
+    ):
+        yield Claim(SELF, "name", here[1])
+
+
+def _called(sentence: str) -> Iterator[Claim]:
+    for match in _CALLED.finditer(sentence):
+        before = sentence[: match.start()]
+        if singular(match["noun"]) in _NAMED and _OWNING.search(before) and not _UNREAL.search(before):
+            for part in re.split(r", | and ", match["names"])[:4]:
+                if not (who := READERS["proper"](part)) or (
+                    who != part and part is not match["names"] and " " in part and who.islower()
+                ):
+                    break
+                yield naming(relation(match["noun"]), who)
+                if who != part or singular(match["noun"]) == match["noun"]:
+                    break
+
+
+def _nickname(text: str) -> str:
+    who = name(text) or (text if " " not in text and text not in WORDS["not name"] | STOP else "")
+    return who if who[:1].isalpha() and not who.endswith("?") else ""

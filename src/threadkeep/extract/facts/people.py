@@ -1,0 +1,157 @@
+"""What a clause says about a person."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from threadkeep.extract.dates import DATE, TIME
+from threadkeep.extract.facts.claim import SELF, TEAM, Claim
+from threadkeep.extract.facts.frames import FRAMES, Frame
+from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.values import READERS, phrase
+
+_STATES = frozenset({"be", "have", "hold", "need", "expect", "suffer", "live", "deal", "struggle", "work", "keep"})
+_NEXT_IN_LIST = re.compile(r"(?:, and |, or |, | and | or | & )(?:also |a bit of |a little |some )?")
+_FOR_A_WHILE = re.compile(
+    r"\b(?:for (?:now|the (?:moment|time being|week|month|summer))|temporarily|this (?:week|month)|until|till)\b"
+)
+_LONG_AGO = re.compile(
+    r"\b(?:as a (?:kid|child|teen\w*|student)|when (?:I|i|we) w\w+|back then|in (?:college|high school)|for a while)\b"
+)
+
+
+def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[Claim]:
+    """The claims of a clause whose subject is a person. Of a `stranger`, most only count if we know the name."""
+    seen = set()
+    for frame in FRAMES.get(clause.verb, ()):
+        found = frame.pattern.match(clause.rest)
+        if not found or not (standing := _standing(frame, clause, subject)):
+            continue
+        text = found["value"] if "value" in frame.pattern.groupindex else clause.rest[found.end() :]
+        values = _values(frame, text)
+        if values and (frame.predicate, values[0]) not in seen and ("{1}" in frame.predicate or values[0] not in seen):
+            seen |= {(frame.predicate, values[0]), values[0]}
+            for value in values:
+                claim = _claim(frame, clause, subject, value, standing, found)
+                claim.needs_known = stranger and "anyone" not in frame.flags
+                yield from _with_dates(claim, clause)
+
+
+def _values(frame: Frame, text: str) -> list[str]:
+    if frame.reader == "nothing":
+        return [""]
+    read, values = READERS[frame.reader], list[str]()
+    while (value := read(text)) and len(values) < 6:
+        values.append(value)
+        after = text.partition(value)[2]
+        if not (joint := _NEXT_IN_LIST.match(after)) or not ("many" in frame.flags or frame.reader == "count"):
+            break
+        text = after[joint.end() :]
+        if joint[0] == ", " and " and " not in text and ", " not in text:  # A lone comma starts an aside, not a list.
+            break
+    return values
+
+
+def _standing(frame: Frame, clause: Clause, subject: str) -> str:
+    """ "holds", "planned", "former" or "denied"; empty if the frame does not apply to this form of the verb."""
+    flags = frame.flags
+    if not _fits(flags, clause, subject):
+        return ""
+    done = clause.tense in ("past", "perfect")
+    if "ends" in flags:
+        return "denied" if (done or clause.progressive) and not (clause.negated or clause.hedged) else ""
+    if clause.negated and flags.isdisjoint(("not", "able")):
+        return "denied" if clause.tense != "past" and not clause.hedged else ""
+    if not flags.isdisjoint(("decided", "needed", "able", "past")):
+        return "" if clause.bygone else "holds"
+    if "ahead" in flags:
+        return "holds" if _is_ahead(clause) else ""
+    happened = "event" in flags and clause.verb not in _STATES
+    if clause.bygone or (clause.tense == "past" and not happened):
+        return "" if happened else "former"
+    if clause.tense == "future" or (happened and not done and not clause.changed and not clause.passive):
+        return _intention(flags, clause)
+    return "holds"
+
+
+def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
+    needs = {
+        "not": clause.negated and clause.tense == "present",
+        "passive": clause.passive,
+        "simple": not clause.progressive or clause.tense == "perfect",
+        "self": subject == SELF,
+        "firm": not clause.hedged,
+        "past": clause.tense == "past",
+        "progressive": clause.progressive,
+        "needed": clause.needed,
+        "able": clause.able,
+        "decided": clause.tense != "present" or clause.progressive or clause.hedged,
+    }
+    if clause.unreal and not (clause.verb == "prefer" or "passive" in flags):
+        return False
+    if (
+        clause.passive
+        and "passive" not in flags
+        and clause.verb not in ("base", "locate", "bear", "diagnose", "promote", "transfer")
+    ):
+        return False
+    return all(met for flag, met in needs.items() if flag in flags)
+
+
+def _is_ahead(clause: Clause) -> bool:
+    if clause.bygone or clause.tense == "past":
+        return False
+    if clause.tense == "perfect":
+        return clause.progressive and clause.verb == "plan"
+    return clause.tense == "future" or clause.progressive or clause.hedged or bool(DATE.search(clause.rest))
+
+
+def _intention(flags: frozenset[str], clause: Clause) -> str:
+    if "shared" in flags:
+        return (
+            "holds" if clause.tense == "future" or clause.progressive or clause.hedged or clause.verb == "need" else ""
+        )
+    if "change" in flags or clause.verb in ("live", "work", "turn") or (clause.verb == "go" and "constraint" in flags):
+        return "planned"
+    return ""
+
+
+def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str, found: re.Match[str]) -> Claim:
+    predicate = frame.predicate
+    if "{" in predicate:
+        last = value.rpartition(" ")[2].lower()
+        group = phrase(found[found.re.groups]).lower() or found[found.re.groups].lower() if "{1}" in predicate else ""
+        predicate = predicate.replace("{head}", last).replace("{verb}", clause.verb).replace("{1}", group)
+    if " / " in predicate:
+        thing, _, predicate = predicate.partition(" / ")
+        subject = thing if subject == SELF else f"{subject}'s {thing}"
+    elif "shared" in frame.flags and clause.subject.lower() == "we":
+        subject = TEAM
+    claim = Claim(subject, predicate, value, frame.type, many="many" in frame.flags, tentative=clause.hedged)
+    claim.changes = "change" in frame.flags and standing == "holds"
+    claim.brief = "brief" in frame.flags
+    if standing == "planned":
+        verb, _, preposition = predicate.partition(" ")
+        claim.predicate = f"will {verb[:-1]} {preposition}".strip() if verb.endswith("s") else f"next {predicate}"
+        claim.type = "plan"
+    elif standing != "holds":
+        claim.denied, claim.former = True, standing == "former"
+        claim.predicate = "*" if predicate == "*" else predicate
+    if standing == "holds" and "event" in frame.flags and "change" in frame.flags and _LONG_AGO.search(clause.rest):
+        claim.denied = claim.former = True
+    return claim
+
+
+def _with_dates(claim: Claim, clause: Clause) -> Iterator[Claim]:
+    """The claim with the date that its clause gives it. A trip's date is a fact of its own, since it can change alone."""
+    date = DATE.search(clause.rest)
+    if date:
+        claim.when = date[0]
+        claim.past = claim.type != "plan" and claim.predicate not in ("date", "time", "away", "staying in")
+    if not claim.denied and _FOR_A_WHILE.search(clause.rest) and clause.tense == "present":
+        claim.brief, claim.past = True, False
+    yield claim
+    if claim.predicate == "destination" and date:
+        yield replace(claim, predicate="date", value=date[0])
+    elif claim.predicate == "date" and (time := TIME.search(clause.rest)):
+        yield replace(claim, predicate="time", value=time[0])

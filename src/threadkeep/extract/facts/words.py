@@ -1,0 +1,94 @@
+"""The word classes of words.txt, and the inflections of nouns and verbs."""
+
+import re
+from functools import lru_cache
+from importlib.resources import files
+
+_IRREGULAR_PLURALS = {"children": "child", "grandchildren": "grandchild", "people": "person", "mice": "mouse"}
+_IRREGULAR_VERBS = """
+    have:had:had do:did:done go:went:gone get:got:gotten take:took:taken make:made:made buy:bought:bought
+    sell:sold:sold leave:left:left lose:lost:lost give:gave:given grow:grew:grown drive:drove:driven ride:rode:ridden
+    fly:flew:flown run:ran:run swim:swam:swum speak:spoke:spoken teach:taught:taught eat:ate:eaten drink:drank:drunk
+    write:wrote:written build:built:built lead:led:led meet:met:met pay:paid:paid spend:spent:spent keep:kept:kept
+    choose:chose:chosen become:became:become begin:began:begun come:came:come break:broke:broken bring:brought:brought
+    see:saw:seen say:said:said tell:told:told think:thought:thought mean:meant:meant hold:held:held find:found:found
+    wear:wore:worn wake:woke:woken win:won:won catch:caught:caught rise:rose:risen fall:fell:fallen tear:tore:torn
+    sleep:slept:slept feel:felt:felt know:knew:known ring:rang:rung forget:forgot:forgotten hear:heard:heard
+    send:sent:sent stand:stood:stood stick:stuck:stuck bear:bore:born sing:sang:sung beat:beat:beaten
+    put:put:put cut:cut:cut set:set:set quit:quit:quit hit:hit:hit read:read:read let:let:let
+"""
+_WORD = re.compile(r"[\w+#][\w+#.:'-]*(?<![.:'-])")
+
+
+def data(name: str) -> str:
+    """A data file of this package, without its comments."""
+    return re.sub(r"(?m)^#.*\n", "", files(__package__).joinpath(name).read_text("utf-8"))
+
+
+def _classes() -> dict[str, frozenset[str]]:
+    entries = (paragraph.strip().partition(":") for paragraph in data("words.txt").split("\n\n"))
+    return {name: frozenset(m.replace("_", " ") for m in members.split()) for name, _, members in entries if name}
+
+
+WORDS = _classes()
+STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
+PEOPLE = WORDS["kin"] | WORDS["role"]
+NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
+RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in group.split("/")}
+_SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
+_KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
+
+
+def any_of(name: str) -> str:
+    """A regex for the members of a class."""
+    return f"(?:{'|'.join(re.escape(word) for word in sorted(WORDS[name], key=lambda word: (-len(word), word)))})"
+
+
+@lru_cache(maxsize=20_000)
+def singular(word: str) -> str:
+    word = word.lower()
+    if word in _KNOWN or not word.endswith("s") or word.endswith(("ss", "us", "is", "'s")) or len(word) < 4:
+        return _IRREGULAR_PLURALS.get(word, word)
+    if word[:-1] in _KNOWN or word == "movies":
+        return word[:-1]
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]
+
+
+def canonical(word: str) -> str:
+    """One spelling for a noun, its plural and its synonyms."""
+    word = singular(word.removesuffix("'s"))
+    return _SYNONYMS.get(word, word)
+
+
+def spellings(word: str) -> list[str]:
+    """The commonest words whose canonical form is `word`."""
+    return [word, word + "s", *(other for other, first in _SYNONYMS.items() if first == word != other)]
+
+
+@lru_cache(maxsize=20_000)
+def keywords(text: str) -> frozenset[str]:
+    """The canonical content words of a short text."""
+    found = _WORD.findall(text.lower())
+    return frozenset(canonical(word) for word in found if word == "best" or word not in STOP) - (FILLER - {"favourite"})
+
+
+def head(phrase: str) -> str:
+    """The last word of a noun phrase, in the singular."""
+    return singular(phrase.rpartition(" ")[2])
+
+
+def inflections(verbs: set[str]) -> dict[str, tuple[str, str]]:
+    """Each form of each verb, with its verb and one of "base", "s", "ing" and "ed"."""
+    irregular = {verb: rest for verb, *rest in (entry.split(":") for entry in _IRREGULAR_VERBS.split())}
+    forms: dict[str, tuple[str, str]] = {}
+    for verb in sorted(verbs | set(irregular)):
+        stem = verb[:-1] + "i" if re.search(r"[^aeiou]y$", verb) else verb
+        stems = {verb.removesuffix("e"), verb + verb[-1]}  # Wrong spellings cost nothing: nobody types them.
+        forms |= {f"{s}ing": (verb, "ing") for s in (*stems, verb)}
+        forms |= {f"{s}ed": (verb, "ed") for s in (*stems, stem) if len(s) > 1}
+        forms |= {f"{verb}s": (verb, "s"), f"{stem}es": (verb, "s")}
+    forms |= {verb: (verb, "base") for verb in verbs | set(irregular)}
+    forms |= {form: (verb, "ed") for verb, past in irregular.items() for form in past if form not in ("run", "come")}
+    return forms | {"has": ("have", "s")}
