@@ -22,7 +22,7 @@ _MANY_VALUED = re.compile(
     r"""(?: likes? | loves? | enjoys? | dislikes? | hates? | prefers? | avoids? | has | have | owns? | uses? | is
           | plays? | speaks? | knows? | takes? | does | wants? | needs? | visited | allerg(?:y|ies|ic\ to)
           | interest(?:s|ed\ in)? | hobby | hobbies | skills? | learning | plans?(?:\ to)? | goals? | preferences?
-          | decided | decisions? | constraints? | (?:hand-?\ ?(?:over|off)\ )?notes? | hand-?\ ?(?:over|off) | to-?do
+          | destination | chose | decided | decisions? | constraints? | (?:hand-?\ ?(?:over|off)\ )?notes? | hand-?\ ?(?:over|off) | to-?do
         )""",
     re.VERBOSE,
 )

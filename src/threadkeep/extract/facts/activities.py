@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
-from threadkeep.extract.facts.claim import SELF, Claim
+from threadkeep.extract.facts.claim import SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.things import readings
 from threadkeep.extract.facts.values import FREQUENCY, MONEY, count, name, phrase, quantity
-from threadkeep.extract.facts.words import STOP, VAGUE, WORDS, head, singular
+from threadkeep.extract.facts.words import STOP, VAGUE, WORDS, canonical, head, participle, singular
 
 _LIGHT = frozenset({"do", "go", "play", "have", "take", "attend", "see", "practice", "practise", "hit", "get", "be"})
 _NO_HABIT = frozenset({"like", "love", "think", "feel", "want", "need", "try", "say", "mean", "hate", "know", "look"})
@@ -20,7 +21,9 @@ _RECORD = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DISCIPLINE = re.compile(r"\b(?:\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?: press)?)\b", re.IGNORECASE)
-_MARK = re.compile(r"\b\d+:\d\d(?::\d\d)?\b|\b\d[\d.]* ?(?:minutes|mins?|kg|lbs|pounds|points)\b(?: and \d+)?")
+_MARK = re.compile(
+    r"\b\d+:\d\d(?::\d\d)?\b|\b\d[\d.]* ?(?:minutes|mins?|kg|lbs|pounds|points)\b(?:(?: and)? \d+ sec\w*)?"
+)
 _IN_CHARGE = {
     "be": re.compile(r"(?:now )?(?:responsible for|in charge of|the (?:\w+ )?(?:owner|lead|dri) (?:of|for|on)) "),
     "take": re.compile(r"(?:over|ownership of|charge of|care of) "),
@@ -39,6 +42,8 @@ def about(subject: str, clause: Clause) -> Iterator[Claim]:
         return
     if clause.tense == "perfect" and not clause.progressive and not clause.hedged:
         yield from _total(subject, clause)
+    if clause.decided and clause.subject.lower() == "we" and not clause.hedged and (what := phrase(clause.rest)):
+        yield Claim(TEAM, f"decided to {clause.verb}", what, "decision", many=True)
     if clause.verb == "have" and clause.tense in ("present", "future") and not clause.needed:
         yield from _engagement(clause)
 
@@ -52,7 +57,9 @@ def record(clause: Clause, sentence: str) -> Iterator[Claim]:
         aim and not clause.rest[found.end() :].startswith((" of", " time of"))
     ):
         event = _DISCIPLINE.search(sentence)
-        yield Claim(SELF, f"{event[0].lower()} best" if event else "personal best", mark[0], changes=True)
+        yield Claim(
+            SELF, f"{event[0].lower()} best" if event else "personal best", mark[0].replace(" and ", " "), changes=True
+        )
 
 
 def responsibility(who: str, clause: Clause) -> Iterator[Claim]:
@@ -85,34 +92,36 @@ def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
     what = phrase(before[lead.end() :] if lead else before)
     if clause.verb not in _LIGHT and not (what and head(what) in WORDS["event"]):
         what = f"{clause.verb} {what}".strip() if not quantity(what) else clause.verb
-    if not what or (clause.verb == "be" and not lead):
+    if not what or (clause.verb == "be" and not lead) or before.startswith(("with ", "them", "it ", "in ", "home")):
         return
     yield Claim(subject, f"{what.lower()} schedule", often[0], denied=clause.negated)
     if time := TIME.search(clause.rest):
         yield Claim(subject, f"{what.lower()} time", time[0], denied=clause.negated)
     if clause.verb not in _LIGHT and (amount := quantity(before)) and " " in amount:
         yield Claim(subject, f"{clause.verb} amount", amount, denied=clause.negated)
-    elif what and clause.verb in _LIGHT and head(what) not in WORDS["event"] and not clause.negated:
+    elif clause.verb in ("do", "go") and canonical(what) in WORDS["pastime"] - {"gym"} and not clause.negated:
         yield Claim(subject, "does", what, many=True)
 
 
 def _total(subject: str, clause: Clause) -> Iterator[Claim]:
     text = clause.rest.removeprefix("a total of ")
+    if clause.verb in ("be", "go") and text.startswith("to "):
+        clause, text = replace(clause, verb="visit"), text[3:]
     if found := count(text):
-        yield Claim(subject, f"number of {found.rpartition(' ')[2].lower()} ({clause.verb})", found)
+        yield Claim(subject, f"{found.rpartition(' ')[2].lower()} {participle(clause.verb)}", found)
     elif times := re.match(r"((?:\S+ ){1,5}?)(\w+ times|twice)\b", text):
         what = phrase(times[1].removeprefix("to "))
         if what and (times[2] == "twice" or quantity(times[2])):
-            yield Claim(subject, f"times ({clause.verb} {what.lower()})", times[2])
+            yield Claim(subject, f"times {participle(clause.verb)} {what.lower()}", times[2])
     elif _SO_FAR.search(text) and (found := quantity(text) or "".join(MONEY.findall(text)[:1])):
         unit = head(found)
         if found != "one" and (unit not in VAGUE or unit in ("hour", "page", "chapter")):
-            yield Claim(subject, f"total ({clause.verb})", found)
+            yield Claim(subject, f"total {participle(clause.verb)}", found)
 
 
 def _engagement(clause: Clause) -> Iterator[Claim]:
     """ "I have a dentist appointment on Friday"."""
-    what = phrase(clause.rest) or ""
+    what = phrase(re.sub(r"^an? (?:weekly|daily|monthly) ", "", clause.rest))
     what = what[: date.start()].strip() if (date := DATE.search(what)) else what
     if singular(what.rpartition(" ")[2]) not in WORDS["event"] or what in STOP:
         return

@@ -25,13 +25,23 @@ class Claim:
     """The wording says that an earlier value gives way."""
     corrects: bool = False
     """The speaker is putting something right."""
+    switches: bool = False
+    """The verb itself means leaving one thing for another."""
     replaces: str = ""
     """The earlier value, where the speaker names it."""
     needs_known: bool = False
     """It is only worth keeping as news of something that we know."""
+    loose: bool = False
+    """Its subject is not even a pronoun, so the turn must share a word with the fact that it changes."""
     when: str = ""
     """The words that date it."""
     past: bool = False
     """`when` lies behind the speaker."""
     brief: bool = False
     sentence: str = ""
+
+
+def planned(predicate: str) -> str:
+    """The predicate under which a value waits until it holds: "will live in" for "lives in"."""
+    verb, _, preposition = predicate.partition(" ")
+    return f"will {verb[:-1]} {preposition}".strip() if verb.endswith("s") else f"next {predicate}"

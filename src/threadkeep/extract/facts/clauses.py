@@ -1,13 +1,15 @@
 """Split a sentence into clauses, and work out which of them the speaker stands behind, and how firmly."""
 
 import re
+from dataclasses import replace
 
 from threadkeep.extract.facts.grammar import Clause, parse
+from threadkeep.extract.facts.words import LABELS, head
 
 _BOUNDARY = re.compile(
     r"""( ,\ (?:and\ |but\ |so\ |or\ )? | ;\ | :\ | \ ?[—–]\ ?(?!\d) | \ --?\ | \ \( | \)\ ? | \.{2,}\ ? | …\ ?
         | \ (?: and | but | because | although | though | while | whereas | which | considering | so(?!\ far|\ much) )\
-        | \ (?: since | as | where | when | now\ that | given\ that | given | cause | cos | if | unless | until | once )
+        | \ (?: since | as | where | when | now\ that | given\ that | given | cause | cos | if | unless | until | once | before | after )
           \ (?= (?: I | i | we | my | our | she | he | it )\  )
         )""".replace("\\\n", "\\ \n"),
     re.VERBOSE,
@@ -22,7 +24,7 @@ _HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | t
     | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | rumou?r\ has\ it | i\ am\ thinking(?!\ of|\ about)"""
 _IDLE = r"""oh | ah | um+ | uh+ | hm+ | well | so | and | but | also | plus | then | ok(?:ay)? | yes | yeah | yep | hi(?:\ there)? | hey | hello
     | anyway | btw | fyi | by\ the\ way | heads[\ -]up | honestly | basically | personally | frankly | luckily | sadly | ugh
-    | unfortunately | (?:just\ )?so\ you\ know | for\ (?:the\ record|context|reference|future\ reference|a\ living|work|now)
+    | unfortunately | (?:just\ )?so\ you\ know | by\ (?:trade|profession|training) | for\ (?:the\ record|context|reference|future\ reference|a\ living|work|now)
     | (?:please\ )?(?:remember|note|keep\ in\ mind|bear\ in\ mind|do\ not\ forget) | (?:big|good|bad)\ news | guess\ what
     | i\ (?:should|forgot\ to|want(?:ed)?\ to)\ (?:mention|say|add|tell\ you|let\ you\ know) | you\ should\ know | p\.?s\.?
     | (?:i|we)\ (?:just\ )?(?:realized|realised|found\ out|learned|confirmed|remembered) | since | because | as(?=\ (?:i|we|my)\b)
@@ -37,7 +39,8 @@ _OPENER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DOUBT = re.compile(
-    r"""\b(?: not\ (?:yet\ )?(?:been\ )?(?:sure|certain|confirmed|final|decided|definite|settled|official|set\ in\ stone)
+    r"""\b(?: not\ (?:yet\ )?(?:been\ )?(?:100%\ )?(?:sure|certain|confirmed|final\w*|decided|definite|settled|official|set\ in\ stone)
+                (?!\ (?:if|wh\w+|how|about|of)\b)
             | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set) | quote\ me | tb[cd]
             | up\ in\ the\ air | to\ be\ confirmed | unconfirmed | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see
             | fingers\ crossed | (?:need|have)\ to\ (?:double-)?(?:check|confirm) | still\ deciding | undecided | pending
@@ -66,8 +69,12 @@ def clauses(sentence: str) -> list[Clause]:
         if _CONDITION.match(piece) or _CONDITION.match(joint.strip()):
             if not _survives_condition(found, joint.strip() + " " + piece):
                 break
+        elif joint == ": " and found and _is_label(found[-1]):
+            found[-1] = replace(found[-1], subject=found[-1].rest, verb="be", rest=piece)
         elif piece and not _add(found, piece, joint, adjunct, marks):
             break
+    if "corrects" in marks and len(found) == 1:  # "Fifteen, sorry."
+        found[0].corrects = True
     if sentence.endswith("?"):  # Only what comes before the question proper is asserted.
         found = [clause for clause in found if clause.verb and not _asks(clause)]
     if not _DOUBT_WORDS.isdisjoint(sentence.lower().split()) and _DOUBT.search(sentence.lower()):
@@ -99,7 +106,9 @@ def _survives_condition(found: list[Clause], condition: str) -> bool:
     lower = condition.lower().lstrip(", ")
     if re.match(r"(?:in case|if) (?:it|that) (?:matters|helps)|in case|if you (?:must|need|were|are)", lower):
         return True
-    if found and not lower.startswith("when"):
+    if found and lower.startswith("when "):
+        found[-1].bygone |= bool(re.match(r"when \w+ (?:was|were)\b", lower))
+    elif found and found[-1].tense != "past":
         found[-1].hedged = True
     return bool(found)
 
@@ -108,14 +117,18 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
     """Add a piece as a clause or as the tail of the last one. False if the rest of the sentence is hearsay."""
     last = found[-1] if found else None
     clause = parse(piece, last if last and last.verb else None)
+    if clause and not clause.subject and last and last.verb in _REPORTS:
+        clause = None
     if clause is None:
         if last and last.verb and "corrects" not in marks - _marks_of(last):
             last.rest += joint + piece
             return True
-        if last and not last.verb and piece.lower().startswith("not "):
+        if last and not last.verb and "not " in (piece[:4].lower(), last.rest[:4].lower()):
             last.rest += joint + piece
             return True
         clause = Clause(rest=piece)
+    elif not clause.subject and last and _is_aside(found):
+        clause.subject = found[-2].rest
     elif clause.verb in _REPORTS and clause.subject.lower() not in _FIRST_PERSON:
         return False
     elif last and not last.verb and joint == " and " and clause.subject.lower() == "i":
@@ -132,10 +145,24 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
     clause.hedged |= "hedges" in marks
     clause.corrects |= "corrects" in marks
     clause.changed |= "changed" in marks
-    if clause.verb:
-        marks -= {"hedges", "changed"}
+    marks -= {"hedges", "changed"} if clause.verb else {"changed"}
     found.append(clause)
     return True
+
+
+def _is_aside(found: list[Clause]) -> bool:
+    """Whether the last piece came between a subject and its verb, as in "our dog, a beagle, is five"."""
+    return (
+        len(found) > 1
+        and not found[-1].verb
+        and not found[-2].verb
+        and found[-2].rest.lower().startswith(("my ", "our "))
+    )
+
+
+def _is_label(clause: Clause) -> bool:
+    """Whether a piece before a colon names what follows it, as in "Deadline: Friday"."""
+    return not clause.verb and clause.rest.count(" ") < 3 and head(clause.rest) in LABELS
 
 
 def _marks_of(clause: Clause) -> set[str]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from threadkeep.extract.dates import resolve
-from threadkeep.extract.facts.claim import IT, SELF, Claim
+from threadkeep.extract.facts.claim import IT, SELF, Claim, planned
 from threadkeep.extract.facts.known import Known
 from threadkeep.extract.facts.reading import claims
 from threadkeep.extract.facts.turn import Turn
@@ -60,6 +60,18 @@ class _Changes:
         if not fact.requires_confirmation:
             self._clear_way(claim, fact)
         self._write(fact, claim, target)
+        if target and target.predicate == "destination" and not fact.requires_confirmation:
+            self._rename(f"{target.subject} to {target.object}", f"{fact.subject} to {fact.object}")
+
+    def _rename(self, old: str, new: str) -> None:
+        """A trip keeps its dates when its destination changes."""
+        for fact in self.known.about(old) if normal(old) != normal(new) else ():
+            self._delete([fact])
+            moved = replace(
+                fact, memory_id="", subject=new, updated_from_memory_id=None, source_turn_ids=(self.turn.id,)
+            )
+            self.known.added.append(moved)
+            self.operations.append(Operation("update_memory", (moved,)))
 
     def _keep_history(self, claim: Claim, subject: str, target: Fact | None) -> None:
         """ "I used to live in Cork, now in Galway" leaves Cork in the history."""
@@ -73,8 +85,7 @@ class _Changes:
 
     def _clear_way(self, claim: Claim, fact: Fact) -> None:
         """End the plan that this fact fulfils, and the opposite taste."""
-        verb, _, preposition = fact.predicate.partition(" ")
-        ended = _OPPOSITES.get(fact.predicate) or f"will {verb[:-1]} {preposition}".strip() + f", next {fact.predicate}"
+        ended = _OPPOSITES.get(fact.predicate) or planned(fact.predicate)
         for predicate in ended.split(", "):
             self._delete(
                 [f for f in self.known.about(fact.subject, predicate) if normal(f.object) == normal(claim.value)]

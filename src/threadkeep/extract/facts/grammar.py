@@ -8,7 +8,7 @@ from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, inflections, sing
 
 VERBS = inflections(set(FRAMES) - {"be"} | WORDS["verb"] | WORDS["shifts"] | WORDS["happens"] | WORDS["dies"])
 
-_PRONOUNS = frozenset({"i", "we", "he", "she", "it", "they", "you", "that", "this", "there"})
+_PRONOUNS = frozenset({"today", "yesterday", "i", "we", "he", "she", "it", "they", "you", "that", "this", "there"})
 _BE = {
     "am": "present",
     "is": "present",
@@ -16,7 +16,7 @@ _BE = {
     "was": "past",
     "were": "past",
     "be": "",
-    "been": "",
+    "been": "perfect",
     "being": "",
 }
 _MODALS = {"will": "future", "shall": "future", "gonna": "future", "can": "able", "must": "needed", "would": "unreal"}
@@ -27,7 +27,8 @@ _ADVERBS |= dict.fromkeys(("now", "longer", "since"), "changed") | {"actually": 
 _ADVERBS |= dict.fromkeys(WORDS["hedge"], "hedged") | dict.fromkeys(("once", "formerly", "previously"), "bygone")
 _ADVERBS |= dict.fromkeys(("almost", "nearly"), "unreal")
 _NOT_IN_SUBJECT = STOP - WORDS["determiner"] - {"of", "for", "with", "to", "at", "in", "next", "last", "best", "first"}
-_NOT_IN_SUBJECT -= {"weekly", "daily", "monthly", "this", "due"}
+_NOT_IN_SUBJECT -= {"me", "week", "weekly", "daily", "monthly", "this", "due"}
+_SCHEDULING = {form for form, (verb, kind) in VERBS.items() if verb in WORDS["happens"] and kind == "s"}
 
 # Verbs that pass their subject on to the next verb, and what they make of it.
 _CHAIN = re.compile(
@@ -39,6 +40,7 @@ _CHAIN = re.compile(
           | (?P<needed> (?:have|has|needs?|got)\ to )
           | (?P<ceased> stopped | quit | (?:given|gave)\ up )
           | (?P<begun> started(?:\ to)? | began(?:\ to)? | begun | ended\ up | switched\ to | (?:gone|went)\ back\ to )
+          | (?P<forced> had\ to )
           | (?P<same> tends?\ to | managed\ to | happen\ to | keeps? | try\ to )
         )\ (?=\w)""",
     re.VERBOSE,
@@ -51,7 +53,7 @@ _CHAIN_STARTS = frozenset(re.findall(r"[a-z]+", _CHAIN.pattern)) | {
     "plans",
     "planning",
 }
-_CHAIN_STARTS |= {"intends", "intending", "needs", "tends", "keeps"}
+_CHAIN_STARTS |= {"intend", "intending", "need", "tend", "keep", "want", "toward", "plan"}
 
 
 @dataclass(slots=True)
@@ -73,6 +75,7 @@ class Clause:
     needed: bool = False
     able: bool = False
     unreal: bool = False
+    decided: bool = False
 
 
 def parse(piece: str, before: Clause | None = None) -> Clause | None:
@@ -86,7 +89,10 @@ def parse(piece: str, before: Clause | None = None) -> Clause | None:
     if not start and before:
         clause.subject, clause.hedged = before.subject, before.hedged
         if VERBS.get(lower[0], ("", ""))[1] in ("base", "ing") and lower[0] not in _FINITE:
-            clause.tense, clause.unreal, clause.bygone = before.tense, before.unreal, before.bygone
+            clause.tense = before.tense if before.tense == "future" or before.progressive else "present"
+            clause.unreal, clause.bygone = before.unreal, before.bygone
+    if "May" in words[start + 1 :]:
+        lower = ["May" if word == "May" else other for word, other in zip(words, lower, strict=True)]
     end = _read_verbs(clause, lower, start)
     clause.rest = " ".join(words[end:])
     if clause.rest.startswith("no "):
@@ -95,7 +101,11 @@ def parse(piece: str, before: Clause | None = None) -> Clause | None:
 
 
 def _verb_position(words: list[str], lower: list[str], before: Clause | None) -> int | None:
-    if lower[0] in _PRONOUNS and len(lower) > 1 and (lower[0] not in ("this", "that") or lower[1] in _FINITE):
+    if (
+        lower[0] in _PRONOUNS
+        and len(lower) > 1
+        and (lower[0] not in ("this", "that", "today", "yesterday") or lower[1] in _FINITE)
+    ):
         return 1
     if _opens_with_verb(words, lower, before):
         return 0
@@ -123,12 +133,15 @@ def _opens_with_verb(words: list[str], lower: list[str], before: Clause | None) 
     while index < len(lower) - 1 and lower[index] in _ADVERBS and lower[index] != "not":
         index += 1
     word = lower[index]
-    if word in _FINITE:
+    if word in _FINITE or word == "been":
         return len(lower) > index + 1 and lower[index + 1] not in _PRONOUNS - {"that", "this"}
     if word not in VERBS or len(lower) == index + 1:
         return False
+    if before and (word == "like" or (VERBS[word][1] == "s" and before.subject.lower() in ("i", "we"))):
+        return False
     following = lower[index + 1]
-    if following in _FINITE or (len(lower) > index + 2 and lower[index + 2] in ("is", "are") and following not in STOP):
+    third = lower[index + 2] if len(lower) > index + 2 and following not in STOP else ""
+    if following in _FINITE or third in ("is", "are") or (third in _SCHEDULING and VERBS[word][1] == "base"):
         return False
     if singular(word) in NOUNS and VERBS.get(following, ("", ""))[1] in ("ed", "s"):
         return False
@@ -142,6 +155,9 @@ def _read_verbs(clause: Clause, lower: list[str], index: int) -> int:
     helper = ""
     while index < len(lower):
         word = lower[index]
+        if word == "rather" and clause.unreal and index + 2 < len(lower):
+            clause.verb, clause.unreal = "prefer", False
+            return index + (2 if lower[index + 1] in ("have", "take", "use", "get", "eat", "drink") else 1)
         if word in _ADVERBS:
             _mark(clause, _ADVERBS[word])
         elif word in _MODALS:
@@ -161,6 +177,8 @@ def _read_verbs(clause: Clause, lower: list[str], index: int) -> int:
 def _mark(clause: Clause, mark: str) -> None:
     if mark in ("future", "planned"):
         clause.tense = "future"
+    elif mark == "forced":
+        clause.tense = "past"
     elif mark == "ceased":
         clause.negated, clause.changed, clause.tense = True, True, "present"
     elif mark == "begun":
@@ -179,14 +197,17 @@ def _chain(clause: Clause, lower: list[str], index: int, helper: str) -> int:
     wanted = "base" if link[0].endswith("to ") and "switched" not in link[0] and "back" not in link[0] else "ing"
     if form != wanted and not (wanted == "base" and VERBS.get(following, ("",))[0] == following):
         return 0
-    if link[0].startswith(("like", "love")) and not clause.unreal:
+    if (link[0].startswith(("like", "love")) and not clause.unreal) or (
+        mark == "ceased" and index + length + 1 == len(lower)
+    ):
         return 0
     if mark == "bygone" and helper == "be" and clause.tense != "past":
         mark = "unreal" if link[0].startswith("used") else "hedged"
     elif mark in ("future", "planned") and helper == "be" and clause.tense == "past":
         mark = "bygone"
     _mark(clause, mark)
-    if mark in ("hedged", "needed") and link[0] != "supposed to ":
+    clause.decided |= link[0].startswith(("decided", "agreed", "chose", "opted"))
+    if mark in ("hedged", "needed") and link[0] != "supposed to " and clause.tense != "past":
         clause.tense, clause.unreal = "future", False
     return length
 
@@ -195,7 +216,7 @@ def _auxiliary(clause: Clause, lower: list[str], index: int) -> str:
     """Which auxiliary the word at `index` is, if any, with its effect on the tense."""
     word = lower[index]
     if word in _BE:
-        clause.tense = "past" if _BE[word] == "past" else clause.tense
+        clause.tense = _BE[word] if _BE[word] in ("past", "perfect") and clause.tense == "present" else clause.tense
         return "be"
     if word not in _FINITE and word not in ("get", "gets", "getting"):
         return ""

@@ -67,7 +67,7 @@ class Known:
             person = self._last_person()
             return person and person + subject.removeprefix(PERSON)
         if not subject.startswith(SELF):
-            link = next((f for f in self.mentioning(keywords(subject)) if _names(f) and f.object == subject), None)
+            link = self._link(subject)
             return self._person(link) if link else subject
         role = subject.removeprefix(f"{SELF}'s ")
         named = self.about(author, role) if role != subject else []
@@ -81,12 +81,18 @@ class Known:
         """The fact whose value the claim replaces or repeats, where its subject and predicate alone do not say."""
         if claim.replaces and (named := self._holding(claim, subject)):
             return named
+        if subject == IT and claim.loose and claim.replaces and kind_of(claim.value) == "name":
+            words = keywords(claim.replaces)  # Not the old value, so the thing that had it.
+            return next((f for f in self.mentioning(words) if _is_successor(claim, words, f)), None)
         if subject == IT:
             return self._antecedent(claim)
         if claim.many:
             return self._alternative(claim, subject)
         if same := self.about(subject, claim.predicate):
             return same[0]
+        if claim.predicate == "name" and subject != self.turn.author and (claim.corrects or claim.changes):
+            if link := self._link(subject):
+                return link
         return self._same_attribute(claim, subject) or self._same_thing(claim, subject)
 
     def denied(self, claim: Claim, subject: str) -> list[Fact]:
@@ -97,16 +103,18 @@ class Known:
         if subject == IT:
             return [fact for fact in self.recent() if words and words <= keywords(fact.object)]
         if not words:
-            return [fact for name in predicates if name != "*" for fact in self.about(subject, name)]
+            whole = not claim.value or predicates == ["works at", "job"]
+            return [fact for name in predicates if whole and name != "*" for fact in self.about(subject, name)]
         if predicates == ["*"] or predicates[0] == "has":
             words = frozenset(word for word in words if word not in WORDS["number"]) or words
             found = [fact for fact in self.mentioning(words) if self._ends_with(fact, words, subject, predicates)]
-            owned = "drives" if words == {"car"} else ""
-            return (
-                found
-                + [f for link in found if _names(link) for f in self.about(link.object)]
-                + (self.about(subject, owned) if owned else [])
-            )
+            for link in [fact for fact in found if _names(fact)]:
+                found += self.about(link.object)
+                if len(self.about(link.subject, link.predicate)) == 1:
+                    found += (f for f in self.about(link.subject, "has") if link.predicate in keywords(f.object))
+            return found + [
+                fact for word in sorted(words & _IMPLIED.keys()) for fact in self.about(subject, _IMPLIED[word])
+            ]
         own = [
             f
             for f in self.mentioning(words)
@@ -121,10 +129,15 @@ class Known:
             fits = predicates == ["*"] or fact.predicate in predicates or fact.predicate.startswith("number of")
             return (fits or _names(fact)) and _overlap(words, keywords(fact.object))
         mine = "'s " not in fact.subject or fact.subject.startswith(f"{subject}'s ")
-        return mine and subject == self.turn.author and words <= keywords(fact.subject)
+        theirs = keywords(fact.subject)
+        return mine and subject == self.turn.author and bool(words & theirs) and words <= theirs | keywords(fact.object)
 
     def _merged(self, stored: Iterable[Fact], fits: Callable[[Fact], bool]) -> list[Fact]:
         return [*filter(fits, reversed(self.added)), *(fact for fact in stored if fact.memory_id not in self.ended)]
+
+    def _link(self, name: str) -> Fact | None:
+        """The fact that says whose name this is."""
+        return next((f for f in self.mentioning(keywords(name)) if _names(f) and f.object == name), None)
 
     def _person(self, link: Fact) -> str:
         """A person stays under "user's sister" if facts were kept there before the name was known."""
@@ -167,7 +180,11 @@ class Known:
             named += (fact for fact in self.mentioning(unit) if kind_of(fact.object) == "number")
         recent = [f for f in self.recent() if not unit or " " not in f.object or unit & _words(f)]
         if kind_of(claim.value) in ("name", "text") and not claim.replaces:  # Almost anything is capitalised.
-            recent = [f for f in recent[:3] if claim.corrects or f.predicate == claim.predicate]
+            recent = [
+                f for f in recent[:2] if (claim.corrects and f.type != "preference") or f.predicate == claim.predicate
+            ]
+        if claim.loose:
+            recent = [f for f in recent if not context.isdisjoint(keywords(f.object))]
         found = [fact for fact in (*named, *recent) if _alike(claim, fact)]
         exact = [fact for fact in found if kind_of(fact.object) == kind_of(claim.value)]
         return next(iter([f for f in exact if f.predicate == claim.predicate][:1] + exact + found), None)
@@ -191,13 +208,10 @@ class Known:
         recent = self.recent()[:2]
         if claim.corrects and (claim.predicate not in ("likes", "has", "dislikes") or claim.changes):
             return next((fact for fact in held if fact in recent), None)
-        if claim.changes and claim.predicate == "uses":
+        if claim.switches and claim.predicate == "uses":
             return next((fact for fact in recent if _is_switchable(fact, group)), None)
-        return (
-            held[0]
-            if claim.changes and len(held) == 1 and claim.predicate in ("prefers", "chose", "drinks", "studies")
-            else None
-        )
+        only = len(held) == 1 and claim.predicate in _ONE_AT_A_TIME and (claim.switches or claim.predicate != "uses")
+        return held[0] if claim.changes and only and not (group and _groups(held[0].object)) else None
 
     def _same_attribute(self, claim: Claim, subject: str) -> Fact | None:
         """The same attribute under other words: "5k best" and "personal best for the 5K"."""
@@ -210,7 +224,8 @@ class Known:
             return None
         for fact in self.mentioning(words):
             other = keywords(fact.predicate) - _IDLE
-            same = words == other or ((claim.changes or claim.corrects) and _overlap(words, other))
+            narrower = words <= other or ("best" in words and other <= words)
+            same = words == other or ((claim.changes or claim.corrects) and narrower)
             if (
                 same
                 and (fact.subject == subject or _both_ours(fact, subject, self.turn))
@@ -232,18 +247,30 @@ class Known:
             )
             if same and ("'s " in subject) == ("'s " in fact.subject) and _comparable(claim, fact):
                 return fact
-        if moved and (words <= _GENERIC or words in ({"trip"}, {"launch"})):
+        if moved and len(words) == 1 and (held := [f for f in self.mentioning(words) if words < keywords(f.object)]):
+            return held[0] if kind_of(claim.value) == "number" and held[0].predicate == "place" else None
+        if moved and words <= {"venue", "location", "hotel", "room"}:
+            return next((fact for fact in self.recent() if fact.predicate in ("place", "hotel")), None)
+        if moved and (words <= _GENERIC or words <= _TRAVEL or words == {"launch"}):
             dated = [f for f in self.recent() if f.predicate == claim.predicate and f.subject != self.turn.author]
             return next((f for f in dated if claim.predicate in ("date", "time") and _may_be(words, f)), None)
         return None
 
 
+_ONE_AT_A_TIME = ("prefers", "chose", "drinks", "studies", "destination", "takes", "uses")
 _GENERIC = WORDS["generic event"]
+_TRAVEL = frozenset({"trip", "flight", "departure", "train"})
+_IMPLIED = {"car": "drives", "move": "will live in"}
 _IDLE = frozenset({"personal", "time", "number", "current", "total"})
 
 
+def _is_successor(claim: Claim, words: frozenset[str], fact: Fact) -> bool:
+    fits = fact.predicate == claim.predicate or (claim.predicate == "value" and fact.predicate not in ("name", "owner"))
+    return fits and words <= keywords(fact.subject) and _alike(claim, fact)
+
+
 def _may_be(words: frozenset[str], fact: Fact) -> bool:
-    return words <= _GENERIC or keywords(fact.subject) & {"flight", "deadline"} != set()
+    return words <= _GENERIC or bool(keywords(fact.subject) & (_TRAVEL if words <= _TRAVEL else {"deadline"}))
 
 
 def _chunks(words: frozenset[str]) -> list[frozenset[str]]:
@@ -257,7 +284,7 @@ def _words(fact: Fact) -> frozenset[str]:
 
 def _names(fact: Fact) -> bool:
     """Whether the fact gives the name of a relation or a pet."""
-    return fact.predicate.rpartition(" ")[2] in _RELATIONS and fact.predicate != "owner"
+    return fact.predicate.rpartition(" ")[2] in _RELATIONS and not fact.predicate.startswith(("owner", "number"))
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
@@ -270,15 +297,13 @@ def _both_ours(fact: Fact, subject: str, turn: Turn) -> bool:
 
 
 def _groups(value: str) -> set[str]:
-    return {RIVALS[word] for word in value.lower().split() if word in RIVALS}
+    return set([RIVALS[word] for word in value.lower().split() if word in RIVALS][-1:])
 
 
 def _is_switchable(fact: Fact, group: set[str]) -> bool:
-    if group and _groups(fact.object):
-        return False
-    return fact.predicate.startswith(
-        ("uses", "chose", "built with", "runs on", "bank", "drives", "works at")
-    ) and not group - {"iphone"} >= {"python"}
+    if group:
+        return fact.predicate.startswith(("uses", "chose", "built with", "runs on")) and not _groups(fact.object)
+    return fact.predicate.startswith(("uses", "chose", "built with", "runs on", "bank", "drives", "works at", "hotel"))
 
 
 def _alike(claim: Claim, fact: Fact) -> bool:

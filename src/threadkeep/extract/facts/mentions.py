@@ -14,6 +14,7 @@ _APPOSITION = re.compile(
     re.VERBOSE,
 )
 _CALLED = re.compile(r"\b(?P<noun>[\w-]+),? (?:called|named) (?P<names>[^\W\d].*)")
+_LISTED = re.compile(r"\b(?:have|my|our) (?:\w+ ){0,2}?(\w+s), ((?:[A-Z]\w+, ){0,4}[A-Z]\w+,? and [A-Z]\w+)")
 _OWNING = re.compile(r"\b(?:have|has|got|adopted|rescued|my|our|own)\b", re.IGNORECASE)
 _UNREAL = re.compile(
     r"\b(?:if|would|wish|had|used to|not|late|old|former|ex|you|said|says|want|thinking)\b", re.IGNORECASE
@@ -26,6 +27,8 @@ _HERE = re.compile(r"([A-Z]\w+) here")
 def relation(noun: str) -> str:
     """The word for a relation, keeping only the modifiers that tell two people apart ("best friend")."""
     *modifiers, last = noun.lower().split(" ")
+    if singular(last) in WORDS["breed"]:
+        return "dog"
     kept = [word for word in modifiers if word not in FILLER and not word[0].isdigit()]
     return " ".join(
         [*kept, canonical(last)] if singular(last) in WORDS["role"] or kept == ["best"] else [canonical(last)]
@@ -58,7 +61,14 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
         found += _called(sentence)
     if (role := _AS_A.match(sentence)) and (title := job(sentence[role.end() :])) and not _UNREAL.search(sentence):
         found.append(Claim(SELF, "job", title))
-    if " me " in sentence and (call := _CALL_ME.search(sentence)) and (who := _nickname(call[1])):
+    if plural := "s, " in sentence and _LISTED.search(sentence):
+        if singular(plural[1]) in _NAMED and not _UNREAL.search(sentence, 0, plural.end()):
+            found += (naming(relation(plural[1]), who) for who in re.split(r",? and |, ", plural[2]) if name(who))
+    if (
+        (" me " in sentence or "his is " in sentence)
+        and (call := _CALL_ME.search(sentence))
+        and (who := _nickname(call[1]))
+    ):
         denied = bool(re.search(r"\b(?:not|never|stop)\b", sentence[max(0, call.start() - 12) : call.start()], re.I))
         found.append(Claim(SELF, "name", who, denied=denied))
     return sentence, found

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
-from threadkeep.extract.facts.claim import SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import SELF, TEAM, Claim, planned
 from threadkeep.extract.facts.frames import FRAMES, Frame
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.values import READERS, phrase
@@ -22,14 +22,18 @@ _LONG_AGO = re.compile(
 
 def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[Claim]:
     """The claims of a clause whose subject is a person. Of a `stranger`, most only count if we know the name."""
-    seen = set()
+    seen: set[object] = set()
     for frame in FRAMES.get(clause.verb, ()):
         found = frame.pattern.match(clause.rest)
-        if not found or not (standing := _standing(frame, clause, subject)):
+        if not found:
             continue
         text = found["value"] if "value" in frame.pattern.groupindex else clause.rest[found.end() :]
         values = _values(frame, text)
-        if values and (frame.predicate, values[0]) not in seen and ("{1}" in frame.predicate or values[0] not in seen):
+        if not values or not (standing := _standing(frame, clause, subject)):
+            continue
+        if (frame.predicate, values[0]) not in seen and (
+            standing == "holds" and "not" in frame.flags or values[0] not in seen
+        ):
             seen |= {(frame.predicate, values[0]), values[0]}
             for value in values:
                 claim = _claim(frame, clause, subject, value, standing, found)
@@ -55,20 +59,21 @@ def _values(frame: Frame, text: str) -> list[str]:
 def _standing(frame: Frame, clause: Clause, subject: str) -> str:
     """ "holds", "planned", "former" or "denied"; empty if the frame does not apply to this form of the verb."""
     flags = frame.flags
-    if not _fits(flags, clause, subject):
+    musing = clause.hedged and "decision" in flags and clause.subject.lower() == "i"  # "I think I'll go with the red."
+    if musing or not _fits(flags, clause, subject):
         return ""
     done = clause.tense in ("past", "perfect")
     if "ends" in flags:
         return "denied" if (done or clause.progressive) and not (clause.negated or clause.hedged) else ""
     if clause.negated and flags.isdisjoint(("not", "able")):
         return "denied" if clause.tense != "past" and not clause.hedged else ""
-    if not flags.isdisjoint(("decided", "needed", "able", "past")):
+    if not flags.isdisjoint(("decided", "needed", "able", "past")) or {"not", "constraint"} <= flags:
         return "" if clause.bygone else "holds"
     if "ahead" in flags:
         return "holds" if _is_ahead(clause) else ""
     happened = "event" in flags and clause.verb not in _STATES
     if clause.bygone or (clause.tense == "past" and not happened):
-        return "" if happened else "former"
+        return "" if happened or "not" in flags else "former"
     if clause.tense == "future" or (happened and not done and not clause.changed and not clause.passive):
         return _intention(flags, clause)
     return "holds"
@@ -76,9 +81,12 @@ def _standing(frame: Frame, clause: Clause, subject: str) -> str:
 
 def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
     needs = {
-        "not": clause.negated and clause.tense == "present",
+        "not": clause.negated and clause.tense in ("present", "future"),
         "passive": clause.passive,
         "simple": not clause.progressive or clause.tense == "perfect",
+        "still": not clause.progressive,
+        "lasting": not clause.changed and not re.search(r"any ?more", clause.rest),
+        "renewed": clause.changed,
         "self": subject == SELF,
         "firm": not clause.hedged,
         "past": clause.tense == "past",
@@ -92,7 +100,8 @@ def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
     if (
         clause.passive
         and "passive" not in flags
-        and clause.verb not in ("base", "locate", "bear", "diagnose", "promote", "transfer")
+        and clause.verb
+        not in ("base", "locate", "bear", "diagnose", "promote", "transfer", "give", "switch", "put", "take")
     ):
         return False
     return all(met for flag, met in needs.items() if flag in flags)
@@ -127,16 +136,19 @@ def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str
         subject = thing if subject == SELF else f"{subject}'s {thing}"
     elif "shared" in frame.flags and clause.subject.lower() == "we":
         subject = TEAM
-    claim = Claim(subject, predicate, value, frame.type, many="many" in frame.flags, tentative=clause.hedged)
+    claim = Claim(subject, predicate, value, frame.type, many="many" in frame.flags)
+    claim.tentative = clause.hedged and not (clause.negated and "not" in frame.flags)  # "I don't want to" is firm.
     claim.changes = "change" in frame.flags and standing == "holds"
+    claim.switches = claim.changes and "event" in frame.flags
     claim.brief = "brief" in frame.flags
     if standing == "planned":
-        verb, _, preposition = predicate.partition(" ")
-        claim.predicate = f"will {verb[:-1]} {preposition}".strip() if verb.endswith("s") else f"next {predicate}"
+        claim.predicate = planned(predicate)
         claim.type = "plan"
     elif standing != "holds":
         claim.denied, claim.former = True, standing == "former"
-        claim.predicate = "*" if predicate == "*" else predicate
+        claim.predicate = (
+            planned(predicate) if clause.progressive and "event" in frame.flags and clause.negated else predicate
+        )
     if standing == "holds" and "event" in frame.flags and "change" in frame.flags and _LONG_AGO.search(clause.rest):
         claim.denied = claim.former = True
     return claim
@@ -144,14 +156,14 @@ def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str
 
 def _with_dates(claim: Claim, clause: Clause) -> Iterator[Claim]:
     """The claim with the date that its clause gives it. A trip's date is a fact of its own, since it can change alone."""
-    date = DATE.search(clause.rest)
-    if date:
+    date = DATE.search(clause.rest.partition(", ")[0] if claim.type != "plan" else clause.rest)
+    if date and claim.type != "preference":
         claim.when = date[0]
         claim.past = claim.type != "plan" and claim.predicate not in ("date", "time", "away", "staying in")
     if not claim.denied and _FOR_A_WHILE.search(clause.rest) and clause.tense == "present":
         claim.brief, claim.past = True, False
     yield claim
     if claim.predicate == "destination" and date:
-        yield replace(claim, predicate="date", value=date[0])
+        yield replace(claim, subject=f"{claim.subject} to {claim.value}", predicate="date", value=date[0], many=False)
     elif claim.predicate == "date" and (time := TIME.search(clause.rest)):
         yield replace(claim, predicate="time", value=time[0])

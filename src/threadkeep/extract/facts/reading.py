@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from threadkeep.extract.dates import DATE
-from threadkeep.extract.facts import activities, languages, mentions, people, things
+from threadkeep.extract.facts import activities, amendments, idioms, languages, mentions, people, things
 from threadkeep.extract.facts.answers import as_statement
 from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim
 from threadkeep.extract.facts.clauses import clauses, corrects
@@ -17,12 +17,10 @@ from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, head
 
 _MOST_CLAIMS = 64
 _OLD_VALUE = re.compile(r"\b(?:from|not|instead of|rather than|replacing) (?:on |at |in )?(?=\S)")
-_CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
-_ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
-_OBJECT_TO = re.compile(
-    r"((?:\S+ ){1,6}?)(?:(?:back|up|down|forward|out|over) )?((?:from .+? )?(?:to|until|for|at) .+)"
+_CHANGED = re.compile(
+    r"\b(?:(?<!right )(?<!years )(?<!months )(?<!weeks )(?<!while )(?<!year )(?<!for )now|instead|these days|nowadays|any ?more|after all|from now on)\b"
 )
-_MEANT = re.compile(r"(?:to (?:say|type|write) )?(?:that |it )?")
+_ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
 _ANAPHORS = frozenset({"it", "that", "they", "this"})
 
 
@@ -36,14 +34,31 @@ def claims(turn: Turn) -> list[Claim]:
         parsed = clauses(said)
         for clause in parsed:
             clause.corrects |= correcting
-            named += _marked(list(_read(clause, said)), clause)
+            told = list(_read(clause, said))
+            if all(claim.denied or (claim.needs_known and claim.subject != IT) for claim in told):
+                told[:0] = amendments.stray_value(clause)
+            named += _marked(told, clause)
         correcting = not parsed and corrects(said)
         for claim in named:
             claim.sentence = sentence if text is turn.text else turn.text
         found += named
         if len(found) >= _MOST_CLAIMS:
             break
-    return [claim for claim in found[:_MOST_CLAIMS] if "secret:" not in claim.value and claim.value != "secret"]
+    return _paired([claim for claim in found[:_MOST_CLAIMS] if "secret:" not in claim.value])
+
+
+def _paired(found: list[Claim]) -> list[Claim]:
+    """ "It's not the 12th, it's the 14th" is one correction, not a denial and a statement."""
+    kept: list[Claim] = []
+    for claim in found:
+        last = kept[-1] if kept else None
+        if last and last.denied and last.value and claim.subject == IT and not claim.denied:
+            if kind_of(last.value) == kind_of(claim.value) and last.predicate != "*":
+                kept.pop()
+                claim = replace(claim, subject=last.subject, predicate=last.predicate, needs_known=last.needs_known)
+                claim.replaces, claim.corrects = last.value, True
+        kept.append(claim)
+    return kept
 
 
 def _marked(found: list[Claim], clause: Clause) -> list[Claim]:
@@ -66,9 +81,13 @@ def _marked(found: list[Claim], clause: Clause) -> list[Claim]:
 def _read(clause: Clause, sentence: str) -> Iterator[Claim]:
     subject = clause.subject.lower()
     if not clause.verb:
-        yield from _fragment(clause)
-    elif (edit := _edit(clause)) is not None:
+        yield from amendments.fragment(clause)
+    elif told := list(idioms.claims(clause)):
+        yield from told
+    elif (edit := amendments.edit(clause)) is not None:
         yield from edit
+    elif clause.rest.partition(" ")[0] in ("me", "us") and subject not in ("", "you"):
+        yield from people.about(SELF, _done_to_me(clause))
     elif subject in ("i", "we") or (not subject and _is_own(clause)):
         yield from _of_person(SELF, clause)
         yield from activities.record(clause, sentence)
@@ -78,6 +97,11 @@ def _read(clause: Clause, sentence: str) -> Iterator[Claim]:
         yield from things.about(None, clause)
     elif subject and subject not in ("you", "there") and (noun := things.noun_phrase(clause.subject)):
         yield from _of_noun(noun, clause)
+
+
+def _done_to_me(clause: Clause) -> Clause:
+    """ "Acme hired me" says what "I was hired by Acme" says."""
+    return replace(clause, subject="I", passive=True, rest=f"{clause.rest[3:]} by {clause.subject}".strip())
 
 
 def _is_own(clause: Clause) -> bool:
@@ -108,9 +132,14 @@ def _of_person(subject: str, clause: Clause, *, stranger: bool = False) -> Itera
 
 def _of_noun(noun: things.Noun, clause: Clause) -> Iterator[Claim]:
     is_name = not noun.article and not noun.owner and name(clause.subject) == clause.subject and noun.head not in NOUNS
-    if noun.head in PEOPLE | WORDS["pet"] and noun.article in ("my", "our") and not noun.owner:
+    if clause.verb in ("want", "need") and noun.head in WORDS["role"]:
+        yield from (claim for claim in people.about(SELF, clause) if claim.subject == "deadline")
+        return
+    if noun.head in PEOPLE | WORDS["pet"] and noun.article in ("my", "our") and not noun.owner and not noun.of:
         yield from _of_relation(noun, clause)
         return
+    if clause.verb in ("replace", "take") and (role := re.search(r"\bas ((?:my|our|the) .+)", clause.rest)):
+        clause = replace(clause, verb="be", rest=role[1], tense="present", changed=True)
     if clause.verb == "be" and (turned := _turned_round(clause)):
         yield from _read(turned, "")
         return
@@ -142,7 +171,7 @@ def _of_relation(noun: things.Noun, clause: Clause) -> Iterator[Claim]:
 def _turned_round(clause: Clause) -> Clause | None:
     """ "Ana is my manager" says what "my manager is Ana" says."""
     found = re.match(
-        r"(?:now )?((?:my|our|the) (?:\S+ ){0,2}?\S+?)(?: now| these days)?(?:,.*| of all time)?$", clause.rest
+        r"(?:now )?(home|(?:my|our|the) (?:\S+ ){0,2}?\S+?)(?: now| these days)?(?:,.*| of all time)?$", clause.rest
     )
     if not found or clause.subject.lower().startswith(("my ", "our ", "the ")):
         return None
@@ -152,48 +181,3 @@ def _turned_round(clause: Clause) -> Clause | None:
     if last in PEOPLE | WORDS["pet"] | {"deadline", "home", "name"} or " fav" in found[1]:
         return replace(clause, subject=found[1], rest=clause.subject, changed=clause.changed or "now" in clause.rest)
     return None
-
-
-def _edit(clause: Clause) -> list[Claim] | None:
-    """Someone changes a value: "they moved the review to Friday", "make that 40", "I meant June"."""
-    if clause.passive or clause.negated or clause.unreal:
-        return None
-    meant = _MEANT.match(clause.rest)
-    if meant and (clause.verb == "mean" or (clause.verb == "make" and clause.rest.startswith(("that ", "it ")))):
-        return list(_fragment(replace(clause, rest=clause.rest[meant.end() :], corrects=True)))
-    if clause.verb not in WORDS["shifts"] | {"schedule", "book", "cap"} or clause.verb in ("go", "come", "make"):
-        return None
-    found = _OBJECT_TO.fullmatch(clause.rest)
-    target = found[1].strip() if found else ""
-    if not found or not (target in ("it", "that") or target.startswith(("the ", "my ", "our "))):
-        return None
-    noun = things.noun_phrase(target) if " " in target else None
-    if " " in target and noun is None:
-        return []
-    rest = found[2].replace("at ", "to ", 1) if found[2].startswith("at ") else found[2]
-    told = list(things.about(noun, replace(clause, verb="move", rest=rest)))
-    for claim in told:
-        claim.needs_known |= (
-            not clause.subject and clause.tense == "present"
-        )  # An order is no fact until it amends one.
-    return told
-
-
-def _fragment(clause: Clause) -> Iterator[Claim]:
-    """A piece with no verb: a bare new value, or a note such as "Deadline Friday"."""
-    text = clause.rest
-    yield from mentions.fragment(text)
-    if not (clause.corrects or clause.changed or re.search(r", not |\binstead\b", text)) or text.endswith("?"):
-        return
-    text = re.sub(r"^not [^,]+, ", "", text)
-    values = things.readings(text)
-    if (
-        not values
-        and (found := name(text) or READERS["code"](text))
-        and re.fullmatch(r"(?:, not .*| instead.*)?", text[len(found) :])
-    ):
-        values = [("value", found)]
-    if text.split(", not ")[0].count(" ") < 6:
-        for predicate, value in values:
-            when = value if kind_of(value) == "date" and DATE.search(f"on the {value}") else ""
-            yield Claim(IT, predicate, value, tentative=clause.hedged, corrects=True, needs_known=True, when=when)

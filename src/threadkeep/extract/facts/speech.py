@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from threadkeep.extract.facts.gate import may_inform
 from threadkeep.extract.facts.words import NOUNS, WORDS
 from threadkeep.extract.sentences import sentences
 
@@ -22,9 +23,14 @@ _MAKE_BELIEVE = re.compile(
             | my\ character | i\ dream(?:t|ed) )\b""",
     re.VERBOSE,
 )
-_CUES = ("pretend", "imagine", "suppose", "role", "act as", "play ", "translate", "proofread", "phrase", "repeat ")
-_CUES += ("assume", ":", "story", "poem", "song", "scene", "monologue", "joke", "script", "say ", "hypothetical")
-_CUES += ("theory", "you are", "argument", "novel", "game", "dream", "scenario", "campaign", "character")
+_CUES = frozenset(
+    """pretend imagine suppose role roleplay act play translate proofread rephrase paraphrase repeat assume correct fix
+    check rewrite edit improve story poem song scene monologue joke script say hypothetical hypothetically theory
+    argument sample example test novel game dream dreamt dreamed scenario campaign screenplay character
+    """.split()  # noqa: SIM905
+)
+_BLANKED = bytes(code if chr(code).isalnum() else 32 for code in range(128)).decode()
+_TOKEN = re.compile(r"[^\W_]+")
 _IRONY = re.compile(
     r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how) | yeah,?\ (?:right|sure|because)
           | (?:sure|right),?\ (?:and|because) | as\ if | (?:great|wonderful|fantastic),?\ (?:just\ what|another) )\b""",
@@ -74,14 +80,16 @@ def assertions(text: str) -> Iterator[tuple[str, str]]:
     if "> " in text:
         text = "\n".join(line for line in text.splitlines() if not line.startswith(">"))
     found = sentences(text)
-    whole = text.lower()
-    unreal = any(cue in whole for cue in _CUES)
     for index, sentence in enumerate(found):
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
         lower = said.lower()
-        if unreal and (game := _MAKE_BELIEVE.search(lower)):
+        tokens = lower.translate(_BLANKED).split() if lower.isascii() else _TOKEN.findall(lower)
+        cued = not _CUES.isdisjoint(tokens) or lower.startswith("you are")
+        if cued and (game := _MAKE_BELIEVE.search(lower)):
             yield sentence, _spelled(said[: game.start()]) if not _QUESTION.match(lower) else ""
             return
+        if not may_inform(said, tokens):
+            continue
         if _IRONY.match(lower) or lower.rstrip(".!) ").endswith(_JOKE_ENDINGS):
             continue
         if index + 1 < len(found) and len(found[index + 1]) < 30 and _JOKE.match(found[index + 1].lower()):
@@ -107,7 +115,7 @@ def _spelled(said: str) -> str:
         said = _UNMARKED.sub(lambda word: _SPELLED.get(word[0], "is not"), said)
     if not said.isascii() or "*" in said or ")" in said:
         said = _DECORATION.sub("", said)
-    return " ".join(said.replace("cannot", "can not").split()).rstrip(".!… ")
+    return " ".join(said.replace("cannot", "can not").replace("born and raised", "born").split()).rstrip(".!… ")
 
 
 def _title(quoted: re.Match[str]) -> str:
@@ -128,6 +136,6 @@ def _expanded(found: re.Match[str]) -> str:
     if following in ("been", "got") or (following.endswith("ed") and following not in _AFTER_IS):
         return f"{word} has" if following in ("been", "got", "moved", "changed", "slipped") else f"{word} is"
     names_value = following[:1].isdigit() or following[:1].isupper() or following[:1] in "$€£"
-    if lower in ("it", "he", "she", "that", "there", "here", "what", "who") or following in _AFTER_IS:
+    if lower in ("name", "it", "he", "she", "that", "there", "here", "what", "who") or following in _AFTER_IS:
         return f"{word} is"
     return f"{word} is" if names_value and following and lower in NOUNS - WORDS["kin"] else found[0]

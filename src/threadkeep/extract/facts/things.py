@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import IT, SELF, Claim
 from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.mentions import naming
 from threadkeep.extract.facts.values import (
     FREQUENCY,
     MONEY,
@@ -19,7 +20,18 @@ from threadkeep.extract.facts.values import (
     tool,
     words,
 )
-from threadkeep.extract.facts.words import FILLER, NOUNS, PEOPLE, STOP, VAGUE, WORDS, canonical, head, singular
+from threadkeep.extract.facts.words import (
+    FILLER,
+    NOUNS,
+    PEOPLE,
+    STOP,
+    VAGUE,
+    WORDS,
+    canonical,
+    head,
+    keywords,
+    singular,
+)
 
 _SUBJECT = re.compile(
     r"""(?:(?P<article>my|our|the|his|her|their)\ )? (?:(?P<owner>(?:\S+\ ){0,2}\S+)'s\ )?
@@ -53,7 +65,14 @@ _OF_THE_PERSON |= {
     "car": "drives",
     "timezone": "time zone",
 }
-_OF_THE_PERSON |= {"first name": "name", "full name": "name", "email address": "email", "number": "phone number"}
+_OF_THE_PERSON |= {
+    "surname": "last name",
+    "day job": "job",
+    "first name": "name",
+    "full name": "name",
+    "email address": "email",
+    "number": "phone number",
+}
 _ASPECTS = {"date": "date", "day": "date", "time": "time", "location": "place", "venue": "place", "owner": "owner"}
 _ASPECTS |= {"lead": "owner", "name": "name"}
 _PRICED = frozenset({"budget", "rent", "salary", "price", "cost", "fee", "rate", "cap", "limit", "mortgage", "income"})
@@ -80,7 +99,7 @@ class Noun:
 
 def noun_phrase(text: str) -> Noun | None:
     """None for a phrase that is indefinite or names a former thing ("my old car")."""
-    found = _SUBJECT.fullmatch(text)
+    found = _SUBJECT.fullmatch(re.sub(r" this (?:week|month|year|sprint)$", "", text))
     if not found:
         return None
     tokens = found["noun"].split(" ")
@@ -101,6 +120,8 @@ def noun_phrase(text: str) -> Noun | None:
     if not found["article"] and not found["owner"] and not noun[1:2].isupper() and head(noun) in NOUNS:
         noun = noun[0].lower() + noun[1:]
     article = (found["article"] or "").lower()
+    if not found["owner"] and (noun.lower(), article) in (("home", ""), ("name", "")):  # "Home is Porto."
+        return Noun("my", "", noun.lower(), "", "", False)
     return Noun(article, found["owner"] or "", noun, found["link"] or "", found["of"] or "", "new" in (first, *tokens))
 
 
@@ -146,12 +167,19 @@ def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
     shifted = clause.verb in WORDS["shifts"] and _NEW_VALUE.match(clause.rest)
     past = clause.bygone or (clause.tense == "past" and not shifted and not _is_arranged(clause))
     text = clause.rest[shifted.end() :] if shifted else clause.rest
+    if (
+        clause.verb == "be"
+        and clause.changed | text.endswith(" now")
+        and (owner := re.match(r"([A-Z]\w+)'s(?: now)?$", text))
+    ):
+        yield replace(_claim(noun, "owner", owner[1]), changes=True, tentative=clause.hedged)
     if not shifted and clause.verb != "be" and clause.verb not in WORDS["happens"] and not _describes(clause):
         return
     for predicate, value in _values(noun, clause, text, bool(shifted)):
         claim = _claim(noun, predicate, value)
         claim.tentative = clause.hedged or clause.verb == "pencil" or bool(_TENTATIVE.search(text))
         claim.changes = bool(shifted) or bool(noun and noun.renewed)
+        claim.corrects = clause.verb == "spell"
         claim.denied, claim.former = past or clause.negated, past
         if predicate in ("date", "time") and (date := DATE.search(f"on {text}")) and not FREQUENCY.search(text):
             claim.when = date[0]
@@ -171,6 +199,8 @@ def _is_trackable(noun: Noun, clause: Clause) -> bool:
 def _is_over(clause: Clause) -> bool:
     if clause.negated or clause.hedged:
         return clause.negated and clause.verb in ("happen", "go") and not clause.hedged
+    if clause.verb == "fall":
+        return clause.rest.startswith("through")
     if clause.verb == "be":
         return bool(re.match(r"(?:off|dead|gone)(?:$|,| now| for)", clause.rest))
     particle = {"pass": "away", "call": "off", "drop": "", "kill": ""}.get(clause.verb, "")
@@ -212,7 +242,11 @@ def _values(noun: Noun | None, clause: Clause, text: str, shifted: bool) -> list
         return [(f"number of {found.rpartition(' ')[2]}", found)] if noun and (found := READERS["count"](text)) else []
     built = _BUILT.match(text)
     technical = noun is None or noun.head in WORDS["thing"]
-    if technical and (built or verb == "use" or shifted) and (found := tool(text[built.end() :] if built else text)):
+    if (
+        technical
+        and (built or verb == "use" or shifted)
+        and (found := _technology(text[built.end() :] if built else text))
+    ):
         known = found.split()[0].lower() in WORDS["software"]
         if known or verb in ("write", "build", "host", "deploy", "use", "run"):
             return [("runs on" if verb in ("host", "deploy") else "built with", found)]
@@ -228,6 +262,11 @@ def _values(noun: Noun | None, clause: Clause, text: str, shifted: bool) -> list
             else []
         )
     return []
+
+
+def _technology(text: str) -> str:
+    region = re.match(r"[a-z]{2,6}-[a-z]+-?\d\b", text)
+    return region[0] if region else tool(text)
 
 
 def _attribute_value(noun: Noun, text: str) -> str:
@@ -257,7 +296,13 @@ def _attribute_value(noun: Noun, text: str) -> str:
     if noun.head in ("name", "surname", "nickname", "codename", "username", "hometown"):
         return proper(text)
     if noun.head in ("job", "role", "title", "occupation", "profession") and noun.article == "my":
-        return READERS["job"](re.sub(r"^(?:as )?an? ", "", text))
+        return READERS["job"](re.sub(r"^(?:as )?an? ", "", text)) or READERS["trade"](text)
+    if noun.head in ("thesis", "dissertation", "research", "book", "novel") and noun.article == "my":
+        return phrase(text.partition(" ")[2]) if text.startswith(("about ", "on ")) else ""
+    if noun.head == "branch" and text in ("main", "master", "develop", "trunk"):
+        return text
+    if noun.head == "stack" and len(parts := re.split(r",? and |, ", text)) > 1 and all(map(tool, parts[:4])):
+        return ", ".join(map(tool, parts[:4]))
     if noun.head in ("major", "hobby", "car", "phone", "laptop", "editor", "language") and noun.article == "my":
         return phrase(text) if noun.head in ("major", "hobby") or text.startswith(("a ", "an ")) else tool(text)
     return ""
@@ -267,6 +312,8 @@ def _claim(noun: Noun | None, predicate: str, value: str) -> Claim:
     if noun is None:
         return Claim(IT, predicate, value, needs_known=True)
     kind, owner = noun.head, _owner(noun)
+    if kind == "name" and noun.noun == "name" and owner.startswith(f"{SELF}'s "):
+        return naming(owner.removeprefix(f"{SELF}'s "), value)
     personal = kind in WORDS["attribute"] | {"car", "phone", "laptop", "editor", "bank", "employer", "gym", "language"}
     if owner and (noun.noun.startswith(("fav", "go-to", "preferred")) or (personal and kind not in _NEVER_PERSONAL)):
         return _attribute(noun, owner, predicate, value)
@@ -274,27 +321,33 @@ def _claim(noun: Noun | None, predicate: str, value: str) -> Claim:
     first, _, last = noun.noun.rpartition(" ")
     if last.lower() in _ASPECTS and (first or noun.of):
         subject, predicate = first or noun.of, _ASPECTS[last.lower()] if predicate in ("value", "amount") else predicate
+    if kind in ("trip", "holiday", "vacation") and predicate == "place":
+        return Claim("trip", "destination", value, "plan", many=True)
     scheduled = predicate in ("date", "time")
     claim = Claim(subject, predicate, value, "plan" if scheduled else "fact")
     if kind in ("budget", "deadline", "cap", "limit"):
         claim.type = "constraint"
     ours = noun.article in ("my", "our")
-    familiar = kind in NOUNS and not (noun.link == "of" and not ours and kind not in _ASPECTS)
+    known = kind in NOUNS or (predicate == "date" and not keywords(noun.noun).isdisjoint(WORDS["event"]))
+    familiar = known and not (predicate == "time" and not ours and kind not in WORDS["event"] | WORDS["attribute"])
+    familiar = familiar and not (noun.link == "of" and not ours and kind not in _ASPECTS)
     if (
         predicate in ("amount", "value", "place")
         and not ours
-        and kind not in _PRICED | WORDS["thing"] | WORDS["event"] | _PLANNED
+        and kind not in _PRICED | WORDS["thing"] | WORDS["event"] | _PLANNED | WORDS["role"]
     ):
         familiar = False
     claim.needs_known = not (
-        familiar or (ours and predicate != "value") or (predicate == "date" and noun.article == "the")
+        familiar
+        or (ours and (predicate != "value" or noun.article == "our"))
+        or (predicate == "date" and noun.article == "the")
     )
     return claim
 
 
 _NEVER_PERSONAL = frozenset({"budget", "deadline", "date", "venue", "location", "headcount", "owner"})
 _PLANNED = frozenset(
-    {"headcount", "count", "port", "venue", "owner", "lead", "deadline", "target", "quota", "version", "sla"}
+    {"headcount", "count", "port", "venue", "owner", "lead", "deadline", "target", "quota", "version", "sla", "branch"}
 )
 
 
@@ -313,7 +366,9 @@ def _attribute(noun: Noun, owner: str, reading: str, value: str) -> Claim:
     claim = Claim(owner, predicate, value, "preference" if liked else "goal" if noun.head == "goal" else "fact")
     if predicate == "job" and reading == "place":
         return replace(claim, predicate="works at")
-    if reading in ("time", "place") and noun.head in ("birthday", "anniversary"):
+    if noun.head in WORDS["possession"] and reading in ("amount", "time", "date") and noun.head != "mortgage":
+        claim.needs_known, claim.subject = True, f"{noun.noun} {reading}"
+    elif reading in ("time", "place") and noun.head in ("birthday", "anniversary"):
         claim.needs_known = True
         claim.predicate += f" {reading}"
     return claim

@@ -45,6 +45,11 @@ _DRUG_ENDING = re.compile(
 )
 _WORD = re.compile(r"[^\W_][\w&+#%'./:-]*|&")
 _NOT_NAMES = WORDS["not name"] | WORDS["nationality"] | WORDS["trait"] | WORDS["diet"] | WORDS["marital"]
+_NOT_EMPLOYERS = (WORDS["software"] | WORDS["social"]) - {"stripe", "oracle", "github", "gitlab", "figma", "vercel"}
+_GOES_ON = [
+    [word] for word in ("about", "the", "a", "an", "my", "to", "that", "how", "it", "them", "out", "up", "with")
+]
+_LIGHT_GERUNDS = ("being", "having", "getting", "using", "doing", "trying", "making", "seeing", "going", "hearing")
 _INSTITUTIONS = frozenset(
     "hospital school university bank startup firm company agency library clinic museum charity nonprofit restaurant "  # noqa: SIM905
     "bakery cafe café shop store studio lab factory council government shelter bookstore pharmacy consultancy".split()
@@ -130,7 +135,9 @@ def proper(text: str) -> str:
     """A name, also from someone who types no capitals, if it is no word that we know."""
     if (found := name(text)) or _DEICTIC.match(text) or text.startswith(("my ", "our ")):
         return found
-    found = phrase(text if not text.startswith("new ") else "new_" + text[4:]).replace("new_", "new ")
+    found = phrase(text)
+    if found and text.startswith("new ") and found.isalpha():
+        return f"new {found}" if found in ("york", "orleans", "delhi", "zealand", "jersey", "mexico") else ""
     known = any(singular(word) in NOUNS or word in _NOT_NAMES or word.endswith("ing") for word in found.split())
     return "" if known or found.count(" ") > 1 or not found[:1].isalpha() or DATE.match(found) else found
 
@@ -146,22 +153,7 @@ def place(text: str) -> str:
 def company(text: str) -> str:
     """A named organisation: not a place of the moment such as "home", nor a person's."""
     found = name(text)
-    return "" if DATE.match(found) or found.lower() in WORDS["software"] - _ALSO_EMPLOYERS else found
-
-
-_ALSO_EMPLOYERS = {
-    "stripe",
-    "oracle",
-    "github",
-    "gitlab",
-    "slack",
-    "figma",
-    "notion",
-    "zoom",
-    "aws",
-    "vercel",
-    "discord",
-}
+    return "" if DATE.match(found) or found.lower() in _NOT_EMPLOYERS else found
 
 
 def employer(text: str) -> str:
@@ -234,17 +226,18 @@ def taste(text: str) -> str:
     found = phrase(text) or (words(text) if re.match(r"\w+ing (?:in|from|at) ", text) else "")
     if found.endswith("ing") and re.match(r" (?:from|in|at|with) (?!the|my|an?\b)", text[len(found) :]):
         found = words(text.replace(" from ", " from_", 1).replace(" in ", " in_", 1)).replace("_", " ")
-    return (
-        ""
-        if found in ("being", "having", "getting", "using", "doing", "trying", "making", "seeing", "going")
-        else found
-    )
+    dangling = found.endswith("ing") and " " not in found and text[len(found) :].split()[:1] in _GOES_ON
+    return "" if dangling or found.startswith(_LIGHT_GERUNDS) else found
 
 
 def tool(text: str) -> str:
     first = text.partition(" ")[0].rstrip(",")
     found = first if first.lower() in WORDS["software"] and first.islower() else name(re.sub(r"^an? ", "", text))
-    return "" if DATE.match(found) else found
+    return (
+        ""
+        if DATE.match(found) or found.startswith(("Dr.", "Dr ")) or found.lower() in NOUNS
+        else found.removesuffix("'s")
+    )
 
 
 def kind_of(value: str) -> str:
@@ -277,7 +270,7 @@ def _headed_by(*classes: str, last: bool = True) -> Reader:
 
 
 def _dated(text: str) -> str:
-    found = DATE.match(f"on {text}", 3) or DATE.match(f"on {text}", 7 if text.startswith("the ") else 3)
+    found = DATE.match(f"on {text}", 7 if text.startswith("the ") else 3) or DATE.match(f"in {text}", 3)
     return found[0] if found else ""
 
 
@@ -302,6 +295,19 @@ def _car(text: str) -> str:
     )
 
 
+def _preferred(text: str) -> str:
+    """A preference may be for a kind of answer or day, which would be too vague as a liking."""
+    if found := taste(text):
+        return found
+    found = words(text)
+    return found if " " in found and found.split()[0] not in STOP and head(found) != "one" else ""
+
+
+def _destination(text: str) -> str:
+    found = name(text)
+    return "" if found.lower() in WORDS["errand"] or found.endswith(("'s", "Museum")) else found
+
+
 def _subject(text: str) -> str:
     found = "" if _DEICTIC.match(text) else phrase(text)
     return "" if found in ("hard", "late", "abroad") else found
@@ -314,7 +320,13 @@ def _word_of(name: str) -> Reader:
 _possession = _headed_by("possession", "gadget")
 READERS: dict[str, Reader] = {
     "phrase": phrase,
-    "before": lambda text: phrase(text) if " " not in text or phrase(text) == text else "",
+    "before": lambda text: text if text in ("morning", "night") or phrase(text) == text else "",
+    "hobby": lambda text: found if (found := words(text)) in WORDS["hobby"] else "",
+    "destination": _destination,
+    "choice of": _preferred,
+    "trade": _headed_by("trade"),
+    "drink": _headed_by("drink"),
+    "aid": _headed_by("aid"),
     "words": words,
     "word": lambda text: "".join(_leading(text)[:1]),
     "nothing": lambda text: "",
@@ -342,7 +354,7 @@ READERS: dict[str, Reader] = {
     "taste": taste,
     "tool": tool,
     "choice": lambda text: tool(text) or _headed_by("software", last=False)(text),
-    "software": _word_of("software"),
+    "software": lambda text: tool(text) if _word_of("software")(text) else "",
     "diet": _word_of("diet"),
     "language": lambda text: _word_of("language")(text) or name(text),
     "drug": _drug,

@@ -17,6 +17,7 @@ _IRREGULAR_VERBS = """
     send:sent:sent stand:stood:stood stick:stuck:stuck bear:bore:born sing:sang:sung beat:beat:beaten
     put:put:put cut:cut:cut set:set:set quit:quit:quit hit:hit:hit read:read:read let:let:let
 """
+_PAST = {verb: forms for verb, *forms in (entry.split(":") for entry in _IRREGULAR_VERBS.split())}
 _WORD = re.compile(r"[\w+#][\w+#.:'-]*(?<![.:'-])")
 
 
@@ -34,6 +35,7 @@ WORDS = _classes()
 STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
 PEOPLE = WORDS["kin"] | WORDS["role"]
 NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
+LABELS = WORDS["event"] | {"budget", "venue", "date", "birthday", "timezone", "headcount"}
 RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in group.split("/")}
 _SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
 _KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
@@ -64,7 +66,12 @@ def canonical(word: str) -> str:
 
 def spellings(word: str) -> list[str]:
     """The commonest words whose canonical form is `word`."""
-    return [word, word + "s", *(other for other, first in _SYNONYMS.items() if first == word != other)]
+    return [
+        word,
+        word + "s",
+        word[:-1] + "ies" if word.endswith("y") else word + "es",
+        *(other for other, first in _SYNONYMS.items() if first == word != other),
+    ]
 
 
 @lru_cache(maxsize=20_000)
@@ -79,16 +86,22 @@ def head(phrase: str) -> str:
     return singular(phrase.rpartition(" ")[2])
 
 
+def participle(verb: str) -> str:
+    """The past participle, which also leaves one as it is."""
+    if verb in _PAST or verb.endswith("ed"):
+        return _PAST[verb][-1] if verb in _PAST else verb
+    return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
+
+
 def inflections(verbs: set[str]) -> dict[str, tuple[str, str]]:
     """Each form of each verb, with its verb and one of "base", "s", "ing" and "ed"."""
-    irregular = {verb: rest for verb, *rest in (entry.split(":") for entry in _IRREGULAR_VERBS.split())}
     forms: dict[str, tuple[str, str]] = {}
-    for verb in sorted(verbs | set(irregular)):
+    for verb in sorted(verbs | set(_PAST)):
         stem = verb[:-1] + "i" if re.search(r"[^aeiou]y$", verb) else verb
         stems = {verb.removesuffix("e"), verb + verb[-1]}  # Wrong spellings cost nothing: nobody types them.
         forms |= {f"{s}ing": (verb, "ing") for s in (*stems, verb)}
         forms |= {f"{s}ed": (verb, "ed") for s in (*stems, stem) if len(s) > 1}
         forms |= {f"{verb}s": (verb, "s"), f"{stem}es": (verb, "s")}
-    forms |= {verb: (verb, "base") for verb in verbs | set(irregular)}
-    forms |= {form: (verb, "ed") for verb, past in irregular.items() for form in past if form not in ("run", "come")}
+    forms |= {verb: (verb, "base") for verb in verbs | set(_PAST)}
+    forms |= {form: (verb, "ed") for verb, past in _PAST.items() for form in past if form not in ("run", "come")}
     return forms | {"has": ("have", "s")}

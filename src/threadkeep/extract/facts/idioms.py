@@ -1,0 +1,29 @@
+"""Set phrases whose grammatical subject is not the one that the fact is about."""
+
+import re
+from collections.abc import Iterator
+
+from threadkeep.extract.facts.claim import SELF, TEAM, Claim
+from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.values import READERS
+
+# For each verb: the subject, the words before the value, its reader, and the claim's subject and predicate.
+_IDIOMS = {
+    "be": [
+        ("it|this", r"(?=\w+,? (?:by the way|btw|here|again)$)", "person", SELF, "name"),
+        ("the name", "", "person", SELF, "name"),
+        ("today|yesterday|it", r"my first (?:day|week) at ", "company", SELF, "works at"),
+        ("there", r"(?=\S+ (?:people|engineers|developers|of us)\b)", "amount", TEAM, "number of people"),
+    ],
+    "reach": [("you|", r"me (?:at|on) ", "code", SELF, "contact")],
+    "forget": [("", r"(?:what|everything) I (?:said|told you) about ", "phrase", SELF, "*")],
+}
+
+
+def claims(clause: Clause) -> Iterator[Claim]:
+    if clause.negated or clause.unreal or clause.bygone:
+        return
+    for subject, lead, reader, about, predicate in _IDIOMS.get(clause.verb, ()):
+        if re.fullmatch(subject, clause.subject, re.IGNORECASE) and (found := re.match(lead, clause.rest)):
+            if value := READERS[reader](clause.rest[found.end() :]):
+                yield Claim(about, predicate, value, denied=predicate == "*", tentative=clause.hedged)
