@@ -135,3 +135,11 @@ def _anthropic(work, ids):
 
 
 _WORK = {"chat": _chat, "responses": _responses, "anthropic": _anthropic}
+
+
+def said(text, reply="Okay."):
+    return [{"role": "user", "content": text}, {"role": "assistant", "content": reply}]
+
+
+def ask(text):
+    return [{"role": "user", "content": text}]

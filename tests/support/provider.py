@@ -97,3 +97,16 @@ def _check_anthropic(messages):
         waiting = [block["id"] for block in content if block["type"] == "tool_use"]
         used += waiting
     assert len(used) == len(set(used))
+
+
+def prompt(body):
+    """The request as a cache sees it: block by block, whatever the breakpoints and the grouping."""
+    seen = []
+    for item in items(body):
+        rest = {key: value for key, value in item.items() if key != "content"}
+        seen += [(rest, {k: v for k, v in block.items() if k != "cache_control"}) for block in blocks(item)] or [rest]
+    return seen
+
+
+def only_grew(before, after):
+    return prompt(after)[: len(prompt(before))] == prompt(before)

@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 import threadkeep
-from threadkeep.cli import compact, stats
+from threadkeep.cli import compact, expand, export, facts, forget, import_, ingest, pin, recall, stats, threads, unpin
 from threadkeep.cli.output import tell
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (compact.compact, stats.stats):
-    app.command()(command)
+for module in (compact, stats, ingest, recall, facts, pin, unpin, forget, expand, threads, export, import_):
+    name = module.__name__.rpartition(".")[2]
+    app.command(name.rstrip("_"))(getattr(module, name))
 
 
 def _version(wanted: bool) -> None:

@@ -44,6 +44,10 @@ Tokenizer = Annotated[
 Model = Annotated[str | None, typer.Option(help="The model to count for. [default: the one that the file names]")]
 Format = Annotated[str | None, typer.Option(help="chat, responses or anthropic. [default: detected]")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Db = Annotated[
+    str | None, typer.Option(metavar="PATH", help="The store. [default: THREADKEEP_DB, or the platform's data folder]")
+]
+Scope = Annotated[str, typer.Option(help="Whose memory: a user, a project or a team.")]
 
 
 def name_of(file: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import re
 import sys
+from dataclasses import asdict, is_dataclass
+from datetime import datetime
 from pathlib import Path
 
 from threadkeep.files import write_file
@@ -22,7 +24,23 @@ def tell(text: str) -> None:
 
 
 def as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2, default=str)
+    return json.dumps(value, ensure_ascii=False, indent=2, default=_plain)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return asdict(value) if is_dataclass(value) and not isinstance(value, type) else str(value)
+
+
+def show(value: object, text: str, *, json: bool) -> None:
+    """The result of a command, for a program or for a person."""
+    if json or text:
+        emit(as_json(value) if json else printable(text))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def emit(text: str, path: Path | None = None) -> None:

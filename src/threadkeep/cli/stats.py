@@ -1,9 +1,7 @@
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from threadkeep.cli.arguments import Conversation, File, Format, Json, Model, Tokenizer, opened
-from threadkeep.cli.output import as_json, emit
+from threadkeep.cli.output import show
 
 
 def stats(
@@ -22,4 +20,4 @@ def stats(
 
     with opened(file, conversation) as transcript:
         found = Stats.of(transcript.request, tokenizer=tokenizer, model=model, format=format or transcript.format)
-    emit(as_json(asdict(found)) if json else str(found))
+    show(found, str(found), json=json)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from threadkeep.extract.todos import Todos, is_planning
 _USER, _ANSWER, _FINDING, _DID, _FAILED = "User asked", "Agent answered", "Agent noted", "Did", "Failed"
 _GAP = Entry("Earlier", "older entries were left out")
 _WORTH = {_USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
+_SHORT_ANSWER = re.compile(r"[^.!,\n]{1,20}[.!,\n]|.{1,60}\Z")
 _STRETCH = 12  # scenes of work that one line sums up
 _FADE = 12  # entries after which one is worth half
 
@@ -94,7 +96,7 @@ class Digest:
             return [_Candidate(Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
         # A reply of "yes" or "2" means nothing without the question.
         following = self._scenes[n + 1].request if n + 1 < len(self._scenes) else ""
-        question = shorten(closing_question(scene.said), length) if 0 < len(following) < 60 else ""
+        question = shorten(closing_question(scene.said), length) if _SHORT_ANSWER.match(following) else ""
         text = text if question in text else f"{text} … {question}"
         return [_Candidate(Entry(_ANSWER, quote(text)), _WORTH[_ANSWER])] if text else []
 

@@ -31,7 +31,12 @@ _PLEASANTRY = re.compile(
     r"i'm (?:glad|happy)|thanks?\b|here(?:'s| is| are)|i hope|feel free|let me know)",
     re.IGNORECASE,
 )
-_ASKING = re.compile(r"\b(?:please|can you|could you|would you|let's|i (?:want|need|'d like))\b", re.IGNORECASE)
+_ASKING = re.compile(
+    r"""\b(?: please | can\ you | could\ you | would\ you | let's | i(?:\ want|\ need|'d\ like) )\b
+      | ^(?: now | next | then | also | find | fix | add | make | write | run | update | change | remove | create
+           | implement | check | explain | show | tell | give | help )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def reply_gist(text: str, characters: int) -> tuple[str, float]:
@@ -96,4 +101,4 @@ def _request_score(sentence: str, position: int) -> float:
     specific = bool(literals(sentence)) or any(map(str.isdigit, sentence))
     score = 0.5 + 0.3 / (1 + position) + 0.15 * specific
     score += 0.45 if _ASKING.search(sentence) else 0.3 * sentence.endswith(("?", "？"))
-    return score * min(1.0, len(terms(sentence[:400])) / 6) * (0.5 if sentence.endswith(":") else 1)
+    return score * min(1.0, len(terms(sentence[:400])) / 5) * (0.5 if sentence.endswith(":") else 1)

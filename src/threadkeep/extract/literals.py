@@ -24,23 +24,17 @@ _SPECIFIC = re.compile(
 _NOISE = re.compile(
     r"[\d.]+(?:[a-zµ]{1,2}|[KMG]i?B?)|\d*s/.*|/[a-z_]+|[A-Za-z]+/[A-Z][a-z]+|and/or|(?=\d*[a-f])[\da-f]{4,6}"
 )
-_ESCAPE = re.compile(r"\\[nt]")
+_JOINT = re.compile(r"\\[nt]|[)\]]\.")  # what would otherwise stick to the front of a name
 _KEY = re.compile(r'"(\w{1,40})": ?"?([\w./@$-]{4,200})["\s,}]')
-_DEFINED = re.compile(r"\b(?:def|class|func|fn|function|type|struct|interface|const) (?:\([^()\n]{1,60}\) )?(\w{4,80})")
 
 
 def literals(text: str) -> Counter[str]:
     """Each with the number of times that it occurs, in the order of first appearance."""
     found = Counter[str]()
-    for candidate, times in Counter(_CANDIDATE.findall(_ESCAPE.sub(" ", text))).items():
+    for candidate, times in Counter(_CANDIDATE.findall(_JOINT.sub(" ", text))).items():
         if word := _literal(candidate):
             found[word] += times
     return found
-
-
-def defined(code: str) -> set[str]:
-    """The names that a piece of code declares."""
-    return set(_DEFINED.findall(code))
 
 
 def json_keys(text: str) -> dict[str, str]:

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import StoreError
+from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.intake import FORGOTTEN, pieces_of, spans_of
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.recall import Document, Recall, Retriever
-from threadkeep.store import Entry
+from threadkeep.store import Entry, Session
 from threadkeep.store.records import Segment
 from threadkeep.wire import Message
 from threadkeep.wire.blocks import strings
@@ -74,6 +75,11 @@ class Corpus:
             stale = [f for f in ledger.citing(ref) if f.status != "active" and ref not in f.ended_by]
             notes = [_overtaken(fact, ledger, ref) for fact in stale if fact.object.casefold() in passage.casefold()]
         return "; ".join(dict.fromkeys(filter(None, notes)))
+
+
+def opening(session: Session, thread: str) -> str:
+    texts = (_document(entry).text for entry in session.path(thread, 0, 6, "role = 'user'"))
+    return shorten(next(filter(None, texts), ""), 60)
 
 
 def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:

@@ -217,7 +217,7 @@ class Fitting:
 
         def hint(message: Message) -> str:
             number = numbers.get(drawing.position(message.index) or 0) if tools.EXPAND in offered else None
-            return f'Call {tools.EXPAND} with ref "m{number}" for the whole of it.' if number else ""
+            return f"Call {tools.EXPAND} with ref m{number} for the whole of it." if number else ""
 
         footnote = f"The {tools.RECALL} tool searches all that was left out." if tools.RECALL in offered else ""
         options = replace(

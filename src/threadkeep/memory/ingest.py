@@ -44,10 +44,11 @@ def add(
         ]
 
 
-def ingest(scope: Scope, thread: str, transcript: Transcript, at: datetime, author: str | None) -> list[str]:
+def ingest(scope: Scope, thread: str | None, transcript: Transcript, at: datetime, author: str | None) -> list[str]:
     with scope.session(write=True) as session:
         found = _read(session, transcript.request, transcript.format)
         messages, own = list(found.values()), chains(message.content for message in found.values())
+        thread = thread or _thread_for(session, transcript, own)
         known = deepest(session, thread, own)
         first = known.position + 1 if known else 0
         if first == len(messages):  # an older copy of the file takes nothing back
@@ -73,6 +74,17 @@ def apply(scope: Scope, operations: Sequence[Operation], author: str, at: dateti
             session.set(summary=ledger.summary)
         scope.save(session, changed)
         return list({fact.memory_id: fact for fact in changed}.values())
+
+
+def _thread_for(session: Session, transcript: Transcript, own: Sequence[bytes]) -> str:
+    """Conversations without ids may begin alike, and one that goes another way must not replace the other."""
+    if (named := (transcript.id or "").strip()[:200]) and named.isprintable():
+        return named
+    for name in (f"log-{chain.hex()[:8]}" for chain in own):
+        head = session.head(name)
+        if not head or session.entry_by_chain(name, own[min(head.position, len(own) - 1)]):
+            return name
+    return f"log-{own[-1].hex()}" if own else "log"
 
 
 def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, author: str, at: datetime) -> Fact:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, BinaryIO, Self, TextIO
 
 from threadkeep import transcripts
@@ -19,7 +20,7 @@ from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
 from threadkeep.memory import ingest, transfer
-from threadkeep.memory.corpus import Corpus
+from threadkeep.memory.corpus import Corpus, opening
 from threadkeep.memory.forgetting import Erasure, Forgotten
 from threadkeep.memory.intake import original_text
 from threadkeep.memory.scope import Scope, When, checked_name, moment
@@ -108,7 +109,7 @@ class Memory:
 
     def threads(self) -> list[ThreadInfo]:
         with self._scope.session() as session:
-            return session.thread_infos()
+            return [replace(info, opening=opening(session, info.name)) for info in session.thread_infos()]
 
     def add(
         self,
@@ -131,14 +132,22 @@ class Memory:
         return ingest.add(self._scope, checked_name(thread, "thread"), listed, when, who, checked_origin(origin))
 
     def ingest(
-        self, transcript: transcripts.Transcript, thread: str, *, at: When | None = None, author: str | None = None
+        self,
+        transcript: transcripts.Transcript,
+        thread: str | None = None,
+        *,
+        at: When | None = None,
+        author: str | None = None,
     ) -> list[str]:
         """Makes a thread match a saved conversation, so that doing it twice adds nothing.
 
-        `at` is for messages that have no time of their own.
+        By default the thread is named by the conversation's id, or else by how it begins. `at` is for messages
+        that have no time of their own.
         """
         who = None if author is None else checked_name(author, "author")
-        return ingest.ingest(self._scope, checked_name(thread, "thread"), transcript, moment(at), who)
+        return ingest.ingest(
+            self._scope, None if thread is None else checked_name(thread, "thread"), transcript, moment(at), who
+        )
 
     def recall(self, query: str, budget: int = 2000, *, tokenizer: object = "o200k_base") -> Recall:
         """The passages that best answer the query: `.text` for a prompt, `.hits` for a program."""
@@ -249,6 +258,8 @@ class Memory:
 
     def export(self, file: str | os.PathLike[str] | TextIO) -> None:
         """Writes this scope as JSON Lines. It holds the originals, secrets included, so a new file is private."""
+        if isinstance(file, str | os.PathLike) and self._scope.store.is_at(Path(file)):
+            raise UsageError(f"{file} is the store itself. Export to another file.")
         with self._scope.session() as session:
             transfer.write(transfer.export(session), file)
 

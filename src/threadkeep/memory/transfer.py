@@ -111,6 +111,7 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
         )
     tables = {kind: get_type_hints(table.row) for kind, (table, _) in _tables(session).items()}
     makers = {kind: table.row for kind, (table, _) in _tables(session).items()}
+    seen = set()
     for count, (number, line) in enumerate(lines):
         kind = line.get("type") if isinstance(line, dict) else None
         if isinstance(line, dict) and kind == "end" and line.get("rows") == count:
@@ -120,6 +121,10 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
                 raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
             row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
             _check(row)
+            identity = (kind, *(getattr(row, field, None) for field in ("thread", "number", "hash")))
+            if identity in seen:
+                raise ValueError(f"this {kind} is there twice")
+            seen.add(identity)
         except (ValueError, TypeError) as error:
             raise FormatError(f"{name}, line {number}: {str(error).rstrip('.')}.") from None
         yield number, kind, row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any, Protocol
 
 
@@ -23,5 +24,8 @@ class Store(Protocol):
 
     def scrub(self) -> None:
         """Leaves no trace of deleted rows in the database's files."""
+
+    def is_at(self, path: Path) -> bool:
+        """Whether writing to this file would destroy the store."""
 
     def close(self) -> None: ...

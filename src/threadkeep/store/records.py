@@ -129,3 +129,5 @@ class ThreadInfo:
     compactions: int
     started: datetime
     updated: datetime
+    opening: str = ""
+    """The user's first words."""

@@ -44,6 +44,9 @@ class SQLiteStore:
                     "It goes when every process has closed the store."
                 )
 
+    def is_at(self, path: Path) -> bool:
+        return self._path is not None and path.exists() and path.samefile(self._path)
+
     def close(self) -> None:
         with self._lock:
             if self._connection and self._process == os.getpid():

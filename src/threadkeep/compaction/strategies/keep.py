@@ -33,7 +33,7 @@ _LADDER = (
     ("closing", 0.10),
     ("todos", 0.08),
     ("digest", 0.08),
-    ("details", 0.42),
+    ("details", 0.50),
     ("last step", 0.18),
     ("digest", 0.17),
 )

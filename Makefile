@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: help demo test test-all lint format
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+demo: .venv/base ## Compact the example transcript
+	$(BIN)/threadkeep compact examples/session.json --budget 1200 --text
+
+test: .venv/dev ## Run the tests that need nothing but Python
+	$(BIN)/pytest -m "not heavy"
+
+test-all: .venv/all ## Also run those that download a model or need a heavy extra
+	$(BIN)/pytest
+
+lint: .venv/all ## Check style, types and the order of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/dev ## Format the code
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "threadkeep needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/base: EXTRAS :=
+.venv/dev: EXTRAS := [dev]
+.venv/all: EXTRAS := [dev,onnx]
+.venv/base .venv/dev .venv/all: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".$(EXTRAS)"
+	@touch $@

@@ -1,0 +1,24 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+import threadkeep
+from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.output import show
+
+
+def unpin(
+    pin: Annotated[str, typer.Argument(metavar="PIN", help="Its reference or its text.")],
+    db: Db = None,
+    scope: Scope = "default",
+    json: Json = False,
+) -> None:
+    """Take a pin back.
+
+    Example: threadkeep unpin p1
+    """
+    with threadkeep.Memory(db, scope) as memory:
+        memory.unpin(pin)
+    show({"unpinned": pin}, "Unpinned.", json=json)
