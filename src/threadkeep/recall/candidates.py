@@ -14,6 +14,8 @@ from threadkeep.recall.segment import ROLES, Array
 from threadkeep.recall.table import NONE, Table
 
 _SPEAKER_WORD, _DATE_WORD = 0.1, 0.3  # People seldom say their own name, or the date.
+_OWN_WORD = 0.3  # It comes on top of the plain word.
+_IDENTIFIER = 1.5  # The whole must outweigh its parts.
 _COSINE = 2.0
 _REACH = (1, 2, 20, 20)  # One in so many of the best passages brings its first, second... neighbours.
 _ROUNDS = 4
@@ -37,18 +39,22 @@ class Candidates:
 def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int]) -> Candidates:
     """The `wanted` best distinct passages by cheap scores, and their neighbours."""
     table = index.table
-    topical = np.where(query.is_speaker, _SPEAKER_WORD, np.where(query.is_date, _DATE_WORD, 1.0))
-    bm25, holders = matching.bm25(index, query.terms, topical)
+    topical = np.select(
+        [query.is_speaker, query.is_date, query.is_own, query.is_identifier],
+        [_SPEAKER_WORD, _DATE_WORD, _OWN_WORD, _IDENTIFIER],
+        1.0,
+    )
+    allowed = _allowed(table["number"], exclude)
+    bm25, holders = matching.bm25(index, query.terms, topical, allowed)
     bm25 /= max(bm25.max(), 1e-6)
     weights = (topical * matching.rarity(np.maximum(holders, 1), len(table))).astype(np.float32)
-    vector = unit_rows((weights @ query.vectors if vector is None else vector)[None])[0]
+    vector = unit_rows((matching.dot(query.vectors.T, weights) if vector is None else vector)[None])[0]
     speaker, date = _speaker(table, query), matching.nearness(table["day"], query.periods)
     known = bm25 + 0.6 * speaker + 0.8 * date
-    allowed = _allowed(table["number"], exclude)
     rough = np.where(allowed, known + _COSINE * matching.rough_cosines(index, vector), np.float32(-np.inf))
     rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted))[::-1]
     if len(rows) > wanted:
-        exact = known[rows] + _COSINE * (matching.vectors_of(index, rows[::-1]) @ vector)[::-1]
+        exact = known[rows] + _COSINE * matching.dot(matching.vectors_of(index, rows[::-1]), vector)[::-1]
         rows = rows[np.argsort(-exact, kind="stable")[:wanted]]
     rows = _with_neighbours(table, rows)
     rows = rows[allowed[rows]]
@@ -91,7 +97,8 @@ def _best_distinct(scores: Array, keys: Array, wanted: int) -> Array:
     found = []
     for _ in range(_ROUNDS):
         place = max(0, len(scores) - 2 * wanted)
-        rows = np.flatnonzero(scores >= max(np.partition(scores, place)[place], np.float32(-1e9)))[::-1]
+        least = max(np.partition(scores, place)[place], np.float32(-1e9))
+        rows = np.append(np.flatnonzero(scores == least)[-2 * wanted :], np.flatnonzero(scores > least))[::-1]
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         found.append(rows[np.sort(np.unique(keys[rows], return_index=True)[1])][:wanted])
         wanted -= len(found[-1])

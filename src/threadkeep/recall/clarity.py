@@ -3,31 +3,41 @@
 Ranking is relative: some passage always comes first. These tests are absolute, and the same for every embedder.
 """
 
+import math
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
+from threadkeep.embeddings import Vectors
 from threadkeep.embeddings.protocol import unit_rows
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
+from threadkeep.recall.matching import dot
 from threadkeep.recall.packing import Found
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array
-from threadkeep.recall.words import Lexicon, strengths, word_vectors, words_of
+from threadkeep.recall.words import OWN, Lexicon, strengths, word_vectors, words_of
 
-TRIED, SHOWN = 12, 5
+_TRIED, _SHOWN = 12, 5
+_BEHIND = 2.5  # How far a score may trail that of the first clear passage.
+_SYNONYM = 0.55
+_LEAST_COVERED = 0.3
+_FEW_HOLDERS = 20
+_OWNED, _NOT_OWNED = 0.1, -0.4
 
 # What steers a conversation or frames a question without giving it a subject.
 _CHATTER = frozenset(
     terms(
         """
-        thx ty cheers appreciate appreciated welcome sorry bye goodbye morning evening night later lol haha hmm oh ah wow
+        thx ty cheers appreciate welcome sorry bye goodbye morning evening night later lol haha hmm oh ah wow
         yeah yep yup nope sure fine good great nice cool awesome perfect excellent amazing wonderful brilliant lovely
-        right alright correct exactly agreed understood interesting helpful useful lot much really well still already
+        right alright correct exactly agreed understood interesting helpful useful lot really well still already
         continue proceed go going ahead keep carry next stop wait retry try redo undo done finish resume repeat start
         sound look seem make sense got get see work fix run check need want like love know think mean understand
-        tell say said give show help explain elaborate remind remember recall mention mentioned wonder wondering
-        something anything everything nothing thing things one way bit little many kind sort
+        tell say said give show help explain elaborate remind remember recall mention wonder
+        something anything everything nothing thing one way bit little many kind sort
         idea tip advice suggest suggestion recommend recommendation question answer example detail shorter longer
         gracias merci danke obrigado obrigada grazie спасибо
         """
@@ -37,59 +47,79 @@ _CJK_CHATTER = re.compile(
     "谢谢|謝謝|多谢|感谢|继续|繼續|好的|你好|您好|明白|知道|可以|没问题|再见|太好了|告诉|记得"
     "|続けて|続き|了解|お願い|大丈夫|教えて|覚えて|下さい|承知"
 )
-_IDENTIFIER = re.compile(r"[^\W\d]\w*(?:[_/]\w|\.[^\W\d]{2}|[-.]?\d\d)")
-_SYNONYM = 0.55
+# "Where do I work?" has a subject, though "that works" has none.
+_ASKED_OF_SELF = re.compile(r"\b(?:wh\w+|how) [^.?!]{0,30}?\b(?:I|we) (work|run|like|love|want)", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"[a-z]\w*(?:_[a-z]|/\w+[./]\w|[a-z]\.[a-z]{2}|-\d{3})")
 
 
 def is_chatter(query: str) -> bool:
     """Whether `query` names no subject, as "thanks, go on" does not."""
-    chunks = _CJK_CHATTER.sub(" ", query).split()
-    return all(term in _CHATTER or term.isdigit() for chunk in chunks for term, _ in words_of(chunk))
+    return all(term.isdigit() for term in _subject(query))
 
 
-class Judge:
+def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> Iterator[Found]:
+    """`offers` come best first. Of all `passages` in the scope, `holders` hold each term of the query."""
+    judge, scores = _Judge(query, holders, passages), list[float]()
+    for found in islice(offers, _TRIED):
+        if len(scores) == _SHOWN or (scores and found.score < scores[0] - _BEHIND):
+            return
+        if judge.is_clear(found.text, found.document.role):
+            scores.append(found.score)
+            yield found
+
+
+def _subject(query: str) -> set[str]:
+    said = {term for chunk in _CJK_CHATTER.sub(" ", query).split() for term, _ in words_of(chunk)}
+    return (said - _CHATTER).union(terms(" ".join(_ASKED_OF_SELF.findall(query))))
+
+
+class _Judge:
     def __init__(self, query: Query, holders: Array, passages: int) -> None:
         self._query, self._lexicon = query, Lexicon()
-        subject = np.array([not is_chatter(word) or word.isdigit() for word in query.words], bool)
-        subject &= ~query.is_speaker & ~query.is_date
+        subject = _subject(query.text)
+        counted = np.array([term in subject for term, _ in query.words], bool) & ~query.is_speaker & ~query.is_date
+        self._own = query.is_own & np.array([term.removeprefix(OWN) in subject for term, _ in query.words], bool)
+        # Most pairs of Chinese characters straddle two words, so one that nobody has used says little.
+        pairs = np.array([term >= "\u0e00" and len(term) == 2 for term, _ in query.words], bool)
+        self._counted = counted * np.where(pairs & (holders == 0), 0.2, 1)
         # As if a thousand other passages came with the scope, so that a small one does not make every word common.
         self._rarity = np.log((passages + 1000) / (holders + 1))
-        # Most pairs of Chinese characters straddle two words, so one that nobody has used says little.
-        straddles = (holders == 0) & np.array([word >= "\u0e00" and len(word) == 2 for word in query.words], bool)
-        self._scale = subject * np.where(straddles, 0.2, 1)
-        self._weights = self._scale * np.sqrt(query.strengths * self._rarity)
-        self._identifiers = np.array([bool(_IDENTIFIER.search(word)) for word in query.words], bool)
-        self._passages = passages
+        weights = self._counted * np.sqrt(query.strengths * self._rarity)
+        self._shares = weights / max(weights.sum(), 1e-9)
+        identifiers = np.array([bool(_IDENTIFIER.search(term)) for term, _ in query.words], bool)
+        self._decisive = identifiers & (holders <= _FEW_HOLDERS)
+        # The more passages there are, the better the best one matches by chance.
+        self._bar = 1 + 0.1 * math.log10(passages)
 
-    def measure(self, found: Found) -> tuple[float, ...]:
-        q = self._query
-        pieces = [piece for piece in map(self._lexicon.read, sentences(found.text)) if piece]
-        if not pieces or not self._weights.any():
-            return (0,) * 7
+    def is_clear(self, text: str, role: str) -> bool:
+        """The evidence is the share of the query that is covered, the closest sentence, and how rare the match is."""
+        pieces = [piece for piece in map(self._lexicon.read, sentences(text)) if piece]
+        if not pieces or not self._counted.any():
+            return False
         words = self._lexicon.words([number for piece in pieces for number in piece])
-        vectors = word_vectors(words.tokens)
-        same = words.terms[:, None] == q.terms
-        like = np.where(same, 1, unit_rows(vectors) @ unit_rows(q.vectors).T)
-        like = np.where(like >= _SYNONYM, like, 0)
+        vectors, same = word_vectors(words.tokens), words.terms[:, None] == self._query.terms
+        if same[:, self._decisive].any():
+            return True
         starts = np.cumsum([0, *map(len, pieces[:-1])])
-        by_sentence = np.maximum.reduceat(like, starts)
-        shares = self._weights / self._weights.sum()
-        # A word without a vector is given a direction of its own.
-        bare, bare_q = ~vectors.any(axis=1), ~q.vectors.any(axis=1) * self._scale * q.strengths
-        sums, asked = np.add.reduceat(vectors, starts), self._scale @ q.vectors
-        dots = sums @ asked + np.maximum.reduceat(same, starts) @ (bare_q * q.strengths)
-        sizes = (sums**2).sum(axis=1) + np.add.reduceat(bare * strengths(vectors) ** 2, starts)
-        cos = dots / np.sqrt(np.maximum(sizes * (asked @ asked + bare_q @ bare_q), 1e-9))
-        cover = like.max(axis=0)
-        return (
-            cover @ shares,
-            (by_sentence @ shares).max(),
-            cos.max(),
-            cover @ (self._rarity * self._scale),
-            (cover * self._scale > 0).sum(),
-            (self._scale > 0).sum(),
-            cover @ (self._scale * q.strengths),
-        )
+        likeness = np.where(same, 1, np.einsum("wd,qd->wq", unit_rows(vectors), unit_rows(self._query.vectors)))
+        by_sentence = np.maximum.reduceat(np.where(likeness >= _SYNONYM, likeness, 0), starts)
+        anywhere = by_sentence.max(axis=0)
+        covered = (dot(anywhere, self._shares) + dot(by_sentence, self._shares).max()) / 2
+        surprise = np.minimum(dot(anywhere, self._rarity * self._counted), 30) / 50
+        evidence = covered + self._cosines(vectors, same, starts).max() + surprise
+        if self._own.any():  # Asked "where do I live?", "I live in Porto" is clear and "live music" is not.
+            owned = self._lexicon.words(self._lexicon.read_own(text) if role == "user" else []).terms
+            shared = np.isin(self._query.terms[self._own], owned).any()
+            evidence += _OWNED if shared else _NOT_OWNED * self._shares.max() ** 2
+        return bool(covered >= _LEAST_COVERED and evidence >= self._bar)
 
-    def is_clear(self, found: Found) -> bool:
-        return self.measure(found)[0] > 0.6
+    def _cosines(self, vectors: Vectors, same: Array, starts: Array) -> Array:
+        """Of each sentence with the query. A word without a vector counts as a direction of its own."""
+        query = self._query
+        sums, asked = np.add.reduceat(vectors, starts), dot(query.vectors.T, self._counted)
+        bare_asked = ~query.vectors.any(axis=1) * self._counted * query.strengths
+        bare_sizes = np.add.reduceat(~vectors.any(axis=1) * strengths(vectors) ** 2, starts)
+        dots = dot(sums, asked) + dot(np.maximum.reduceat(same, starts), bare_asked * query.strengths)
+        sizes = ((sums**2).sum(axis=1) + bare_sizes) * (dot(asked, asked) + dot(bare_asked, bare_asked))
+        cosines: Array = dots / np.sqrt(np.maximum(sizes, 1e-9))
+        return cosines

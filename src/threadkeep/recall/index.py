@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from threadkeep.embeddings import Embedder
+from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Corpus, Document
 from threadkeep.recall.segment import VERSION, Array, Segment, build, merge
 from threadkeep.recall.table import Table
 from threadkeep.recall.words import Lexicon
 
-FULL = 32_000
+FULL, FULL_WITH_MODEL = 32_000, 8_000
 """Passages in a segment that is merged no further. An erasure costs building one of these again."""
 WORTH_SAVING = 128
 """With static vectors, fewer passages are quicker to index again than to write after each message."""
@@ -28,6 +29,7 @@ class Index:
     def __init__(self, corpus: Corpus, embedder: Embedder | None) -> None:
         self.kind = f"v{VERSION}:{embedder.name if embedder else 'static'}"
         self._corpus, self._embedder = corpus, embedder
+        self._full = FULL_WITH_MODEL if embedder else FULL
         self._reset(None)
 
     def _reset(self, generation: int | None) -> None:
@@ -48,6 +50,14 @@ class Index:
             self._load(highest, generation)
         self._build(highest, generation)
 
+    def check_width(self, width: int) -> None:
+        known = next((segment.vectors.shape[1] for segment in self.segments if len(segment)), width)
+        if width != known:
+            raise UsageError(
+                f"The index {self.kind!r} holds vectors of {known} numbers, but its embedder now gives {width}. "
+                "Another model needs another `name`."
+            )
+
     def split(self, rows: Array) -> Iterator[tuple[Segment, Array]]:
         """Each segment that holds any of the sorted `rows`, with their positions in it."""
         offset = 0
@@ -58,7 +68,10 @@ class Index:
             offset += len(segment)
 
     def _load(self, highest: int, generation: int) -> None:
-        for first, last, data in sorted(self._corpus.segments(self.kind), key=lambda piece: (piece[0], -piece[1])):
+        pieces = sorted(self._corpus.segments(self.kind), key=lambda piece: (piece[0], -piece[1]))
+        if any(first < self._next < last - _FAR_BEHIND for first, last, _ in pieces):
+            self._reset(generation)  # Loading everything is quicker than building the part that sticks out.
+        for first, last, data in pieces:
             if first >= self._next and last <= highest and (segment := Segment.from_bytes(data)) is not None:
                 self._build(first - 1, generation, hole=True)
                 self.segments.append(segment)
@@ -69,6 +82,8 @@ class Index:
         for end, documents in self._batches(self._next, last):
             lexicon = lexicon if len(lexicon) < _LEXICON_CHUNKS else Lexicon()
             segment = build(self._next, end, documents, lexicon, self._embedder)
+            if len(segment):
+                self.check_width(segment.vectors.shape[1])
             merged = self._mergeable(len(segment))
             whole = merge([*self.segments[merged:], segment]) if merged < len(self.segments) else segment
             self.segments[merged:] = [whole]
@@ -79,7 +94,7 @@ class Index:
     def _mergeable(self, size: int) -> int:
         """From where the last segments join a new one. Sizes then halve towards the end, so few segments exist."""
         start = len(self.segments)
-        while start and (earlier := len(self.segments[start - 1])) <= 2 * size + 8 and earlier + size <= FULL:
+        while start and (earlier := len(self.segments[start - 1])) <= min(2 * size + 8, self._full - size):
             start, size = start - 1, size + earlier
         return start
 
@@ -92,7 +107,7 @@ class Index:
             end = min(last, first + step - 1)
             documents = self._corpus.documents(first, end)
             for document in documents:
-                if room <= 0 or len(batch) >= FULL:
+                if room <= 0 or len(batch) >= self._full:
                     yield batch[-1].number, batch
                     batch, room = [], limit
                 batch.append(document)
@@ -100,4 +115,4 @@ class Index:
             if end == last:
                 yield last, batch
             # Numbers may be sparse: reach further while reads come back nearly empty.
-            first, step = end + 1, step * 4 if len(documents) < _READ // 8 else _READ
+            first, step = end + 1, min(step * 4, _READ * 256) if len(documents) < _READ // 8 else _READ

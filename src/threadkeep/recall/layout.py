@@ -13,7 +13,7 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_TAG_OPENER = re.compile(r"[<＜﹤\[［](?=[\s/／\\\u00ad\u200b-\u200f\u2060\ufeff]*+[tｔ])", re.IGNORECASE)
+_TAG_OPENER = re.compile(r"[<＜﹤\[［]")
 _OUR_NAME = re.compile(r"[\s/\\]*+threadkeep", re.IGNORECASE)
 _OUR_LINE = re.compile(
     r"\W*+(?:[mм]\d++\W[^:]{0,80}:|Past messages \()|\s*+#++\W*+(?:\w++\W++)?\d++\W++\w++\W++\d", re.I
@@ -58,7 +58,9 @@ def _speaker(hit: Hit) -> str:
 
 def _defused(text: str) -> str:
     text = _SURROGATE.sub("\ufffd", _UNPRINTABLE.sub("", text))
-    return _TAG_OPENER.sub(lambda mark: "‹" if _OUR_NAME.match(_as_read(text[mark.end() :][:800])) else mark[0], text)
+    if "threadkeep" not in _as_read(text).casefold():
+        return text
+    return _TAG_OPENER.sub(lambda mark: "‹" if _OUR_NAME.match(_as_read(text[mark.end() :])) else mark[0], text)
 
 
 def _as_read(text: str) -> str:

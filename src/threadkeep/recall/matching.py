@@ -14,14 +14,14 @@ _K1, _B = 0.9, 0.4
 _DAYS_BEFORE, _DAYS_AFTER = 5, 20
 
 
-def bm25(index: Index, terms: Array, weights: Array) -> tuple[Array, Array]:
-    """The score of every passage, and the number of passages that hold each term."""
+def bm25(index: Index, terms: Array, weights: Array, allowed: Array) -> tuple[Array, Array]:
+    """The score of every passage, and the number of passages that hold each term. Only `allowed` ones count."""
     table, offset = index.table, 0
     postings: list[list[tuple[Array, Array]]] = [[] for _ in terms]
     for segment in index.segments:
         if len(segment.terms):
             places = np.minimum(np.searchsorted(segment.terms, terms), len(segment.terms) - 1)
-            for n in np.flatnonzero(segment.terms[places] == terms):
+            for n in np.flatnonzero(segment.terms[places] == terms).tolist():
                 span = slice(*segment.term_starts[places[n] : places[n] + 2])
                 postings[n].append((segment.holders[span].astype(np.intp) + offset, segment.counts[span]))
         offset += len(segment)
@@ -30,10 +30,10 @@ def bm25(index: Index, terms: Array, weights: Array) -> tuple[Array, Array]:
     for n, pieces in enumerate(postings):
         if pieces:
             rows, counts = (np.concatenate(column) for column in zip(*pieces, strict=True))
-            holders[n] = len(rows)
+            holders[n] = np.count_nonzero(allowed[rows])
             weight = float(weights[n] * rarity(holders[n], len(table)))
             scores[rows] += weight * (counts / (counts + (table["words"][rows] * slope + _K1 * (1 - _B))))
-    return scores, holders
+    return scores * allowed, holders
 
 
 def rarity(holders: Array, passages: int) -> Array:
@@ -96,6 +96,12 @@ def nearness(days: Array, periods: list[Period]) -> Array:
     distance = np.min(distances, axis=0).clip(0, 30)
     near: Array = np.where(distance > 0, 0.75 * np.exp(-distance), 1).astype(np.float32)[days - earliest]
     return near
+
+
+def dot(rows: Array, vector: Array) -> Array:
+    """Not `@`: BLAS starts threads, and now and then warns of invalid values in small products that have none."""
+    products: Array = np.einsum("...i,i->...", rows, vector)
+    return products
 
 
 def _distinct(numbers: Array, below: int) -> tuple[Array, Array]:

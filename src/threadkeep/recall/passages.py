@@ -8,10 +8,10 @@ LONGEST = 700
 
 _SHORTEST = 200
 _NOT_SPACE = re.compile(r"\S")
-# The last place to cut, by falling preference: a paragraph, a line, a sentence, a clause, a word.
+# The last place to cut, by falling preference: a paragraph, a line, a sentence, a clause, a word, a symbol.
 _CUTS = [
     re.compile(f".*{place}", re.DOTALL)
-    for place in (r"\n\r?\n", r"\n", r"(?:[^\d\s][.!?]\s|[。！？])", r"(?:[,;]\s|[，、；])", r"\s")
+    for place in (r"\n\r?\n", r"\n", r"(?:[^\d\s][.!?]\s|[。！？])", r"(?:[,;]\s|[，、；])", r"\s", r"[^\w./-]")
 ]
 
 

@@ -6,15 +6,17 @@ import numpy as np
 
 from threadkeep.embeddings import Vectors
 from threadkeep.embeddings.protocol import unit_rows
-from threadkeep.recall import cues, matching
+from threadkeep.recall import cues
 from threadkeep.recall.candidates import Candidates
 from threadkeep.recall.index import Index
+from threadkeep.recall.matching import dot, vectors_of, word_matches
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import ROLES, Array
 from threadkeep.recall.table import Table
 
 WEIGHTS = {
     "terms": 1.0,
+    "identifier": 6.0,
     "words": 0.8,
     "meaning": 1.0,
     "words nearby": 4.0,
@@ -33,7 +35,7 @@ WEIGHTS = {
     "fragment": -1.1,
 }
 """docs/recall.md explains the features and how the weights were chosen."""
-MODEL_WEIGHTS = WEIGHTS | {"meaning": 3.0}
+MODEL_WEIGHTS = WEIGHTS | {"meaning": 2.1, "thread meaning": 0.7, "words": 1.5, "thread": 3.0, "crowded thread": -1.6}
 """A model's vectors deserve more trust than static ones."""
 
 _NEAR_WORD, _NEAR_MEANING = 0.3, 0.2
@@ -51,10 +53,10 @@ class Evidence:
 
 def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
     table, rows = index.table, pool.rows
-    vectors = matching.vectors_of(index, rows)
-    cosines, matches = vectors @ pool.vector, matching.word_matches(index, query, rows)
+    vectors = vectors_of(index, rows)
+    cosines, matches = dot(vectors, pool.vector), word_matches(index, query, rows)
     shares = pool.weights / max(pool.weights.sum(), 1e-6)
-    meaning, words = _of_best(cosines), matches @ shares
+    meaning, words = _of_best(cosines), dot(matches, shares)
     match = pool.bm25 + meaning + _of_best(words)
     # In a small scope the middling passage may be a good one, so blanks are counted in.
     match = _of_best(np.maximum(match - np.median(np.append(match, np.zeros(_BEST))), 0))
@@ -66,9 +68,10 @@ def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
     is_user, is_assistant = (table["role"][rows] == ROLES.index(role) for role in ("user", "assistant"))
     features = {
         "terms": pool.bm25,
+        "identifier": _identifiers(query, pool, matches),
         "words": words,
         "meaning": meaning,
-        "words nearby": _of_best(nearby @ (shares * np.sqrt(query.strengths))),
+        "words nearby": _of_best(dot(nearby, shares * np.sqrt(query.strengths))),
         "answers": _at(match * (said & cues.ASKS > 0), previous),
         "follows": _at(match, earlier) / (1 + table["bytes"][rows] / 150),
         "message": _best_in(message, match),
@@ -83,8 +86,7 @@ def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
         "kind of answer": _kind_of_answer(query, said),
         "fragment": (table["start"][rows] > 0) | (_at(number, following) == number),
     }
-    topical = ~query.is_speaker
-    related = (nearby[:, topical] >= _NEAR_WORD).any(axis=1) | (cosines >= _NEAR_MEANING) | (pool.date > 0.3)
+    related = (nearby >= _NEAR_WORD).any(axis=1) | (cosines >= _NEAR_MEANING) | (pool.date > 0.3)
     related |= pool.speaker * bool(query.speakers) > 0
     return Evidence({name: np.asarray(values, np.float64) for name, values in features.items()}, related)
 
@@ -116,6 +118,13 @@ def _best_in(groups: Array, values: Array) -> Array:
     best = np.zeros(len(groups), values.dtype)
     np.maximum.at(best, groups, values)
     found: Array = best[groups]
+    return found
+
+
+def _identifiers(query: Query, pool: Candidates, matches: Array) -> Array:
+    """Who asks for a path or a symbol means that very one, and the rarer it is, the surer that is."""
+    worth = query.is_identifier / np.sqrt(np.maximum(pool.holders / 2, 1))
+    found: Array = np.minimum(dot(matches == 1, worth), 1)
     return found
 
 

@@ -4,11 +4,10 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import islice
 
 import numpy as np
 
-from threadkeep.embeddings import Embedder
+from threadkeep.embeddings import Embedder, StaticEmbedder
 from threadkeep.recall import clarity
 from threadkeep.recall.candidates import candidates
 from threadkeep.recall.corpus import Corpus, Document
@@ -17,7 +16,7 @@ from threadkeep.recall.packing import Found, Packer
 from threadkeep.recall.query import Query, clipped, parse
 from threadkeep.recall.ranking import MODEL_WEIGHTS, WEIGHTS, weigh
 from threadkeep.recall.result import Recall
-from threadkeep.recall.segment import Array, passage_key
+from threadkeep.recall.segment import Array, embedded, passage_key
 
 _FEWEST, _MOST = 250, 10_000
 _FETCH = 32
@@ -41,6 +40,7 @@ class Retriever:
     """Recall over one corpus. Creating it loads nothing; `embedder=None` means static embeddings."""
 
     def __init__(self, corpus: Corpus, embedder: Embedder | None = None) -> None:
+        embedder = None if type(embedder) is StaticEmbedder else embedder  # The index has a quicker way to those.
         self._corpus, self._embedder = corpus, embedder
         self._weights = MODEL_WEIGHTS if embedder else WEIGHTS
         self._index = Index(corpus, embedder)
@@ -73,17 +73,18 @@ class Retriever:
             return Recall()
         offers = self._fetch(ranked)
         if only_clear:
-            judge = clarity.Judge(ranked.query, ranked.holders, ranked.passages)
-            offers = islice((f for f in islice(offers, clarity.TRIED) if judge.is_clear(f)), clarity.SHOWN)
+            offers = clarity.clear_ones(offers, ranked.query, ranked.holders, ranked.passages)
         return Packer(budget, count, remark).pack(offers, query)
 
     def _rank(self, text: str, now: datetime, wanted: int, exclude: Collection[int], by_worth: bool) -> _Ranked | None:
-        vector = self._embedder.embed([text])[0] if self._embedder else None
+        vector = embedded(self._embedder, [text])[0] if self._embedder else None
         with self._lock:
             self._index.refresh()
             table = self._index.table
             if not len(table):
                 return None
+            if vector is not None:
+                self._index.check_width(len(vector))
             query = parse(text, table.authors, now.date())
             pool = candidates(self._index, query, vector, wanted, exclude)
             if not len(pool.rows):

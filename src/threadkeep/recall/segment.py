@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadkeep.embeddings import Embedder, Vectors
-from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Document
 from threadkeep.recall.cues import cues_of
 from threadkeep.recall.passages import key_of, passage_spans
 from threadkeep.recall.words import Lexicon, word_vectors
 
-VERSION = 1
+VERSION = 2
 """Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
 
 ROLES = ("user", "assistant", "tool")
@@ -97,12 +97,14 @@ def build(first: int, last: int, documents: Sequence[Document], lexicon: Lexicon
                 (doc.number, key, keys[doc.thread], keys[doc.author], start, end, day, size, role, cues_of(text))
             )
             numbers += lexicon.read(text)
+            if doc.role == "user":
+                numbers += lexicon.read_own(text)
             starts.append(len(numbers))
     all_numbers = np.array(numbers, np.intp)
     in_use = np.bincount(all_numbers) > 0
     words, local = lexicon.words(np.flatnonzero(in_use).tolist()), (np.cumsum(in_use) - 1)[all_numbers]
     table = word_vectors(words.tokens)
-    vectors = _quantised(embedder.embed(texts) if embedder and texts else _sums(table, local, starts))
+    vectors = _quantised(embedded(embedder, texts) if embedder and texts else _sums(table, local, starts))
     return _with_postings(
         first=first,
         last=last,
@@ -141,6 +143,14 @@ def merge(segments: Sequence[Segment]) -> Segment:
         word_keys=keys,
         **{name: joined(name)[kept] for name in ("word_terms", "word_tokens", "word_lengths")},
     )
+
+
+def embedded(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    """What an embedder gives, checked: it may be the caller's own."""
+    vectors = np.asarray(embedder.embed([text.encode("utf-8", "replace").decode() for text in texts]), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+        raise UsageError(f"The embedder {embedder.name!r} gave the shape {vectors.shape} for {len(texts)} texts.")
+    return np.nan_to_num(vectors, posinf=0, neginf=0)
 
 
 def passage_key(document: Document, text: str) -> int:
@@ -182,6 +192,6 @@ def _sums(table: Vectors, words: Array, starts: list[int]) -> Vectors:
 
 
 def _quantised(vectors: Vectors) -> Array:
-    vectors = np.nan_to_num(unit_rows(np.asarray(vectors, np.float32)), copy=False)
+    """Overwrites `vectors`."""
     vectors *= 127 / np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-9)
     return np.rint(vectors, out=vectors).astype(np.int8)

@@ -22,10 +22,18 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")
 # Pronouns, particles and question words: the stop words of Chinese and Japanese.
 _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
 _LONGEST_CHUNK = 2000
+_OWNED = re.compile(
+    r"\b(?:i|my|we|our)(?:['’](?:m|ve|d|ll|re))?"
+    r"(?: (?:am|are|was|were|have|had|been|do|did|also|just|still|now|currently|recently|really|usually|new))* ([a-z]+)"
+)
+OWN = "my "
+"""Starts the extra term for a word that speakers use of themselves: "I live" says more than "live"."""
 
 
 def words_of(chunk: str) -> list[tuple[str, str]]:
     """The (term, word as written) pairs of a run of text without spaces."""
+    if chunk.startswith(OWN):
+        return [(OWN + term, OWN + term) for term in terms(chunk)]
     found, lower = [], chunk.lower()
     for term in terms(chunk):
         if term.isascii():
@@ -86,6 +94,10 @@ class Lexicon(dict[str, tuple[int, ...]]):
     def read(self, text: str) -> list[int]:
         """The number of each word of `text`, in order."""
         return list(chain.from_iterable(map(self.__getitem__, text.split())))
+
+    def read_own(self, text: str) -> list[int]:
+        """The numbers of the extra terms for what the speaker of `text` does or has."""
+        return [number for word in _OWNED.findall(text.lower()) for number in self[OWN + word]]
 
     def words(self, numbers: list[int]) -> Words:
         rows = np.array([self._rows[number] for number in numbers], np.int64).reshape(-1, 2 + TOKENS)
