@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
 from threadkeep.cli.arguments import Budget, Conversation, File, Format, Model, Tokenizer, opened
 from threadkeep.cli.output import as_json, emit, tell
 from threadkeep.errors import UsageError
@@ -33,14 +32,15 @@ def compact(
 
     Example: threadkeep compact session.jsonl --budget 8k --text
     """
+    from threadkeep.compaction.saved import compact_saved
     from threadkeep.wire import Request, as_text
 
     for path in filter(None, (output, report)):
         if path.exists() and Path(file).exists() and path.samefile(file):
             raise UsageError(f"{path} is the input. Write to another file, or the full history would be lost.")
     with opened(file, conversation) as transcript:
-        result = threadkeep.compact(
-            transcript.request,
+        result = compact_saved(
+            transcript,
             budget,
             strategy=strategy,
             goal=goal,
@@ -48,7 +48,7 @@ def compact(
             target=target,
             tokenizer=tokenizer,
             model=model,
-            format=format or transcript.format,
+            format=format,
         )
     shown = as_text(Request.read(result.request, format=result.report.format)) if text else as_json(result.request)
     emit(shown, output)
