@@ -22,6 +22,7 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")
 # Pronouns, particles and question words: the stop words of Chinese and Japanese.
 _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
 _LONGEST_CHUNK = 2000
+_BLOB = re.compile(r"[A-Za-z0-9+/]{200,}")  # Base64 would split into endless words that nobody asks for.
 _OWNED = re.compile(
     r"\b(?:i|my|we|our)(?:['’](?:m|ve|d|ll|re))?"
     r"(?: (?:am|are|was|were|have|had|been|do|did|also|just|still|now|currently|recently|really|usually|new))* ([a-z]+)"
@@ -104,7 +105,8 @@ class Lexicon(dict[str, tuple[int, ...]]):
         return Words(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2:].astype(np.uint16))
 
     def __missing__(self, chunk: str) -> tuple[int, ...]:
-        self[chunk] = numbers = tuple(map(self._number, words_of(chunk[:_LONGEST_CHUNK])))
+        read = chunk if len(chunk) < 200 else _BLOB.sub(" ", chunk[:_LONGEST_CHUNK])
+        self[chunk] = numbers = tuple(map(self._number, words_of(read)))
         return numbers
 
     def _number(self, word: tuple[str, str]) -> int:
