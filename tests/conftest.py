@@ -1,6 +1,26 @@
+import os
+
+import pytest
 from hypothesis import HealthCheck, settings
+from support.server import Server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+_PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "OLLAMA_", "HF_TOKEN", "DEFAULT_LLM_MODEL")
+
+
+@pytest.fixture(autouse=True)
+def _no_real_provider(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(_PROVIDER_VARIABLES):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running

@@ -1,0 +1,25 @@
+"""Clients for language models. An SDK is imported when a client first needs it."""
+
+from threadkeep.models.anthropic import AnthropicClient
+from threadkeep.models.choice import Choice, client_for, provider_client
+from threadkeep.models.failures import ContextOverflow, ModelError
+from threadkeep.models.function import FunctionClient
+from threadkeep.models.openai import OpenAIClient
+from threadkeep.models.protocol import Call, Client, Reply, Usage
+from threadkeep.models.sdk import ProviderClient
+
+__all__ = [
+    "AnthropicClient",
+    "Call",
+    "Choice",
+    "Client",
+    "ContextOverflow",
+    "FunctionClient",
+    "ModelError",
+    "OpenAIClient",
+    "ProviderClient",
+    "Reply",
+    "Usage",
+    "client_for",
+    "provider_client",
+]
