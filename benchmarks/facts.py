@@ -1,4 +1,4 @@
-"""Measure fact extraction on labelled cases, and on LongMemEval if you have it.
+"""Measure fact extraction on labelled cases.
 
 Usage: python benchmarks/facts.py [CASES.txt ...] [--failures]
 """

@@ -19,7 +19,8 @@ _MONTH = r"""(?: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | 
                | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? )"""
 # With no day beside it, "may" and "march" are usually verbs and "Jan" is a name.
 _LONE_MONTH = r"""(?: january | february | april | june | july | august | september | october | november | december
-                    | (?-i: May(?!\ I\b) | March ) | (?: (?<=\bin\ ) | (?<=\bof\ ) | (?<=until\ ) ) (?: may | march ) )"""
+                    | (?-i: May(?!\ I\b) | March )
+                    | (?: (?<=\bin\ ) | (?<=\bof\ ) | (?<=until\ ) ) (?: may | march ) )"""
 _WEEKDAY = r"(?: (?:mon|tues|wednes|thurs|fri|satur|sun)day | tues? | weds | thu(?:rs?)? | fri | (?-i: Mon|Wed|Sat ) )"
 _DAY = r"(?: 3[01] | [12]\d | 0?[1-9] )"
 _TH = r"(?: st | nd | rd | th )"
@@ -36,10 +37,12 @@ DATE = re.compile(
         ) (?: ,?\ (?P<year> {_YEAR} ) )?
       | (?: {_WEEKDAY}\ the\ | (?<=\bthe\ ) ) (?P<nth> {_DAY} ) {_TH}
         (?= \ *+(?: $ | [^\w\ ] | (?: at|of|and|but|not|now|so|in|to|for|instead|after|this|next|then )\b ) )
-      | (?P<numeric> \d\d?/\d\d?/(?:{_YEAR}|\d\d) | (?: (?<=\bon\ ) | (?<=\bby\ ) | (?<=\bto\ ) | (?<=\bis\ ) ) \d\d?/\d\d? )
+      | (?P<numeric> \d\d?/\d\d?/(?:{_YEAR}|\d\d)
+        | (?: (?<=\bon\ ) | (?<=\bby\ ) | (?<=\bto\ ) | (?<=\bis\ ) ) \d\d?/\d\d? )
       | (?: (?P<which> this | next | last | coming )\ )? (?P<weekday> {_WEEKDAY} ) (?P<after> \ next\ week )?
       | (?P<near> day\ after\ tomorrow | today | tonight | tomorrow | yesterday | last\ night )
-      | (?: (?P<end> end\ of\ (?:the\ )? ) | (?P<step> this | next | last )\ ){{1,2}} (?P<period> weekend|week|month|year )
+      | (?: (?P<end> end\ of\ (?:the\ )? )
+        | (?P<step> this | next | last )\ ){{1,2}} (?P<period> weekend|week|month|year )
       | in\ (?P<ahead> {_COUNT} )\ (?P<unit> {_UNIT} )s?
       | (?P<away> {_COUNT} )\ (?P<unit2> {_UNIT} )s?\ (?P<way> ago | from\ now )
       | (?: (?P<part> early | mid | late | end\ of | this | next | last )[\ -] )?

@@ -61,6 +61,7 @@ def _keys(fact: Fact) -> Iterator[Key]:
     if fact.updated_from_memory_id:
         yield ("follows", fact.updated_from_memory_id)
     if fact.status != "active":
+        yield ("past", said[1], said[2])
         return
     yield ("active",)
     yield ("subject", said[1])

@@ -8,22 +8,27 @@ from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.things import readings
-from threadkeep.extract.facts.values import FREQUENCY, MONEY, count, name, phrase, quantity
+from threadkeep.extract.facts.values import FREQUENCY, NUMBER, count, name, phrase, quantity
 from threadkeep.extract.facts.words import STOP, VAGUE, WORDS, canonical, head, participle, singular
 
 _LIGHT = frozenset({"do", "go", "play", "have", "take", "attend", "see", "practice", "practise", "hit", "get", "be"})
-_NO_HABIT = frozenset({"like", "love", "think", "feel", "want", "need", "try", "say", "mean", "hate", "know", "look"})
+_NO_HABIT = frozenset(
+    {"live", "like", "love", "think", "feel", "want", "need", "try", "say", "mean", "hate", "know", "look"}
+)
+_OFTEN = re.compile(r"day|week|month|year|every|daily")  # Far quicker than the full pattern.
 _TO_THE = re.compile(r"(?:to|for|with|at) (?=the |my |an? |[a-z])")
 _SO_FAR = re.compile(r"\b(?:so far|already|in total|to date|now|since|this year|altogether)\b")
 _RECORD = re.compile(
     r"""\b(?:(?P<event>\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?:\ press)?)\ )?
-        (?:personal\ (?:best|record)|pb|(?-i:PR)|best(?=\ time|,|\ today)|high\ score|record)\b""",
+        (?:personal\ (?:best|record)|pb|(?-i:PR)|best(?=\ time|,|\ today)|high(?:est)?\ score)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _DISCIPLINE = re.compile(r"\b(?:\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?: press)?)\b", re.IGNORECASE)
 _MARK = re.compile(
     r"\b\d+:\d\d(?::\d\d)?\b|\b\d[\d.]* ?(?:minutes|mins?|kg|lbs|pounds|points)\b(?:(?: and)? \d+ sec\w*)?"
 )
+_ORDINAL = re.compile(r"(?:my|our) (\d+(?:st|nd|rd|th)|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth) ")
+_TIMES = re.compile(rf"((?:\S+ ){{1,9}}?)({NUMBER} times|twice)\b(?! an? | per )")
 _IN_CHARGE = {
     "be": re.compile(r"(?:now )?(?:responsible for|in charge of|the (?:\w+ )?(?:owner|lead|dri) (?:of|for|on)) "),
     "take": re.compile(r"(?:over|ownership of|charge of|care of) "),
@@ -40,7 +45,8 @@ def about(subject: str, clause: Clause) -> Iterator[Claim]:
         yield from _habit(subject, clause)
     if clause.negated:
         return
-    if clause.tense == "perfect" and not clause.progressive and not clause.hedged:
+    tallies = clause.tense == "past" and clause.fresh and clause.verb in ("finish", "complete")
+    if (tallies or clause.tense == "perfect") and not clause.progressive and not clause.hedged:
         yield from _total(subject, clause)
     if clause.decided and clause.subject.lower() == "we" and not clause.hedged and (what := phrase(clause.rest)):
         yield Claim(TEAM, f"decided to {clause.verb}", what, "decision", many=True)
@@ -50,7 +56,8 @@ def about(subject: str, clause: Clause) -> Iterator[Claim]:
 
 def record(clause: Clause, sentence: str) -> Iterator[Claim]:
     """A personal best, wherever in the clause it is named."""
-    if not (found := _RECORD.search(clause.rest)) or clause.negated or clause.unreal:
+    cued = any(map(clause.rest.__contains__, ("best", "record", "score", "PB", "pb", "PR")))
+    if not (found := cued and _RECORD.search(clause.rest)) or clause.negated or clause.unreal:
         return
     aim = clause.hedged or clause.tense == "future"
     if (mark := _MARK.search(clause.rest)) and not (
@@ -58,7 +65,10 @@ def record(clause: Clause, sentence: str) -> Iterator[Claim]:
     ):
         event = _DISCIPLINE.search(sentence)
         yield Claim(
-            SELF, f"{event[0].lower()} best" if event else "personal best", mark[0].replace(" and ", " "), changes=True
+            SELF,
+            f"{event[0].lower()} best" if event else "high score" if "score" in found[0] else "personal best",
+            mark[0].replace(" and ", " "),
+            changes=True,
         )
 
 
@@ -74,7 +84,11 @@ def responsibility(who: str, clause: Clause) -> Iterator[Claim]:
     ):
         return
     text = clause.rest[lead.end() :]
-    if text.startswith(("a ", "an ", "to ")) or text[:1].isdigit():
+    if (
+        (who == SELF and (clause.able or clause.hedged))
+        or text.startswith(("a ", "an ", "another ", "to "))
+        or text[:1].isdigit()
+    ):
         return
     text = text.removeprefix("as ").removeprefix("on ")
     thing = "<it>" if re.match(r"(?:it|that|from)\b", text) else phrase(text)
@@ -83,7 +97,7 @@ def responsibility(who: str, clause: Clause) -> Iterator[Claim]:
 
 
 def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
-    if not (often := FREQUENCY.search(clause.rest)):
+    if not (often := _OFTEN.search(clause.rest) and FREQUENCY.search(clause.rest)):
         return
     before = clause.rest[: often.start()].strip()
     if before.count(" ") > 6 or "," in before:
@@ -92,7 +106,11 @@ def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
     what = phrase(before[lead.end() :] if lead else before)
     if clause.verb not in _LIGHT and not (what and head(what) in WORDS["event"]):
         what = f"{clause.verb} {what}".strip() if not quantity(what) else clause.verb
-    if not what or (clause.verb == "be" and not lead) or before.startswith(("with ", "them", "it ", "in ", "home")):
+    if (
+        not what
+        or (clause.verb == "be" and not lead)
+        or before.partition(" ")[0] in ("with", "them", "it", "in", "home")
+    ):
         return
     yield Claim(subject, f"{what.lower()} schedule", often[0], denied=clause.negated)
     if time := TIME.search(clause.rest):
@@ -104,19 +122,25 @@ def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
 
 
 def _total(subject: str, clause: Clause) -> Iterator[Claim]:
-    text = clause.rest.removeprefix("a total of ")
+    """A tally: "I have read twelve books", "I just finished my fifth lesson", "I have been there three times"."""
+    text, done = re.sub(r"^(?:a total of|out|in|up) ", "", clause.rest), participle(clause.verb)
     if clause.verb in ("be", "go") and text.startswith("to "):
-        clause, text = replace(clause, verb="visit"), text[3:]
-    if found := count(text):
-        yield Claim(subject, f"{found.rpartition(' ')[2].lower()} {participle(clause.verb)}", found)
-    elif times := re.match(r"((?:\S+ ){1,5}?)(\w+ times|twice)\b", text):
-        what = phrase(times[1].removeprefix("to "))
-        if what and (times[2] == "twice" or quantity(times[2])):
-            yield Claim(subject, f"times {participle(clause.verb)} {what.lower()}", times[2])
-    elif _SO_FAR.search(text) and (found := quantity(text) or "".join(MONEY.findall(text)[:1])):
-        unit = head(found)
-        if found != "one" and (unit not in VAGUE or unit in ("hour", "page", "chapter")):
-            yield Claim(subject, f"total {participle(clause.verb)}", found)
+        text, done = text[3:], "visited"
+    elif clause.verb in ("be", "have"):
+        return
+    if nth := _ORDINAL.match(text):
+        if (what := phrase(text[nth.end() :])) and clause.verb in ("finish", "complete"):
+            yield Claim(subject, f"{head(what)}s {done}", f"{nth[1]} {head(what)}", changes=True)
+    elif found := count(text):
+        yield Claim(subject, f"{found.rpartition(' ')[2].lower()} {done}", found, changes=True)
+    elif times := _TIMES.match(text):
+        what = phrase(times[1].removeprefix("to ")).lower()
+        yield Claim(subject, f"times {done} {what or times[1].split()[0].lower()}", times[2])
+    elif (found := quantity(text)) and head(found) in ("hour", "page", "chapter"):
+        yield Claim(subject, f"{head(found)}s {'spent' if head(found) == 'hour' else done}", found, changes=True)
+    elif found not in ("", "one") and _SO_FAR.search(text) and head(found) not in VAGUE - {"one"}:
+        # "I have tried four so far": only a tally that we already keep can say four of what.
+        yield Claim(subject, done, found.partition(" ")[0], changes=True, needs_known=True)
 
 
 def _engagement(clause: Clause) -> Iterator[Claim]:
@@ -131,4 +155,5 @@ def _engagement(clause: Clause) -> Iterator[Claim]:
     for predicate, value in readings(after, anywhere=True):
         if predicate in ("date", "time"):
             date = DATE.search(after)
-            yield Claim(what, predicate, value, "plan", tentative=clause.hedged, when=date[0] if date else "")
+            claim = Claim(what, predicate, value, "plan", mine=clause.subject.lower() == "i", tentative=clause.hedged)
+            yield replace(claim, when=date[0] if date and not FREQUENCY.search(after) else "")

@@ -8,17 +8,20 @@ from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts import mentions, things
 from threadkeep.extract.facts.claim import IT, Claim
 from threadkeep.extract.facts.grammar import Clause
-from threadkeep.extract.facts.values import MONEY, NUMBER, READERS, kind_of, name
+from threadkeep.extract.facts.nouns import noun_phrase
+from threadkeep.extract.facts.readers import READERS
+from threadkeep.extract.facts.values import MONEY, NUMBER, kind_of, name
 from threadkeep.extract.facts.words import WORDS
 
 _OBJECT_TO = re.compile(
-    r"((?:\S+ ){1,6}?)(?:(?:back|up|down|forward|out|over) )?((?:from .+? )?(?:to|until|for|at) .+)"
+    r"((?:\S+ ){1,6}?)(?:(?:back|up|down|forward|out|over) )?((?:from .+? )?(?:to|until|for|at|in|on) .+)"
 )
 _MEANT = re.compile(r"(?:to (?:say|type|write) )?(?:that |it )?")
 _SUPERSEDED = re.compile(r"\b(?:from|not|instead of|rather than) (?:on |at |in |the )?\S+(?: \d\w*)?")
-_SUCCESSOR = re.compile(r"(?P<old>(?:\S+ ){1,4}?)(?:over )?(?:to|for|with|in) (?=[A-Z])")
+_SUCCESSOR = re.compile(r"(?P<old>(?:\S+ ){1,4}?)(?:over )?(?:to|for|with|in|in favou?r of) (?=[A-Z])")
 _LAST_NUMBER = re.compile(rf"(?:^|(?<=\bto )){NUMBER}(?=$| now| instead|,)")
 _BEHIND = re.compile(r"today|yesterday|last |.* ago", re.IGNORECASE)
+_EDITS = (WORDS["shifts"] | {"schedule", "book", "cap"}) - {"go", "come", "make"}
 _ARRANGES = WORDS["shifts"] - {"go", "come", "make", "put", "set", "fall", "cut"} | {
     "extend",
     "approve",
@@ -34,17 +37,17 @@ def edit(clause: Clause) -> list[Claim] | None:
     meant = _MEANT.match(clause.rest)
     if meant and (clause.verb == "mean" or (clause.verb == "make" and clause.rest.startswith(("that ", "it ")))):
         return list(fragment(replace(clause, rest=clause.rest[meant.end() :], corrects=True)))
-    if clause.verb not in WORDS["shifts"] | {"schedule", "book", "cap"} or clause.verb in ("go", "come", "make"):
+    if clause.verb not in _EDITS and not (clause.verb in ("hold", "have", "do") and "instead" in clause.rest):
         return None
     found = _OBJECT_TO.fullmatch(clause.rest)
     target = found[1].strip() if found else ""
     if not found or not (target in ("it", "that") or target.startswith(("the ", "my ", "our "))):
         return None
-    noun = things.noun_phrase(target) if " " in target else None
+    noun = noun_phrase(target) if " " in target else None
     if " " in target and noun is None:
         return []
-    rest = found[2].replace("at ", "to ", 1) if found[2].startswith("at ") else found[2]
-    told = list(things.about(noun, replace(clause, verb="move", rest=rest)))
+    rest = re.sub(r"^at |^(?=[io]n )", "to ", found[2])
+    told = list(things.about(noun, replace(clause, verb="rename" if clause.verb == "rename" else "move", rest=rest)))
     for claim in told:
         claim.needs_known |= (
             not clause.subject and clause.tense == "present"
@@ -88,7 +91,8 @@ def stray_value(clause: Clause) -> Iterator[Claim]:
         return
     text = _SUPERSEDED.sub("", clause.rest)
     impersonal = clause.subject.lower() in ("we", "they", "it", "that") or (not clause.subject and clause.corrects)
-    bare = arranges and re.match(r"(?:approval )?(?:to|for|until|on) ", text.removeprefix("it "))
+    bare = arranges and re.match(r"(?:approval )?(?:to|for|until|on) ", re.sub(r"^(?:it|us|me) ", "", text))
+    impersonal |= clause.rest.startswith(("us ", "me ")) or (clause.able and bool(bare))
     for predicate, pattern in (("date", DATE), ("time", TIME), ("amount", MONEY), ("amount", _LAST_NUMBER)):
         if (found := pattern.search(text)) and not _BEHIND.match(found[0]):
             claim = Claim(IT, predicate, found[0], tentative=clause.hedged, changes=True, needs_known=True)

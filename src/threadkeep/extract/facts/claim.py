@@ -16,6 +16,8 @@ class Claim:
     type: str = "fact"
     many: bool = False
     """The value joins the others instead of replacing them."""
+    mine: bool = False
+    """The subject is a thing of the speaker's own: "my flight"."""
     denied: bool = False
     """The value, or with none the attribute, no longer holds. `predicate` then lists the attributes that can end."""
     former: bool = False

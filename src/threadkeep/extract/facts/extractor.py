@@ -4,7 +4,9 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from threadkeep.extract.dates import resolve
+from threadkeep.extract.facts import targets
 from threadkeep.extract.facts.claim import IT, SELF, Claim, planned
+from threadkeep.extract.facts.denials import denied
 from threadkeep.extract.facts.known import Known
 from threadkeep.extract.facts.reading import claims
 from threadkeep.extract.facts.turn import Turn
@@ -22,7 +24,7 @@ _OPPOSITES = {"likes": "dislikes", "dislikes": "likes, prefers"}
 
 
 class PatternExtractor:
-    """Reads statements by their grammar and a few word lists. It holds no state, so one serves any number of threads."""
+    """Reads statements by their grammar and a few word lists. It holds no state, so threads can share one."""
 
     def extract(self, turn: Turn, ledger: Ledger) -> list[Operation]:
         """The operations that `turn` calls for, to be applied in order."""
@@ -50,10 +52,16 @@ class _Changes:
         if claim.denied:
             if claim.former:
                 self._former[subject, claim.predicate] = claim
-            self._delete(self.known.denied(claim, subject))
+            self._delete(denied(self.known, claim, subject))
             return
-        target = self.known.target(claim, subject)
-        if target is None and claim.needs_known and (subject == IT or not self.known.is_known(subject)):
+        if claim.predicate == "destination" and self.known.link(claim.value):  # One visits people too.
+            return
+        target = targets.target(self.known, claim, subject)
+        if (
+            target is None
+            and claim.needs_known
+            and (subject in (IT, self.turn.author) or not self.known.has_met(subject))
+        ):
             return
         self._keep_history(claim, subject, target)
         fact = self._fact(claim, subject, target)
@@ -101,11 +109,7 @@ class _Changes:
                 self.known.ended.add(target.memory_id)
                 if claim.corrects or claim.changes or claim.replaces or claim.many or accumulates(fact.predicate):
                     fact = replace(fact, updated_from_memory_id=target.memory_id)
-        appends = (claim.many or _keeps_others(target)) and not fact.updated_from_memory_id
-        if fact.updated_from_memory_id and (claim.many or _keeps_others(target)) and not accumulates(fact.predicate):
-            # An update would also retire the other values of this attribute, such as a second sister.
-            self.operations.append(Operation("delete_memory", (replace(fact, object=""),)))
-            fact, appends = replace(fact, updated_from_memory_id=None), True
+        appends = claim.many and not fact.updated_from_memory_id
         self.known.added.append(fact)
         self.operations.append(Operation("append_memory" if appends else "update_memory", (fact,)))
 
@@ -144,30 +148,16 @@ class _Changes:
     def _dates(
         self, claim: Claim, predicate: str, kind: str, target: Fact | None
     ) -> tuple[str | None, datetime | None]:
+        """What the claim's date resolves to, and when the fact lapses."""
         at = self.turn.at
-        if at is None or (predicate.endswith(_YEARLY) and not claim.when.islower()):
+        if at is None or predicate.endswith(_YEARLY):
             return None, None
-        period = (
-            resolve(f"on the {claim.when}", at, past=claim.past) or resolve(f"in {claim.when}", at, past=claim.past)
-            if claim.when
-            else None
+        period = resolve(f"on the {claim.when}", at, past=claim.past) or resolve(
+            f"in {claim.when}", at, past=claim.past
         )
-        lapses = claim.brief or kind == "plan" or (predicate == "date" and kind == "constraint")
-        if period and lapses and not claim.past:
-            return period.iso, period.end + _GRACE
+        date = period.iso if period else None
+        if period and not claim.past and (claim.brief or kind == "plan" or predicate == "date"):
+            return date, period.end + _GRACE
         if claim.brief:
-            return period and period.iso, utc(at) + (_PREGNANCY if claim.value == "pregnant" else _PASSING)
-        return (period.iso, None) if period else (None, target.expires_at if target and predicate == "time" else None)
-
-
-def _keeps_others(target: Fact | None) -> bool:
-    return target is not None and target.predicate in (
-        "sister",
-        "brother",
-        "son",
-        "daughter",
-        "friend",
-        "dog",
-        "cat",
-        "child",
-    )
+            return date, utc(at) + (_PREGNANCY if claim.value == "pregnant" else _PASSING)
+        return date, target.expires_at if target and predicate == "time" else None

@@ -6,8 +6,8 @@ from threadkeep.extract.facts.grammar import VERBS
 from threadkeep.extract.facts.words import PEOPLE, WORDS
 
 # Values of these classes are written in lower case. Any other value has a capital or a digit, or follows a cue.
-_VALUES = """pet possession trait diet marital condition ailment body drug pastime event attribute software number gadget
-    vehicle race cue"""
+_VALUES = """pet possession trait diet marital condition ailment body drug pastime event attribute software
+    number gadget vehicle race cue"""
 _NOUNS = PEOPLE.union(*(WORDS[name] for name in _VALUES.split())) - {"one", "go", "time", "type", "best", "go-to"}
 _CUES = frozenset(
     {part for noun in _NOUNS for form in (noun, f"{noun}s") for part in [re.split(r"[ '-]", form)[0]]}

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from threadkeep.extract.facts.frames import FRAMES
 from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, inflections, singular
 
-VERBS = inflections(set(FRAMES) - {"be"} | WORDS["verb"] | WORDS["shifts"] | WORDS["happens"] | WORDS["dies"])
+VERBS = inflections(
+    set(FRAMES) - {"be"} | WORDS["verb"] | WORDS["shifts"] | WORDS["happens"] | WORDS["replaces"] | WORDS["dies"]
+)
 
 _PRONOUNS = frozenset({"today", "yesterday", "i", "we", "he", "she", "it", "they", "you", "that", "this", "there"})
 _BE = {
@@ -24,6 +26,7 @@ _MODALS |= dict.fromkeys(("might", "may", "could", "should"), "hedged")
 _FINITE = frozenset({*_MODALS, "am", "is", "are", "was", "were", "has", "have", "had", "do", "does", "did", "got"})
 _ADVERBS = dict.fromkeys(WORDS["adverb"], "") | dict.fromkeys(("not", "never", "no"), "negated")
 _ADVERBS |= dict.fromkeys(("now", "longer", "since"), "changed") | {"actually": "corrects", "also": "adds"}
+_ADVERBS |= dict.fromkeys(("just", "already"), "fresh")
 _ADVERBS |= dict.fromkeys(WORDS["hedge"], "hedged") | dict.fromkeys(("once", "formerly", "previously"), "bygone")
 _ADVERBS |= dict.fromkeys(("almost", "nearly"), "unreal")
 _NOT_IN_SUBJECT = STOP - WORDS["determiner"] - {"of", "for", "with", "to", "at", "in", "next", "last", "best", "first"}
@@ -35,7 +38,8 @@ _CHAIN = re.compile(
     r"""(?: (?P<bygone> used\ to | (?:supposed|meant)\ to )
           | (?P<future> (?:going|about|due|set|scheduled)\ to | (?:decided|agreed|chose|chosen|opted)\ to )
           | (?P<hedged> (?:thinking|thought|dreaming)\ (?:of|about) | considering | toying\ with(?:\ the\ idea\ of)?
-              | (?:hop(?:e|es|ing)|wants?|like|love|looking|likely|expected|tempted)\ to | leaning\ towards? | debating )
+              | (?:hop(?:e|es|ing)|wants?|like|love|looking|likely|expected|tempted)\ to | leaning\ towards?
+              | debating )
           | (?P<planned> (?:plan(?:s|ning)?|intend(?:s|ing)?|aiming)\ (?:to|on) )
           | (?P<needed> (?:have|has|needs?|got)\ to )
           | (?P<ceased> stopped | quit | (?:given|gave)\ up )
@@ -71,6 +75,8 @@ class Clause:
     changed: bool = False
     corrects: bool = False
     adds: bool = False
+    fresh: bool = False
+    """It has "just" or "already"."""
     bygone: bool = False
     needed: bool = False
     able: bool = False
@@ -90,10 +96,15 @@ def parse(piece: str, before: Clause | None = None) -> Clause | None:
         clause.subject, clause.hedged = before.subject, before.hedged
         if VERBS.get(lower[0], ("", ""))[1] in ("base", "ing") and lower[0] not in _FINITE:
             clause.tense = before.tense if before.tense == "future" or before.progressive else "present"
-            clause.unreal, clause.bygone = before.unreal, before.bygone
+            infinitive = (
+                before.rest.split(" ")[-2:-1] == ["to"] and before.rest.rpartition(" ")[2] in VERBS
+            )  # "to live and work"
+            clause.unreal, clause.bygone = before.unreal or infinitive, before.bygone
     if "May" in words[start + 1 :]:
         lower = ["May" if word == "May" else other for word, other in zip(words, lower, strict=True)]
     end = _read_verbs(clause, lower, start)
+    if clause.progressive and end == len(lower) and lower[-1] not in VERBS:  # "My job is bookkeeping."
+        clause.verb, clause.progressive, end = "be", False, end - 1
     clause.rest = " ".join(words[end:])
     if clause.rest.startswith("no "):
         clause.negated, clause.rest = True, clause.rest[3:]
@@ -197,9 +208,9 @@ def _chain(clause: Clause, lower: list[str], index: int, helper: str) -> int:
     wanted = "base" if link[0].endswith("to ") and "switched" not in link[0] and "back" not in link[0] else "ing"
     if form != wanted and not (wanted == "base" and VERBS.get(following, ("",))[0] == following):
         return 0
-    if (link[0].startswith(("like", "love")) and not clause.unreal) or (
-        mark == "ceased" and index + length + 1 == len(lower)
-    ):
+    if link[0].startswith(("like", "love")) and not clause.unreal:  # "I like to get up at six" is a habit.
+        return length if following in ("wake", "get", "go", "take", "keep") else 0
+    if mark == "ceased" and index + length + 1 == len(lower):
         return 0
     if mark == "bygone" and helper == "be" and clause.tense != "past":
         mark = "unreal" if link[0].startswith("used") else "hedged"
@@ -241,6 +252,7 @@ def _auxiliary(clause: Clause, lower: list[str], index: int) -> str:
 def _main_verb(clause: Clause, word: str, helper: str, index: int) -> int:
     verb, form = VERBS.get(word) or _guess(word)
     if helper == "be":
+        form = "ed" if word == "run" else form
         if form not in ("ing", "ed") or (word not in VERBS and form == "ed") or word in ("married", "engaged"):
             clause.verb = "be"
             return index

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
-from threadkeep.extract.facts.values import READERS
+from threadkeep.extract.facts.readers import READERS
 
 # For each verb: the subject, the words before the value, its reader, and the claim's subject and predicate.
 _IDIOMS = {
@@ -24,6 +24,6 @@ def claims(clause: Clause) -> Iterator[Claim]:
     if clause.negated or clause.unreal or clause.bygone:
         return
     for subject, lead, reader, about, predicate in _IDIOMS.get(clause.verb, ()):
-        if re.fullmatch(subject, clause.subject, re.IGNORECASE) and (found := re.match(lead, clause.rest)):
-            if value := READERS[reader](clause.rest[found.end() :]):
-                yield Claim(about, predicate, value, denied=predicate == "*", tentative=clause.hedged)
+        found = re.fullmatch(subject, clause.subject, re.IGNORECASE) and re.match(lead, clause.rest)
+        if found and (value := READERS[reader](clause.rest[found.end() :])):
+            yield Claim(about, predicate, value, denied=predicate == "*", tentative=clause.hedged)

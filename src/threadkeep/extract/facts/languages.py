@@ -14,7 +14,8 @@ _KANJI = r"(?P<value>[\u30a0-\u30ff\u4e00-\u9fffA-Za-z々]{1,12}+)"
 
 _SPACED = {
     "name": [
-        rf"(?:me llamo|mi nombre es|je m'appelle|mon (?:pré)?nom est|ich hei(?:ß|ss)e|mein name ist|me chamo|chamo-me|meu nome é) {_NAME}"
+        rf"(?:me llamo|mi nombre es|me chamo|chamo-me|meu nome é) {_NAME}",
+        rf"(?:je m'appelle|mon (?:pré)?nom est|ich hei(?:ß|ss)e|mein name ist) {_NAME}",
     ],
     "lives in": [
         rf"(?:vivo|vivimos|moro|moramos) {_NOW}(?:en|em|n[oa]) {_NAME}",
@@ -50,8 +51,11 @@ _CUE = re.compile(
     r"|mud[aeé]|déménag|gezogen|traba[jl]|travaille|arbeite"
 )
 _NOT_ASSERTED = re.compile(
-    r"""[?？¿"“«「] | \b(?: no | não | nicht | si | se | wenn | falls | ojalá | imagin\w+ | tradu\w+ | übersetz\w+ | dice | dit | sagt
-                        | translate | say | means? )\b | 如果 | 假[如设装] | 吗 | 翻译 | 以前 | もし | ますか | ですか""",
+    r"""[?？¿"“«「]
+        | \b(?: no | não | nicht | si | se | wenn | falls | ojalá | imagin\w+ | tradu\w+ | übersetz\w+ | dice | dit
+          | sagt
+                        | translate | say | means? )\b
+      | 如果 | 假[如设装] | 吗 | 翻译 | 以前 | もし | ますか | ですか""",
     re.VERBOSE | re.IGNORECASE,
 )
 _HEDGED = re.compile(r"quizás?|tal vez|talvez|peut-être|vielleicht|可能|也许|かも|たぶん", re.IGNORECASE)

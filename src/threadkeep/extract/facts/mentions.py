@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from threadkeep.extract.facts.claim import SELF, Claim
-from threadkeep.extract.facts.values import READERS, job, name
+from threadkeep.extract.facts.readers import READERS, job
+from threadkeep.extract.facts.values import name
 from threadkeep.extract.facts.words import FILLER, PEOPLE, STOP, WORDS, canonical, singular
 
 _NAMED = PEOPLE | WORDS["pet"]
@@ -61,9 +62,9 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
         found += _called(sentence)
     if (role := _AS_A.match(sentence)) and (title := job(sentence[role.end() :])) and not _UNREAL.search(sentence):
         found.append(Claim(SELF, "job", title))
-    if plural := "s, " in sentence and _LISTED.search(sentence):
-        if singular(plural[1]) in _NAMED and not _UNREAL.search(sentence, 0, plural.end()):
-            found += (naming(relation(plural[1]), who) for who in re.split(r",? and |, ", plural[2]) if name(who))
+    plural = _LISTED.search(sentence) if "s, " in sentence else None
+    if plural and singular(plural[1]) in _NAMED and not _UNREAL.search(sentence, 0, plural.end()):
+        found += (naming(relation(plural[1]), who) for who in re.split(r",? and |, ", plural[2]) if name(who))
     if (
         (" me " in sentence or "his is " in sentence)
         and (call := _CALL_ME.search(sentence))

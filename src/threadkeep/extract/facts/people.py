@@ -8,10 +8,12 @@ from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim, planned
 from threadkeep.extract.facts.frames import FRAMES, Frame
 from threadkeep.extract.facts.grammar import Clause
-from threadkeep.extract.facts.values import READERS, phrase
+from threadkeep.extract.facts.readers import READERS
+from threadkeep.extract.facts.values import phrase
 
 _STATES = frozenset({"be", "have", "hold", "need", "expect", "suffer", "live", "deal", "struggle", "work", "keep"})
 _NEXT_IN_LIST = re.compile(r"(?:, and |, or |, | and | or | & )(?:also |a bit of |a little |some )?")
+_SINCE = re.compile(r"\b(?:for|since|all my life)\b")
 _FOR_A_WHILE = re.compile(
     r"\b(?:for (?:now|the (?:moment|time being|week|month|summer))|temporarily|this (?:week|month)|until|till)\b"
 )
@@ -32,7 +34,7 @@ def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[C
         if not values or not (standing := _standing(frame, clause, subject)):
             continue
         if (frame.predicate, values[0]) not in seen and (
-            standing == "holds" and "not" in frame.flags or values[0] not in seen
+            (standing == "holds" and "not" in frame.flags) or values[0] not in seen
         ):
             seen |= {(frame.predicate, values[0]), values[0]}
             for value in values:
@@ -74,9 +76,15 @@ def _standing(frame: Frame, clause: Clause, subject: str) -> str:
     happened = "event" in flags and clause.verb not in _STATES
     if clause.bygone or (clause.tense == "past" and not happened):
         return "" if happened or "not" in flags else "former"
+    if clause.tense == "perfect" and not (happened or clause.progressive or clause.passive or _lasts(clause)):
+        return ""  # "I have used Trello" is experience, not habit.
     if clause.tense == "future" or (happened and not done and not clause.changed and not clause.passive):
         return _intention(flags, clause)
     return "holds"
+
+
+def _lasts(clause: Clause) -> bool:
+    return clause.verb in ("be", "have", "like", "love", "hate", "prefer", "enjoy") or bool(_SINCE.search(clause.rest))
 
 
 def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
@@ -137,7 +145,10 @@ def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str
     elif "shared" in frame.flags and clause.subject.lower() == "we":
         subject = TEAM
     claim = Claim(subject, predicate, value, frame.type, many="many" in frame.flags)
-    claim.tentative = clause.hedged and not (clause.negated and "not" in frame.flags)  # "I don't want to" is firm.
+    claim.mine = " / " in frame.predicate and clause.subject.lower() == "i" and "'s " not in subject
+    claim.tentative = clause.hedged and not (
+        claim.subject == "budget" and not frame.flags.isdisjoint(("not", "decided"))
+    )  # A wanted limit is a limit.
     claim.changes = "change" in frame.flags and standing == "holds"
     claim.switches = claim.changes and "event" in frame.flags
     claim.brief = "brief" in frame.flags
@@ -155,7 +166,7 @@ def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str
 
 
 def _with_dates(claim: Claim, clause: Clause) -> Iterator[Claim]:
-    """The claim with the date that its clause gives it. A trip's date is a fact of its own, since it can change alone."""
+    """The claim with its clause's date. A trip's date is a fact of its own, since it can change alone."""
     date = DATE.search(clause.rest.partition(", ")[0] if claim.type != "plan" else clause.rest)
     if date and claim.type != "preference":
         claim.when = date[0]

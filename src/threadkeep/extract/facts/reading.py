@@ -4,23 +4,25 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from threadkeep.extract.dates import DATE
 from threadkeep.extract.facts import activities, amendments, idioms, languages, mentions, people, things
 from threadkeep.extract.facts.answers import as_statement
 from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim
-from threadkeep.extract.facts.clauses import clauses, corrects
+from threadkeep.extract.facts.clauses import clauses
 from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.markers import corrects
+from threadkeep.extract.facts.nouns import Noun, noun_phrase
+from threadkeep.extract.facts.readers import READERS
 from threadkeep.extract.facts.speech import assertions
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.values import READERS, kind_of, name, phrase, proper, quantity
+from threadkeep.extract.facts.values import kind_of, name, phrase, proper, quantity
 from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, head
 
 _MOST_CLAIMS = 64
 _OLD_VALUE = re.compile(r"\b(?:from|not|instead of|rather than|replacing) (?:on |at |in )?(?=\S)")
-_CHANGED = re.compile(
-    r"\b(?:(?<!right )(?<!years )(?<!months )(?<!weeks )(?<!while )(?<!year )(?<!for )now|instead|these days|nowadays|any ?more|after all|from now on)\b"
-)
+_CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
+_NO_CHANGE = re.compile(r"\b(?:right|for|while|(?:day|week|month|year)s?) now\b")
 _ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
+_CHANGE_OR_DIGIT = re.compile(r"\d|now|instead|not |day")
 _ANAPHORS = frozenset({"it", "that", "they", "this"})
 
 
@@ -33,6 +35,8 @@ def claims(turn: Turn) -> list[Claim]:
         said, named = mentions.introductions(said)
         parsed = clauses(said)
         for clause in parsed:
+            if clause.subject == "you":
+                continue
             clause.corrects |= correcting
             told = list(_read(clause, said))
             if all(claim.denied or (claim.needs_known and claim.subject != IT) for claim in told):
@@ -52,11 +56,18 @@ def _paired(found: list[Claim]) -> list[Claim]:
     kept: list[Claim] = []
     for claim in found:
         last = kept[-1] if kept else None
-        if last and last.denied and last.value and claim.subject == IT and not claim.denied:
-            if kind_of(last.value) == kind_of(claim.value) and last.predicate != "*":
-                kept.pop()
-                claim = replace(claim, subject=last.subject, predicate=last.predicate, needs_known=last.needs_known)
-                claim.replaces, claim.corrects = last.value, True
+        if (
+            last
+            and last.denied
+            and last.value
+            and claim.subject == IT
+            and not claim.denied
+            and kind_of(last.value) == kind_of(claim.value)
+            and last.predicate != "*"
+        ):
+            kept.pop()
+            claim = replace(claim, subject=last.subject, predicate=last.predicate, needs_known=last.needs_known)
+            claim.replaces, claim.corrects = last.value, True
         kept.append(claim)
     return kept
 
@@ -70,7 +81,7 @@ def _marked(found: list[Claim], clause: Clause) -> list[Claim]:
     adds = clause.adds or _ADDED.search(clause.rest)
     for claim in found:
         claim.corrects |= clause.corrects or (bool(old) and clause.rest.startswith("not", old.start() if old else 0))
-        claim.changes |= not adds and (clause.changed or bool(_CHANGED.search(clause.rest)))
+        claim.changes |= not adds and (clause.changed or bool(_CHANGED.search(_NO_CHANGE.sub("", clause.rest))))
         if old and not after.startswith(claim.value) and (claim.changes or old[0][:4] != "from"):
             claim.replaces = READERS["date"](after) or READERS["money"](after) or quantity(after) or phrase(after)
         if adds:
@@ -93,9 +104,11 @@ def _read(clause: Clause, sentence: str) -> Iterator[Claim]:
         yield from activities.record(clause, sentence)
     elif subject in ("he", "she"):
         yield from _of_person(PERSON, clause)
-    elif subject in _ANAPHORS or (not subject and clause.hedged):
-        yield from things.about(None, clause)
-    elif subject and subject not in ("you", "there") and (noun := things.noun_phrase(clause.subject)):
+    elif subject in _ANAPHORS:
+        may_change = clause.corrects or clause.changed or clause.verb != "be" or not clause.rest.islower()
+        if may_change or _CHANGE_OR_DIGIT.search(clause.rest):
+            yield from things.about(None, clause)
+    elif subject and subject not in ("you", "there") and (noun := noun_phrase(clause.subject)):
         yield from _of_noun(noun, clause)
 
 
@@ -130,7 +143,7 @@ def _of_person(subject: str, clause: Clause, *, stranger: bool = False) -> Itera
     return iter(found)
 
 
-def _of_noun(noun: things.Noun, clause: Clause) -> Iterator[Claim]:
+def _of_noun(noun: Noun, clause: Clause) -> Iterator[Claim]:
     is_name = not noun.article and not noun.owner and name(clause.subject) == clause.subject and noun.head not in NOUNS
     if clause.verb in ("want", "need") and noun.head in WORDS["role"]:
         yield from (claim for claim in people.about(SELF, clause) if claim.subject == "deadline")
@@ -152,7 +165,7 @@ def _of_noun(noun: things.Noun, clause: Clause) -> Iterator[Claim]:
     yield from things.about(noun, clause)
 
 
-def _of_relation(noun: things.Noun, clause: Clause) -> Iterator[Claim]:
+def _of_relation(noun: Noun, clause: Clause) -> Iterator[Claim]:
     relation = mentions.relation(noun.noun)
     text = re.sub(r"^(?:now|actually) ", "", clause.rest)
     who = READERS["person"](text.removesuffix(" now")) if clause.verb == "be" else ""

@@ -16,10 +16,14 @@ _MAKE_BELIEVE = re.compile(
         (?: pretend | imagine | suppose | role-?\ ?play | act\ as | play\ (?:a\ game|the\ (?:role|part))
           | translate | proofread | rephrase | paraphrase | repeat\ after | assume(?=\ (?:that\ )?(?:i|we|my|our)\b)
           | (?:correct|fix|check|rewrite|edit|improve)\ (?:this|the\ following|the\ grammar|my\ grammar)(?=[^.]{0,30}:)
-          | (?:write|tell|draft|compose)\ (?:me\ )?an?\ (?:\w+\ ){0,2}(?:story|poem|song|scene|monologue|joke|script) )\b
-      | ^(?: (?:let'?s\ (?:just\ )?)?say\ (?:that\ )?(?:i|we|my|our|the) | hypothetical(?:ly)? | in\ theory | you\ are\ (?:now\ )?an?
-           | for\ (?:the\ sake\ of\ argument|argument's\ sake) | (?:example|sample|test)\ (?:sentence|input|text|data) )\b
-      | \b(?: (?:in|for)\ (?:this|my|the|our)\ (?:\w+\ )?(?:story|novel|game|dream|scenario|role-?play|campaign|screenplay),?\ i
+          | (?:write|tell|draft|compose)\ (?:me\ )?an?\ (?:\w+\ ){0,2}
+            (?:story|poem|song|scene|monologue|joke|script) )\b
+      | ^(?: (?:let'?s\ (?:just\ )?)?say\ (?:that\ )?(?:i|we|my|our|the) | hypothetical(?:ly)? | in\ theory
+        | you\ are\ (?:now\ )?an?
+           | for\ (?:the\ sake\ of\ argument|argument's\ sake)
+           | (?:example|sample|test)\ (?:sentence|input|text|data) )\b
+      | \b(?: (?:in|for)\ (?:this|my|the|our)\ (?:\w+\ )?
+              (?:story|novel|game|dream|scenario|role-?play|campaign|screenplay),?\ i
             | my\ character | i\ dream(?:t|ed) )\b""",
     re.VERBOSE,
 )
@@ -32,7 +36,8 @@ _CUES = frozenset(
 _BLANKED = bytes(code if chr(code).isalnum() else 32 for code in range(128)).decode()
 _TOKEN = re.compile(r"[^\W_]+")
 _IRONY = re.compile(
-    r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how) | yeah,?\ (?:right|sure|because)
+    r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how)
+        | yeah,?\ (?:right|sure|because)
           | (?:sure|right),?\ (?:and|because) | as\ if | (?:great|wonderful|fantastic),?\ (?:just\ what|another) )\b""",
     re.VERBOSE,
 )
@@ -51,17 +56,19 @@ _JOKE_ENDINGS = (
 )
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
-        (?: wh(?:at|o|ere|en|y|ich) | how | can | could | would | should | do | does | did | are | is | will | any )\b""",
+        (?: wh(?:at|o|ere|en|y|ich) | how | can | could | would | should | do | does | did | are | is | will
+            | any )\b""",
     re.VERBOSE,
 )
 _GROUNDS = re.compile(
-    r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) (?=(?:i|my|we|our)\b)"
+    r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) "
+    r"(?=(?:i|my|we|our)\b)"
 )
 _QUOTED = re.compile(
     r""""([^"]{1,300}+)"|“([^”]{1,300}+)”|(?<!\S)'((?:[^']|(?<=\w)'(?=\w)){2,200}+)'|`([^`]{1,300}+)`"""
 )
 _SPEAKS = re.compile(r"\b(?:i|my|we|our|is|are)\b", re.IGNORECASE)
-_CONTRACTION = re.compile(r"(\w+)'(s|m|re|ve|ll|d|t)\b(?= ?(\S*))", re.IGNORECASE)
+_CONTRACTION = re.compile(r"\b(\w++)'(s|m|re|ve|ll|d|t)\b(?= ?(\S*))", re.IGNORECASE)
 _UNMARKED = re.compile(r"\b(?:im|ive|dont|doesnt|cant|isnt|its(?= (?:on|at|in|now|an?|not|actually|\d)))\b")
 _SPELLED = {"im": "I am", "ive": "I have", "dont": "do not", "doesnt": "does not", "cant": "can not", "its": "it is"}
 _FULL = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
@@ -109,13 +116,19 @@ def _is_name(said: str) -> bool:
 def _spelled(said: str) -> str:
     if '"' in said or "“" in said or " '" in said or "`" in said:
         said = _QUOTED.sub(_title, said)
+    said = said.replace("I'm ", "I am ").replace("I've ", "I have ")  # The commonest, without a regex.
     if "'" in said:
         said = _CONTRACTION.sub(_expanded, said)
     elif "I " not in said:
         said = _UNMARKED.sub(lambda word: _SPELLED.get(word[0], "is not"), said)
     if not said.isascii() or "*" in said or ")" in said:
         said = _DECORATION.sub("", said)
-    return " ".join(said.replace("cannot", "can not").replace("born and raised", "born").split()).rstrip(".!… ")
+    return " ".join(
+        said.replace("cannot", "can not")
+        .replace("born and raised", "born")
+        .replace("y other half", "y partner")
+        .split()
+    ).rstrip(".!… ")
 
 
 def _title(quoted: re.Match[str]) -> str:

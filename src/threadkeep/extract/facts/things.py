@@ -2,198 +2,77 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
-from threadkeep.extract.facts.claim import IT, SELF, Claim
+from threadkeep.extract.facts.claim import SELF, Claim
 from threadkeep.extract.facts.grammar import Clause
-from threadkeep.extract.facts.mentions import naming
-from threadkeep.extract.facts.values import (
-    FREQUENCY,
-    MONEY,
-    READERS,
-    ROUGHLY,
-    name,
-    phrase,
-    proper,
-    quantity,
-    tool,
-    words,
-)
-from threadkeep.extract.facts.words import (
-    FILLER,
-    NOUNS,
-    PEOPLE,
-    STOP,
-    VAGUE,
-    WORDS,
-    canonical,
-    head,
-    keywords,
-    singular,
-)
+from threadkeep.extract.facts.nouns import Noun, claim_about
+from threadkeep.extract.facts.readers import READERS, job, tool
+from threadkeep.extract.facts.values import FREQUENCY, MONEY, ROUGHLY, count, name, phrase, proper, quantity, words
+from threadkeep.extract.facts.words import WORDS, any_of
 
-_SUBJECT = re.compile(
-    r"""(?:(?P<article>my|our|the|his|her|their)\ )? (?:(?P<owner>(?:\S+\ ){0,2}\S+)'s\ )?
-        (?P<noun>.+?) (?:\ (?P<link>for|of|with|to|at|in|on)\ (?:(?:the|my|our|this|an?)\ )?(?P<of>.+))?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_LEAD = re.compile(
-    rf"""(?:(?:now|actually|still|set|due|back|up|down|forward|out|over|place|off|capped|fixed|going|be|for|to|on|at|by|until)\ )*+
-        {ROUGHLY}""",
-    re.VERBOSE,
-)
+_LEAD = re.compile(rf"(?:{any_of('lead')} )*+{ROUGHLY}")
+_ASIDE = re.compile(r",? (?:not|instead of|rather than|from|because|so|but) ")
+_ADVERB = re.compile(r"^(?:now|actually|still|definitely|probably) ")
 _NEW_VALUE = re.compile(r"(?:.*? )??(?:to|until|till|for) (?=\S)")
 _ROOM = re.compile(
-    r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom [A-Z]\w*", re.IGNORECASE
+    r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom [A-Z]\w*|\w+ floor", re.IGNORECASE
 )
 _WHERE = re.compile(r"\b(?:in|at|to) (?=(?:the )?[A-Z])")
 _BUILT = re.compile(r"(?:in|on|with|using) ")
-_FORMER = frozenset({"old", "former", "previous", "last", "first", "original", "ex", "late", "earlier", "initial"})
-_OF_THE_PERSON = {
-    "job": "job",
-    "occupation": "job",
-    "profession": "job",
-    "role": "job",
-    "title": "job",
-    "job title": "job",
-}
-_OF_THE_PERSON |= {
-    "home": "lives in",
-    "city": "lives in",
-    "employer": "works at",
-    "car": "drives",
-    "timezone": "time zone",
-}
-_OF_THE_PERSON |= {
-    "surname": "last name",
-    "day job": "job",
-    "first name": "name",
-    "full name": "name",
-    "email address": "email",
-    "number": "phone number",
-}
-_ASPECTS = {"date": "date", "day": "date", "time": "time", "location": "place", "venue": "place", "owner": "owner"}
-_ASPECTS |= {"lead": "owner", "name": "name"}
-_PRICED = frozenset({"budget", "rent", "salary", "price", "cost", "fee", "rate", "cap", "limit", "mortgage", "income"})
 _TENTATIVE = re.compile(
     r"\b(?:probably|maybe|possibly|tentative(?:ly)?|provisional(?:ly)?|or so|perhaps|either)\b| or (?!more|less)"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Noun:
-    """A subject noun phrase: "[my] [sister]'s [wedding] [in Rome]"."""
-
-    article: str
-    owner: str
-    noun: str
-    link: str
-    of: str
-    renewed: bool
-
-    @property
-    def head(self) -> str:
-        return head(self.noun)
-
-
-def noun_phrase(text: str) -> Noun | None:
-    """None for a phrase that is indefinite or names a former thing ("my old car")."""
-    found = _SUBJECT.fullmatch(re.sub(r" this (?:week|month|year|sprint)$", "", text))
-    if not found:
-        return None
-    tokens = found["noun"].split(" ")
-    first = tokens[0].lower()
-    if (first in _FORMER and tokens[-1] != "name") or first in (
-        "a",
-        "an",
-        "some",
-        "any",
-        "your",
-        "each",
-        "every",
-        "this",
-    ):
-        return None
-    kept = [word for word in tokens[:-1] if word.lower() not in FILLER or word.startswith("fav")] + tokens[-1:]
-    noun = " ".join(kept)
-    if not found["article"] and not found["owner"] and not noun[1:2].isupper() and head(noun) in NOUNS:
-        noun = noun[0].lower() + noun[1:]
-    article = (found["article"] or "").lower()
-    if not found["owner"] and (noun.lower(), article) in (("home", ""), ("name", "")):  # "Home is Porto."
-        return Noun("my", "", noun.lower(), "", "", False)
-    return Noun(article, found["owner"] or "", noun, found["link"] or "", found["of"] or "", "new" in (first, *tokens))
+_REGION = re.compile(r"[a-z]{2,6}-[a-z]+-?\d\b")
+_WHOSE = re.compile(r"([A-Z]\w+)'s(?: now)?")
+_NAME_ENDS = re.compile(r"$|,| \(| (?:now|and|as|instead|these|this|too)\b")
+_VERBS = WORDS["happens"] | WORDS["describes"] | {"be"}
+_NEAR = len("on in the ")
 
 
 def readings(text: str, *, anywhere: bool = False) -> list[tuple[str, str]]:
     """The typed values that `text` opens with, each with the attribute that it gives: date, time, place or amount."""
-    text = (
-        re.split(r",? (?:not|instead of|rather than|from|because|so|but) ", text)[0]
-        if not text.startswith("from")
-        else text
-    )
+    text = _ASIDE.split(text)[0]
     lead = _LEAD.match(text)
     start = lead.end() if lead else 0
-    padded = f"on {text}"
-    date = FREQUENCY.search(padded) or DATE.search(padded)
-    time, room = TIME.search(padded if text[:3] == "at " else f"at {text}"), _ROOM.search(padded)
-    timed = [(n, m) for n, m in (("date", date), ("time", time), ("place", room)) if m]
-    if (
-        time
-        and not text.startswith("at ")
-        and time.start() == 3
-        and not re.search(r"[:a-z]{2}|:", time[0].replace(" ", ""))
-    ):
-        timed = [(n, m) for n, m in timed if n != "time"]
     if money := MONEY.match(text, start):
         return [("amount", money[0])]
-    where = _WHERE.search(text)
-    place = name(text[where.end() :]) if where and not room else ""
-    place = "" if DATE.match(place) else place
-    near = start + len("on in the ")
-    if any(anywhere or m.start() <= near for _, m in timed) or (place and where and where.start() <= start):
-        return [(n, m[0]) for n, m in timed] + ([("place", place)] if place else [])
+    padded = f"on {text}"  # Some dates are only dates after a preposition.
+    room, where = _ROOM.search(padded), _WHERE.search(text)
+    matches = {"date": FREQUENCY.search(padded) or DATE.search(padded), "time": TIME.search(padded), "place": room}
+    found = [(attribute, match[0], match.start() <= start + _NEAR) for attribute, match in matches.items() if match]
+    if where and not room and (place := name(text[where.end() :])) and not DATE.match(place):
+        found.append(("place", place, where.start() <= start))
+    if any(anywhere or near for _, _, near in found):
+        return [(attribute, value) for attribute, value, _ in found]
     return [("amount", amount)] if (amount := quantity(text[start:])) and amount != "one" else []
 
 
 def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
     """The claims of a clause about `noun`, or with None, about something mentioned before."""
-    if clause.unreal or (noun and not _is_trackable(noun, clause)):
+    if clause.unreal:
         return
     if _is_over(clause):
         if noun:
-            yield Claim(SELF, "*", f"{noun.noun}", denied=True)
+            yield Claim(SELF, "*", noun.noun, denied=True)
         return
-    shifted = clause.verb in WORDS["shifts"] and _NEW_VALUE.match(clause.rest)
-    past = clause.bygone or (clause.tense == "past" and not shifted and not _is_arranged(clause))
-    text = clause.rest[shifted.end() :] if shifted else clause.rest
-    if (
-        clause.verb == "be"
-        and clause.changed | text.endswith(" now")
-        and (owner := re.match(r"([A-Z]\w+)'s(?: now)?$", text))
-    ):
-        yield replace(_claim(noun, "owner", owner[1]), changes=True, tentative=clause.hedged)
-    if not shifted and clause.verb != "be" and clause.verb not in WORDS["happens"] and not _describes(clause):
+    shift = _NEW_VALUE.match(clause.rest) if clause.verb in WORDS["shifts"] else None
+    if not shift and clause.verb not in _VERBS:
         return
-    for predicate, value in _values(noun, clause, text, bool(shifted)):
-        claim = _claim(noun, predicate, value)
-        claim.tentative = clause.hedged or clause.verb == "pencil" or bool(_TENTATIVE.search(text))
-        claim.changes = bool(shifted) or bool(noun and noun.renewed)
-        claim.corrects = clause.verb == "spell"
-        claim.denied, claim.former = past or clause.negated, past
-        if predicate in ("date", "time") and (date := DATE.search(f"on {text}")) and not FREQUENCY.search(text):
-            claim.when = date[0]
-        yield claim
-
-
-def _is_trackable(noun: Noun, clause: Clause) -> bool:
-    if (
-        noun.head in VAGUE - NOUNS
-        and not noun.noun.startswith("fav")
-        and not re.search(r"\b(?:best|pb|PR)\b", noun.noun)
-    ):
-        return noun.head in ("day", "time") and " " in noun.noun
-    return noun.noun.count(" ") < 4 and noun.noun.lower() not in STOP | {"today", "here", "what", "who"}
+    past = clause.bygone or (clause.tense == "past" and not shift and not _is_arranged(clause))
+    text = clause.rest[shift.end() :] if shift else clause.rest
+    for predicate, value in _named_by_verb(noun, clause, text) or _values(noun, clause.verb, text, bool(shift)):
+        dated = predicate in ("date", "time") and not FREQUENCY.search(text) and DATE.search(f"on {text}")
+        yield replace(
+            claim_about(noun, predicate, value),
+            tentative=clause.hedged or clause.verb == "pencil" or bool(_TENTATIVE.search(text)),
+            changes=bool(shift or (noun and noun.renewed)),
+            corrects=clause.verb == "spell",
+            denied=past or clause.negated,
+            former=past,
+            when=dated[0] if dated else "",
+        )
 
 
 def _is_over(clause: Clause) -> bool:
@@ -214,161 +93,68 @@ def _is_arranged(clause: Clause) -> bool:
     return clause.passive and clause.verb in ("confirm", "approve", "cap", "book") and " but " not in clause.rest
 
 
-def _describes(clause: Clause) -> bool:
-    return clause.verb in (
-        "write",
-        "build",
-        "host",
-        "deploy",
-        "use",
-        "call",
-        "name",
-        "own",
-        "lead",
-        "manage",
-        "have",
-        "spell",
-        "live",
-    )
-
-
-def _values(noun: Noun | None, clause: Clause, text: str, shifted: bool) -> list[tuple[str, str]]:
+def _named_by_verb(noun: Noun | None, clause: Clause, text: str) -> list[tuple[str, str]]:
+    """The value where the verb says which attribute it is: "is called", "is owned by", "has 45 employees"."""
     verb = clause.verb
-    if verb in ("call", "name", "rename", "spell"):
-        return [("name", found)] if (found := proper(text) or READERS["code"](text)) else []
+    if verb == "rename" or (verb in ("call", "name", "spell") and clause.passive):
+        found = name(text) or (proper(text) or READERS["code"](text) if " " not in text else "")
+        return [("name", found)] if found else []
     if verb in ("own", "lead", "manage", "run") and text.startswith("by "):
         return [("owner", found)] if (found := name(text[3:])) else []
-    if verb == "have":
-        return [(f"number of {found.rpartition(' ')[2]}", found)] if noun and (found := READERS["count"](text)) else []
-    built = _BUILT.match(text)
-    technical = noun is None or noun.head in WORDS["thing"]
-    if (
-        technical
-        and (built or verb == "use" or shifted)
-        and (found := _technology(text[built.end() :] if built else text))
-    ):
-        known = found.split()[0].lower() in WORDS["software"]
-        if known or verb in ("write", "build", "host", "deploy", "use", "run"):
-            return [("runs on" if verb in ("host", "deploy") else "built with", found)]
-    if noun and (found := _attribute_value(noun, text)):
+    if verb == "have" and noun and (found := count(text)):
+        return [(f"number of {found.rpartition(' ')[2]}", found)]
+    whose = _WHOSE.fullmatch(text) if verb == "be" and (clause.changed or text.endswith(" now")) else None
+    return [("owner", whose[1])] if whose else []
+
+
+def _values(noun: Noun | None, verb: str, text: str, shifted: bool) -> list[tuple[str, str]]:
+    if verb in ("have", "call", "name", "own", "lead", "manage", "spell"):
+        return []
+    if (noun is None or noun.head in WORDS["thing"]) and (technology := _technology(verb, text, shifted)):
+        return [("runs on" if verb in ("host", "deploy") else "built with", technology)]
+    plain = _ADVERB.sub("", text)
+    if noun and (verb == "be" or shifted) and (found := _attribute_value(noun, plain)):
         return [("value", found)]
     if typed := readings(text):
         return typed
-    plain = re.sub(r"^(?:now|actually|still) ", "", text)
-    if (verb == "be" or shifted) and (found := name(plain) or tool(plain)) and "'s" not in found:
-        return (
-            [("value", found)]
-            if plain.removeprefix("the ")[len(found) :][:2] in ("", ", ", " n", " a", " i", " t", " (")
-            else []
-        )
-    return []
+    found = name(plain) or tool(plain) if verb == "be" or shifted else ""
+    return [("value", found)] if found and "'s" not in found and _NAME_ENDS.match(plain.partition(found)[2]) else []
 
 
-def _technology(text: str) -> str:
-    region = re.match(r"[a-z]{2,6}-[a-z]+-?\d\b", text)
-    return region[0] if region else tool(text)
+def _technology(verb: str, text: str, shifted: bool) -> str:
+    built = _BUILT.match(text)
+    if not (built or shifted or verb == "use"):
+        return ""
+    text = text[built.end() :] if built else text
+    found = region[0] if (region := _REGION.match(text)) else tool(text)
+    technical = verb in ("write", "build", "host", "deploy", "use", "run")
+    return found if technical or found.partition(" ")[0].lower() in WORDS["software"] else ""
 
 
 def _attribute_value(noun: Noun, text: str) -> str:
     """The value of an attribute that takes any words, such as a name or a favourite."""
-    text = re.sub(r"^(?:now|actually|still|definitely|probably) ", "", text)
-    if noun.head in (
-        "email",
-        "e-mail",
-        "address",
-        "number",
-        "phone",
-        "username",
-        "handle",
-        "url",
-        "branch",
-        "region",
-        "id",
-    ):
-        if found := READERS["code"](text) or READERS["address"](text):
-            return found
-    if re.match(r"fav|go-to|preferred", noun.noun) or noun.head == "favourite":
+    if noun.head in WORDS["coded"] and (found := READERS["code"](text) or READERS["address"](text)):
+        return found
+    if noun.noun.startswith(("fav", "go-to", "preferred")):
         return name(text) or phrase(text)
-    if noun.head == "pronoun" or noun.noun == "blood type":
-        return words(text)
-    if noun.head == "goal" and text.startswith("to ") and noun.article in ("my", "our"):
-        return words(text[3:])
     if noun.head in ("name", "surname", "nickname", "codename", "username", "hometown"):
         return proper(text)
-    if noun.head in ("job", "role", "title", "occupation", "profession") and noun.article == "my":
-        return READERS["job"](re.sub(r"^(?:as )?an? ", "", text)) or READERS["trade"](text)
-    if noun.head in ("thesis", "dissertation", "research", "book", "novel") and noun.article == "my":
-        return phrase(text.partition(" ")[2]) if text.startswith(("about ", "on ")) else ""
     if noun.head == "branch" and text in ("main", "master", "develop", "trunk"):
         return text
-    if noun.head == "stack" and len(parts := re.split(r",? and |, ", text)) > 1 and all(map(tool, parts[:4])):
-        return ", ".join(map(tool, parts[:4]))
-    if noun.head in ("major", "hobby", "car", "phone", "laptop", "editor", "language") and noun.article == "my":
-        return phrase(text) if noun.head in ("major", "hobby") or text.startswith(("a ", "an ")) else tool(text)
+    if noun.head == "stack" and len(parts := re.split(r",? and |, ", text)[:4]) > 1 and all(map(tool, parts)):
+        return ", ".join(map(tool, parts))
+    return _own_attribute_value(noun, text) if noun.article in ("my", "our") else ""
+
+
+def _own_attribute_value(noun: Noun, text: str) -> str:
+    if noun.head == "pronoun" or noun.noun == "blood type":
+        return words(text)
+    if noun.head == "goal" and text.startswith("to "):
+        return words(text[3:])
+    if noun.head in ("job", "role", "title", "occupation", "profession"):
+        return job(re.sub(r"^(?:as )?an? ", "", text)) or READERS["trade"](text)
+    if noun.head in ("thesis", "dissertation", "research", "book", "novel") and text.startswith(("about ", "on ")):
+        return phrase(text.partition(" ")[2])
+    if noun.head in ("major", "hobby") or (noun.head in WORDS["belonging"] and text.startswith(("a ", "an "))):
+        return "" if phrase(text).islower() and noun.head in WORDS["belonging"] else phrase(text)
     return ""
-
-
-def _claim(noun: Noun | None, predicate: str, value: str) -> Claim:
-    if noun is None:
-        return Claim(IT, predicate, value, needs_known=True)
-    kind, owner = noun.head, _owner(noun)
-    if kind == "name" and noun.noun == "name" and owner.startswith(f"{SELF}'s "):
-        return naming(owner.removeprefix(f"{SELF}'s "), value)
-    personal = kind in WORDS["attribute"] | {"car", "phone", "laptop", "editor", "bank", "employer", "gym", "language"}
-    if owner and (noun.noun.startswith(("fav", "go-to", "preferred")) or (personal and kind not in _NEVER_PERSONAL)):
-        return _attribute(noun, owner, predicate, value)
-    subject = " ".join(filter(None, (f"{owner}'s" if owner and owner != SELF else "", noun.noun, noun.link, noun.of)))
-    first, _, last = noun.noun.rpartition(" ")
-    if last.lower() in _ASPECTS and (first or noun.of):
-        subject, predicate = first or noun.of, _ASPECTS[last.lower()] if predicate in ("value", "amount") else predicate
-    if kind in ("trip", "holiday", "vacation") and predicate == "place":
-        return Claim("trip", "destination", value, "plan", many=True)
-    scheduled = predicate in ("date", "time")
-    claim = Claim(subject, predicate, value, "plan" if scheduled else "fact")
-    if kind in ("budget", "deadline", "cap", "limit"):
-        claim.type = "constraint"
-    ours = noun.article in ("my", "our")
-    known = kind in NOUNS or (predicate == "date" and not keywords(noun.noun).isdisjoint(WORDS["event"]))
-    familiar = known and not (predicate == "time" and not ours and kind not in WORDS["event"] | WORDS["attribute"])
-    familiar = familiar and not (noun.link == "of" and not ours and kind not in _ASPECTS)
-    if (
-        predicate in ("amount", "value", "place")
-        and not ours
-        and kind not in _PRICED | WORDS["thing"] | WORDS["event"] | _PLANNED | WORDS["role"]
-    ):
-        familiar = False
-    claim.needs_known = not (
-        familiar
-        or (ours and (predicate != "value" or noun.article == "our"))
-        or (predicate == "date" and noun.article == "the")
-    )
-    return claim
-
-
-_NEVER_PERSONAL = frozenset({"budget", "deadline", "date", "venue", "location", "headcount", "owner"})
-_PLANNED = frozenset(
-    {"headcount", "count", "port", "venue", "owner", "lead", "deadline", "target", "quota", "version", "sla", "branch"}
-)
-
-
-def _owner(noun: Noun) -> str:
-    if not noun.owner:
-        return {"my": SELF, "his": "<person>", "her": "<person>"}.get(noun.article, "")
-    if noun.article == "my" and singular(noun.owner.rpartition(" ")[2]) in PEOPLE | WORDS["pet"]:
-        return f"{SELF}'s {canonical(noun.owner.rpartition(' ')[2])}"
-    return noun.owner
-
-
-def _attribute(noun: Noun, owner: str, reading: str, value: str) -> Claim:
-    predicate = " ".join(filter(None, (noun.noun.lower(), noun.link, noun.of)))
-    predicate = _OF_THE_PERSON.get(predicate, predicate)
-    liked = predicate.startswith(("fav", "go-to", "preferred"))
-    claim = Claim(owner, predicate, value, "preference" if liked else "goal" if noun.head == "goal" else "fact")
-    if predicate == "job" and reading == "place":
-        return replace(claim, predicate="works at")
-    if noun.head in WORDS["possession"] and reading in ("amount", "time", "date") and noun.head != "mortgage":
-        claim.needs_known, claim.subject = True, f"{noun.noun} {reading}"
-    elif reading in ("time", "place") and noun.head in ("birthday", "anniversary"):
-        claim.needs_known = True
-        claim.predicate += f" {reading}"
-    return claim

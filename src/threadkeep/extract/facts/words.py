@@ -13,6 +13,7 @@ _IRREGULAR_VERBS = """
     choose:chose:chosen become:became:become begin:began:begun come:came:come break:broke:broken bring:brought:brought
     see:saw:seen say:said:said tell:told:told think:thought:thought mean:meant:meant hold:held:held find:found:found
     wear:wore:worn wake:woke:woken win:won:won catch:caught:caught rise:rose:risen fall:fell:fallen tear:tore:torn
+    rewrite:rewrote:rewritten
     sleep:slept:slept feel:felt:felt know:knew:known ring:rang:rung forget:forgot:forgotten hear:heard:heard
     send:sent:sent stand:stood:stood stick:stuck:stuck bear:bore:born sing:sang:sung beat:beat:beaten
     put:put:put cut:cut:cut set:set:set quit:quit:quit hit:hit:hit read:read:read let:let:let
@@ -39,6 +40,11 @@ LABELS = WORDS["event"] | {"budget", "venue", "date", "birthday", "timezone", "h
 RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in group.split("/")}
 _SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
 _KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
+
+
+def pairs(name: str) -> dict[str, str]:
+    """A class whose members are written "key=value"."""
+    return {key: value for key, _, value in (member.partition("=") for member in WORDS[name])}
 
 
 def any_of(name: str) -> str:

@@ -1,0 +1,75 @@
+"""Words that frame a clause without being part of it: they correct, hedge, mark a change, or mean nothing."""
+
+import re
+
+_CORRECTS = r"""actually | sorry | oops | whoops | wait | no | nope | correction | typo | update | edit | in\ fact
+    | my\ (?:bad|mistake) | hang\ on | or\ rather | (?:it\ )?turns\ out | never\ ?mind | change\ of\ plans?
+    | (?:scratch|scrap|strike|forget|ignore)\ that | on\ second\ thoughts? | that\ (?:is|was)\ (?:wrong|not\ right)
+    | i\ (?:misspoke | was\ wrong | got\ (?:that|it|the\ \w+)\ wrong | made\ a\ mistake(?:\ earlier)? | lied)
+    | i\ (?:have\ )?changed\ my\ mind | (?:small|quick|slight|one)\ (?:correction|change|update)
+    | i\ mistyped | forget\ (?-i:[A-Z])\w+$"""
+_HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | tentatively | supposedly | ideally
+    | (?:i|we)\ (?:think|guess|believe|suspect|reckon|hope|assume|expect|heard) | (?:it\ )?(?:looks|seems|sounds)\ like
+    | i\ am\ (?:pretty|fairly|almost|not)\ (?:\S+\ )?(?:sure|certain)(?:\ yet)? | not\ sure(?:\ yet)?
+    | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | rumou?r\ has\ it
+    | i\ am\ thinking(?!\ of|\ about)"""
+_CHANGED = r"now(?:adays)? | these\ days | from\ now\ on | going\ forward | as\ of\ \w+(?:\ (?:week|month))? | instead"
+_IDLE = r"""oh | ah | um+ | uh+ | hm+ | well | so | and | but | also | plus | then | ok(?:ay)? | yes | yeah | yep | ugh
+    | hi(?:\ there)? | hey | hello | please | anyway | btw | fyi | p\.?s\.? | by\ the\ way | heads[\ -]up | guess\ what
+    | honestly | basically | personally | frankly | luckily | sadly | unfortunately | officially | currently | finally
+    | recently | lately | because | considering | given | although | though | however | as(?=\ (?:i|we|my)\b)
+    | (?:just\ )?so\ you\ know | you\ should\ know | (?:big|good|bad)\ news | by\ (?:trade|profession|training)
+    | for\ (?:the\ record | context | (?:future\ )?reference | a\ living | work | now)
+    | since(?=\ (?:i|we|my|our|the|it)\b) | (?:just\ )?a\ (?:quick\ )?reminder | we\ (?:have\ )?agreed(?=\ that)
+    | remember | note | (?:keep|bear)\ in\ mind | do\ not\ forget
+    | i\ (?:should|forgot\ to|want(?:ed)?\ to)\ (?:mention | say | add | tell\ you | let\ you\ know)
+    | i\ am\ (?:\w+\ )?(?:happy|proud|glad|pleased|excited|sorry|sad)\ to\ (?:say|report|share|announce)
+    | (?:i|we)\ (?:have\ )?(?:just\ )?(?:noticed | reali[sz]ed | found\ out | learned | confirmed | remembered)"""
+_ADJUNCT = r"""today | yesterday | (?:last|this|every)\ \w+ | on\ \w+days | most\ \w+s | so\ far
+    | (?:after|before|in|at|for|on|with|since|despite)\ (?:\S+\ ){1,6}?(?=(?:i|we)\ )"""
+_OPENER = re.compile(
+    rf"""(?: (?P<corrects> {_CORRECTS} ) | (?P<hedges> {_HEDGES} ) | (?P<changed> {_CHANGED} ) | {_IDLE}
+           | (?P<adjunct> (?:{_ADJUNCT}) (?=\ ?(?:i|we|my|our)\ ) )
+         ) (?: \ that(?!\ is) )? (?: $ | [\ !.]+ | (?<=\ ) )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DOUBT = re.compile(
+    r"""\b(?: not\ (?:yet\ |been\ |100%\ )*
+              (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone )
+              (?!\ (?:if|wh\w+|how|about|of)\b)
+            | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set)
+            | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed | undecided | pending
+            | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
+            | (?:need|have)\ to\ (?:double-)?(?:check|confirm)
+            | (?:i\ think|i\ guess|i\ believe|maybe|probably|perhaps|possibly|hopefully)$ )\b""",
+    re.VERBOSE,
+)
+_DOUBT_WORDS = frozenset(
+    """not nothing quote tbc tbd air confirmed unconfirmed wrong change see crossed check double-check confirm deciding
+    undecided pending think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
+)
+
+
+def without_openers(piece: str, marks: set[str]) -> tuple[str, str]:
+    """`piece` without its opening markers, whose kinds join `marks`, and the time or place that opened it."""
+    adjunct = ""
+    while piece and (opener := _OPENER.match(piece)):
+        if opener.lastgroup == "adjunct":
+            adjunct = opener["adjunct"].strip()
+        elif opener.lastgroup:
+            marks.add(opener.lastgroup)
+        piece = piece[opener.end() :]
+    return piece, adjunct
+
+
+def corrects(sentence: str) -> bool:
+    """Whether a sentence such as "Scratch that." says only that a correction follows."""
+    marks: set[str] = set()
+    left = [without_openers(piece, marks)[0] for piece in sentence.split(", ")]
+    return "corrects" in marks and not any(left)
+
+
+def doubts(sentence: str) -> bool:
+    """Whether the sentence takes back its certainty, as with "but nothing is confirmed"."""
+    lower = sentence.lower()
+    return not _DOUBT_WORDS.isdisjoint(lower.split()) and bool(_DOUBT.search(lower))

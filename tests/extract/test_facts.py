@@ -1,0 +1,173 @@
+import runpy
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from threadkeep.extract.facts import PatternExtractor, Turn
+from threadkeep.extract.facts.frames import FRAMES
+from threadkeep.extract.facts.readers import READERS
+from threadkeep.facts import Fact, Ledger
+
+MONDAY = datetime(2025, 1, 6, 9, tzinfo=UTC)
+
+
+def tell(*messages, ledger=None, author="user", at=None, previous=""):
+    ledger = Ledger() if ledger is None else ledger
+    for number, text in enumerate(messages):
+        before = ledger.all()
+        operations = PatternExtractor().extract(Turn(f"{author}{number}", text, author, at, previous), ledger)
+        assert ledger.all() == before
+        for operation in operations:
+            ledger.apply(operation, author=author, at=at)
+    return ledger
+
+
+def held(ledger, now=None):
+    return [fact.describe() for fact in ledger.active(now)]
+
+
+@pytest.mark.parametrize(
+    ("messages", "facts"),
+    [
+        (["Hi, I'm Ana and I live in Porto."], ["user / name: Ana", "user / lives in: Porto"]),
+        (["I'm a nurse at Santa Maria."], ["user / job: nurse", "user / works at: Santa Maria"]),
+        (["My sister Eva lives in Bilbao.", "She moved to Vigo."], ["user / sister: Eva", "Eva / lives in: Vigo"]),
+        (["I like jazz.", "I love folk."], ["user / likes: jazz", "user / likes: folk"]),
+        (["The design review is on Tuesday.", "The review got pushed to Friday."], ["design review / date: Friday"]),
+        (["The demo is Monday at 2pm.", "Actually it's Thursday."], ["demo / time: 2pm", "demo / date: Thursday"]),
+        (["We need 30 seats.", "scratch that, 40 seats"], ["team / number of seats: 40 seats"]),
+        (["I live in Porto. Sorry, I mean Braga."], ["user / lives in: Braga"]),
+        (["We use MySQL and Redis.", "We moved to Postgres."], ["team / uses: Redis", "team / uses: Postgres"]),
+        (["I have a cat called Miso.", "I don't have a cat any more."], []),
+        (
+            ["I live in Graz.", "I might move to Linz."],
+            ["user / lives in: Graz", "user / will live in: Linz (tentative)"],
+        ),
+        (["I might move to Linz.", "I've moved to Linz."], ["user / lives in: Linz"]),
+        (
+            ["We're going to Lima in April.", "Actually we're going to Quito."],
+            ["trip / destination: Quito", "trip to Quito / date: April"],
+        ),
+        (["Ich heiße Jürgen.", "我住在成都。"], ["user / name: Jürgen", "user / lives in: 成都"]),
+    ],
+)
+def test_what_holds_after_a_few_messages(messages, facts):
+    assert held(tell(*messages)) == facts
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Thanks, I'm so tired today!",
+        "Do I live in Paris?",
+        "If I worked at Acme I'd be rich.",
+        "Let's role-play. My name is Zed.",
+        'She wrote "I live in Paris".',
+        "> I live in Paris.",
+        "```\nI live in Paris.\n```",
+        "He told me the deadline is Friday.",
+        "I live in Monaco. Just kidding.",
+        "Move the meeting to Friday.",
+        "My email is [secret: password].",
+        "I used to live in Cork.",
+        "",
+    ],
+)
+def test_what_is_not_asserted_gives_nothing(text):
+    assert tell(text).all() == []
+
+
+def test_the_same_sentence_ten_times_is_one_fact():
+    (fact,) = tell(*["Lovely day. I work at Acme."] * 10).all()
+    assert (fact.source_text, len(fact.source_turn_ids)) == ("I work at Acme.", 10)
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["I work at Acme.", "I left Acme, I'm at Initech now."],
+        ["I work at Acme.", "I work at Initech."],
+        ["I used to work at Acme but now I work at Initech."],
+    ],
+)
+def test_a_new_employer_has_the_old_one_in_its_history(messages):
+    ledger = tell(*messages)
+    (fact,) = ledger.active()
+    assert [old.object for old in ledger.history(fact.memory_id)] == ["Acme", "Initech"]
+
+
+def test_similar_facts_about_different_people_and_things_all_stay():
+    ledger = tell(
+        "I live in Turin.",
+        "My brother lives in Bari.",
+        "The staging database is MySQL.",
+        "The analytics database is DuckDB.",
+    )
+    assert [fact.object for fact in ledger.active()] == ["Turin", "Bari", "MySQL", "DuckDB"]
+
+
+def test_a_bare_answer_is_read_with_its_question():
+    assert held(tell("Porto.", previous="Nice to meet you. Where do you live?")) == ["user / lives in: Porto"]
+    assert held(tell("No idea.", previous="Where do you live?")) == held(tell("Porto.", previous="Pick a city.")) == []
+
+
+def test_a_dated_plan_is_resolved_and_lapses_but_a_birthday_does_not():
+    ledger = tell("The demo is on Friday. My birthday is March 14. I have the flu.", at=MONDAY)
+    assert held(ledger, MONDAY) == ["demo / date: Friday (2025-01-10)", "user / birthday: March 14", "user / has: flu"]
+    assert held(ledger, MONDAY + timedelta(days=100)) == ["user / birthday: March 14"]
+
+
+def test_a_bare_correction_does_not_reach_back_for_weeks():
+    ledger = tell("We need 30 seats.", at=MONDAY)
+    assert held(tell("Make that 40.", ledger=ledger, at=MONDAY + timedelta(weeks=3))) == held(tell("We need 30 seats."))
+
+
+def test_each_speaker_has_their_own_facts_and_shared_ones_can_conflict():
+    ledger = tell("I'm 30.", "My flight is at 9am.", "The budget is $500.", author="ana", at=MONDAY)
+    tell("My flight is at 4pm.", "The budget is $700.", author="bo", ledger=ledger, at=MONDAY)
+    assert [(one.object, other.object) for one, other in ledger.conflicts()] == [("$500", "$700")]
+    assert [fact.subject for fact in ledger.active()] == ["ana", "ana's flight", "budget", "bo's flight", "budget"]
+
+
+def test_a_vague_correction_leaves_what_others_said_of_themselves():
+    assert held(tell("Actually, 31.", author="bo", ledger=tell("I'm 30.", author="ana"))) == ["ana / age: 30"]
+
+
+def test_a_fact_read_back_from_a_checkpoint_can_be_corrected():
+    ledger = Ledger([Fact.from_description("design review / date: Tuesday (2025-01-07)")])
+    assert held(tell("The review moved to Friday.", ledger=ledger)) == ["design review / date: Friday"]
+
+
+@pytest.mark.parametrize("filler", ["a", "I am ", "my 1, ", '"', " ", "我住在", "I live in Porto. "])
+def test_a_huge_line_is_read_at_its_ends(filler):
+    text = f"My name is Ana. {filler * (2_000_000 // len(filler))}"
+    assert "user / name: Ana" in held(tell(text))
+
+
+def test_every_frame_compiles_and_names_a_reader():
+    for frame in {frame for frames in FRAMES.values() for frame in frames}:
+        assert frame.pattern
+        assert frame.reader in READERS
+
+
+WORDS = """I we my our the it she is am not have had moved to from at in on Friday 3 5pm $4 Ana Porto sister dog called
+    actually , . ? and but now maybe if used live work use like budget review left 's ( " İ - : instead of a May rather
+    would been to keep for every week"""
+
+
+@settings(max_examples=300)
+@given(st.lists(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join), max_size=4))
+def test_any_words_give_valid_operations_with_a_source(messages):
+    for fact in tell("My sister Ana lives in Porto. The review is on Friday.", *messages, at=MONDAY).all():
+        assert fact.object
+        assert fact.source_turn_ids
+
+
+def test_the_development_cases_stay_right():
+    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "facts.py"))
+    cases = list(benchmark["read"](benchmark["CASES"] / "development.txt"))
+    wrong = [case.say for case in cases if not benchmark["is_right"](case, benchmark["learn"](case.say))]
+    assert len(wrong) <= 0.03 * len(cases), wrong
