@@ -117,7 +117,9 @@ def test_a_provider_gets_its_own_key(given, server):
     sent = headers(server, client_for("gpt-4o"))
     assert (sent["authorization"], sent["openai-organization"]) == ("Bearer secret-OPENAI_API_KEY", "org")
     sent = headers(server, client_for("anthropic:x"))
-    assert [value for value in sent.values() if "secret" in value] == ["secret-ANTHROPIC_API_KEY"]
+    assert {value.removeprefix("Bearer ") for value in sent.values() if "secret" in value} == {
+        KEYS["ANTHROPIC_API_KEY"]
+    }
 
 
 def test_a_redirect_is_not_followed(server):

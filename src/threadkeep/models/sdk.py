@@ -6,6 +6,7 @@ import json
 import os
 import re
 import threading
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
@@ -22,7 +23,7 @@ from threadkeep.wire import Item
 ATTEMPTS = 3
 MAX_REPLY_BYTES = 16 * 2**20
 _MAX_EVENTS = 500_000
-_KEY_HEADERS, _NO_KEY = ("authorization", "x-api-key"), "no-key"
+_KEY_HEADERS, _NO_KEY = ("authorization", "x-api-key"), "threadkeep-has-no-key"
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
@@ -161,25 +162,31 @@ class ProviderClient(ABC):
     def _make(self) -> Any:
         module = import_module(self.provider.name)
         # A redirect could carry the key to another host.
-        http = module.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._own_headers]})
+        http = module.DefaultHttpxClient(follow_redirects=False, event_hooks={"request": [self._header_filter()]})
+        weakref.finalize(self, http.close)
         # Given no key, an SDK would take one from the environment.
         return getattr(module, self._sdk_class)(
             api_key=self._key or _NO_KEY, base_url=self.base_url, max_retries=0, http_client=http
         )
 
-    def _own_headers(self, request: Any) -> None:
+    def _header_filter(self) -> Callable[[Any], None]:
         """The SDKs add headers from the environment to every request. Those are for the provider's address only."""
-        for name in _KEY_HEADERS:
-            if request.headers.get(name) in (_NO_KEY, f"Bearer {_NO_KEY}"):
-                del request.headers[name]
-        if same_place(self.base_url, self.provider.url) and self._key == self.provider.key:
-            return
-        custom = os.environ.get(f"{self.provider.name.upper()}_CUSTOM_HEADERS", "").splitlines()
-        for name in (*_KEY_HEADERS, "openai-organization", "openai-project", *(line.split(":")[0] for line in custom)):
-            request.headers.pop(name.strip(), None)
-        if self._key:
+        dropped: list[str] = []
+        own: dict[str, str] = {}
+        if not (same_place(self.base_url, self.provider.url) and self._key == self.provider.key):
+            custom = os.environ.get(f"{self.provider.name.upper()}_CUSTOM_HEADERS", "").splitlines()
+            names = (line.split(":")[0].strip() for line in custom)
+            dropped = [*_KEY_HEADERS, "openai-organization", "openai-project", *names]
             header, scheme = self._key_header
-            request.headers[header] = scheme + self._key
+            own = {header: scheme + self._key} if self._key else {}
+
+        def apply(request: Any) -> None:
+            placeholders = [name for name in _KEY_HEADERS if request.headers.get(name, "").endswith(_NO_KEY)]
+            for name in (*dropped, *placeholders):
+                request.headers.pop(name, None)
+            request.headers.update(own)
+
+        return apply
 
 
 class _ReportedError(Exception):
