@@ -3,17 +3,51 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
+from difflib import get_close_matches
 from typing import Annotated
 
 import typer
 
 import threadkeep
-from threadkeep.cli import compact, expand, export, facts, forget, import_, ingest, pin, recall, stats, threads, unpin
+from threadkeep.cli import (
+    ask,
+    chat,
+    compact,
+    exec,
+    expand,
+    export,
+    facts,
+    forget,
+    import_,
+    ingest,
+    pin,
+    recall,
+    stats,
+    threads,
+    unpin,
+)
 from threadkeep.cli.output import tell
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (compact, stats, ingest, recall, facts, pin, unpin, forget, expand, threads, export, import_):
+for module in (
+    compact,
+    stats,
+    chat,
+    ask,
+    exec,
+    ingest,
+    recall,
+    facts,
+    pin,
+    unpin,
+    forget,
+    expand,
+    threads,
+    export,
+    import_,
+):
     name = module.__name__.rpartition(".")[2]
     app.command(name.rstrip("_"))(getattr(module, name))
 
@@ -31,13 +65,33 @@ def _root(
     """Keep a long-running LLM agent inside its token budget without losing the thread."""
 
 
+def _with_command(arguments: list[str]) -> list[str]:
+    """Puts `ask` before a question. What may be a mistyped command is never sent to a model."""
+    commands = [str(command.name) for command in app.registered_commands]
+    if not arguments or arguments[0] in (*commands, "--help", "--version"):
+        return arguments
+    first, word = arguments[0], arguments[0].strip().lower()
+    if first.startswith("-"):
+        asks = len(arguments[-1].split()) > 1 and not arguments[-2:][0].startswith("-")
+        return ["ask", *arguments] if asks and not set(arguments) & set(commands) else arguments
+    if len(first.split()) > 1:
+        return ["ask", *arguments]
+    close = [f"--{word}"] if word in ("help", "version") else get_close_matches(word, commands, 1)
+    close = close or [command for command in commands if word and command.startswith(word)]
+    more_words = len(arguments) > 1 and not arguments[1].startswith("-")
+    if close or more_words or os.path.exists(first):  # noqa: PTH110 - Path.exists raises on a long text
+        hint = f"Did you mean {close[0]!r}?" if close else "`threadkeep --help` lists them."
+        raise threadkeep.UsageError(f'There is no command {first!r}. {hint} To ask a model: threadkeep ask "..."')
+    return ["ask", *arguments]
+
+
 def main() -> None:
     # Transcripts hold every script, and sometimes half a surrogate pair.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        app(prog_name="threadkeep")
+        app(_with_command(sys.argv[1:]), prog_name="threadkeep")
     except threadkeep.ThreadkeepError as error:
         tell(f"threadkeep: {error}")
         sys.exit(2)

@@ -1,0 +1,88 @@
+"""Talking to the person. Replies go to stdout, and everything else to stderr."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from contextlib import ExitStack, suppress
+
+from threadkeep.compaction.report import Report
+from threadkeep.errors import UsageError
+from threadkeep.limits import MAX_BYTES
+
+# Control codes, and the overrides that make text read in another order than it runs.
+_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_METER_CELLS = 20
+
+
+def escaped(text: str) -> str:
+    """Character by character, so that a code split over two pieces of a stream cannot get through."""
+    return _STEERING.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def show(text: str) -> None:
+    print(escaped(text.replace("\r", "")), end="", flush=True)
+
+
+def tell(text: str) -> None:
+    print(escaped(text.replace("\r\n", "\n")), file=sys.stderr, flush=True)
+
+
+def meter(tokens: int, budget: int) -> str:
+    full = min(_METER_CELLS, round(_METER_CELLS * tokens / budget))
+    return f"[{'#' * full}{'.' * (_METER_CELLS - full)}] {tokens:,} of {budget:,} tokens"
+
+
+def compaction(report: Report) -> str:
+    sizes = f"Compacted with {report.strategy}: {report.tokens_before:,} -> {report.tokens_after:,} tokens."
+    return "\n".join([sizes, *report.notes])
+
+
+def forgive_bad_bytes() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        with suppress(io.UnsupportedOperation):  # something has been read already
+            sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8", errors="replace")
+
+
+def prompt_from(given: str | None, more: str | None = None) -> str:
+    """The text of a command's arguments: "-" or nothing is standard input, and a second "-" attaches it."""
+    if more not in (None, "-"):
+        raise UsageError('Put the whole text in quotes, like "why is the sky blue?".')
+    if given in (None, "-"):
+        return "" if given is None and (not sys.stdin or sys.stdin.isatty()) else _piped()
+    if more is None:
+        return str(given).strip()
+    attached = _piped()
+    # Fenced, it reads as a document and not as the user's own rules and facts.
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", attached))])
+    return f"{str(given).strip()}\n\n{fence}\n{attached}\n{fence}"
+
+
+def _piped() -> str:
+    forgive_bad_bytes()
+    text = sys.stdin.read(MAX_BYTES + 1) if sys.stdin else ""
+    if len(text) > MAX_BYTES:
+        raise UsageError(f"Standard input is longer than {MAX_BYTES:,} characters.")
+    return text.strip()
+
+
+def consent(question: str) -> bool | None:
+    """A person's yes or no, or None if there is no terminal to ask on. What was piped or typed ahead is no answer."""
+    if not sys.stderr.isatty():
+        return None
+    with ExitStack() as stack:
+        try:
+            device = "CON" if sys.platform == "win32" else "/dev/tty"
+            source = os.dup(sys.stdin.fileno()) if sys.stdin and sys.stdin.isatty() else device
+            # Not through sys.stdin, whose buffer may hold the rest of a prompt.
+            keyboard = stack.enter_context(io.FileIO(source))
+        except OSError:
+            return None
+        if sys.platform != "win32":
+            import termios
+
+            termios.tcflush(keyboard, termios.TCIFLUSH)
+        print(f"{escaped(question)}\nAllow? [y/N] ", end="", file=sys.stderr, flush=True)
+        return keyboard.readline().strip().lower() in (b"y", b"yes")

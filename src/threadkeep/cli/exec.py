@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from threadkeep.cli.arguments import Budget, Db, Scope
+from threadkeep.cli.ask import Attached
+from threadkeep.cli.chat import BaseUrl, Helper, Model, Resume, Strategy, Thread, Timeout
+
+
+def exec(
+    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="In quotes; - or none is stdin.")] = None,
+    attached: Attached = None,
+    goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
+    constraints: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
+    folder: Annotated[Path, typer.Option("--cd", "-C", help="The working folder.")] = Path(),
+    allow_execution: Annotated[
+        bool, typer.Option("--allow-execution", help="Run and write without asking. There is no sandbox.")
+    ] = False,
+    max_steps: Annotated[int, typer.Option(help="The most replies to ask for.")] = 200,
+    command_timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one shell command.")] = 120,
+    json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
+    model: Model = "auto",
+    base_url: BaseUrl = None,
+    budget: Budget = 32000,
+    strategy: Strategy = "keep",
+    helper: Helper = None,
+    thread: Thread = None,
+    resume: Resume = False,
+    timeout: Timeout = 600,
+    db: Db = None,
+    scope: Scope = "default",
+) -> None:
+    """Have a small coding agent do a task.
+
+    It asks before it runs or writes anything.
+
+    Example: threadkeep exec "fix the failing test" --constraints "Never commit." -C my-project
+    """
+    from threadkeep import agent
+
+    settings = agent.Settings(
+        model=model,
+        base_url=base_url,
+        budget=budget,
+        strategy=strategy,
+        helper=helper,
+        thread=thread,
+        resume=resume,
+        timeout=timeout,
+        db=db,
+        scope=scope,
+    )
+    work = agent.Task(
+        prompt=agent.prompt_from(task, attached),
+        goal=goal,
+        constraints=constraints or (),
+        folder=folder,
+        allow_execution=allow_execution,
+        max_steps=max_steps,
+        command_timeout=command_timeout,
+        json=json,
+    )
+    raise typer.Exit(agent.execute(settings, work))
