@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.real_model import real_model  # noqa: F401 - a fixture
 from support.server import Server
 
 settings.register_profile(
