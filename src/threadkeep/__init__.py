@@ -5,11 +5,21 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from threadkeep.errors import BudgetError, FormatError, NotFoundError, StoreError, ThreadkeepError, UsageError
+from threadkeep.errors import (
+    BudgetError,
+    FormatError,
+    NotFoundError,
+    StoreError,
+    StrategyError,
+    ThreadkeepError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
     from threadkeep.compaction.budget import BudgetManager
+    from threadkeep.compaction.checker import check_strategy
     from threadkeep.compaction.compact import acompact, compact
+    from threadkeep.compaction.helper import Helper
     from threadkeep.compaction.report import Report, Result
     from threadkeep.compaction.strategy import Draft, Job, Strategy
     from threadkeep.facts import Fact, Operation
@@ -26,6 +36,7 @@ __all__ = [
     "Draft",
     "Fact",
     "FormatError",
+    "Helper",
     "Hit",
     "Job",
     "Memory",
@@ -37,10 +48,12 @@ __all__ = [
     "Result",
     "StoreError",
     "Strategy",
+    "StrategyError",
     "Thread",
     "ThreadkeepError",
     "UsageError",
     "acompact",
+    "check_strategy",
     "compact",
 ]
 
@@ -50,6 +63,8 @@ _HOMES = {
     "compaction.report": ("Report", "Result"),
     "compaction.strategy": ("Draft", "Job", "Strategy"),
     "compaction.budget": ("BudgetManager",),
+    "compaction.checker": ("check_strategy",),
+    "compaction.helper": ("Helper",),
     "facts": ("Fact", "Operation"),
     "memory.memory": ("Memory",),
     "memory.thread": ("Thread",),

@@ -17,6 +17,10 @@ class FormatError(ThreadkeepError, ValueError):
     """A request or file is in no format that we read, or is past a stated limit."""
 
 
+class StrategyError(ThreadkeepError):
+    """A strategy broke a promise: its result does not fit, or is not valid."""
+
+
 class StoreError(ThreadkeepError):
     """The store cannot be opened, read or written. What the failed call was to write was not written."""
 

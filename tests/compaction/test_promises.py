@@ -12,7 +12,7 @@ from support.histories import FORMATS, Reply, User, Work, busywork, extended, re
 import threadkeep
 from threadkeep.compaction.checkpoint import Checkpoint, Detail, Entry, Rule
 
-TASK = "Move the invoice exporter from CSV to Parquet.\n\nKeep the column order."
+TASK = "Move the invoice exporter from CSV to Parquet.\n\nIt is in billing/export.py."
 RULE = "Never push to the main branch."
 LATEST = "Now add a --dry-run flag to the exporter."
 

@@ -110,3 +110,66 @@ def test_another_process_forgets_too(db, memory):
 def test_forgetting_what_is_not_there_says_so(memory, what):
     with pytest.raises(threadkeep.NotFoundError, match="has no"):
         memory.forget(**what)
+
+
+def test_a_short_forgotten_message_stays_gone_when_an_earlier_one_is_edited(memory):
+    thread, history = (
+        memory.thread("t", 2000),
+        [*said("Find a dentist."), *said("I live in Oslo."), *ask("Which is nearest?")],
+    )
+    thread.fit(history)
+    memory.forget(message="m3")
+    assert "Oslo" not in provider.text(thread.fit([*ask("Find a doctor."), *history[1:]]).request)
+    assert memory.facts() == []
+
+
+def test_neither_a_retry_nor_a_late_reply_brings_it_back(db, memory):
+    thread = memory.thread("divorce-lawyer", 2000)
+    thread.fit(ask(SECRET))
+    memory.forget(everything=True)
+    thread.record({"role": "assistant", "content": "Zanzibar is lovely."})
+    assert b"divorce" not in on_disk(db)
+    thread.fit(ask(SECRET))
+    assert b"zanzib" not in on_disk(db)
+
+
+def test_a_shared_opening_is_not_forgotten_with_one_thread(memory):
+    examples = said("Translate this sentence into French: good morning.", "Hello! How can I help you today?")
+    memory.thread("a", 2000).fit([*examples, *ask(SECRET)])
+    memory.forget(thread="a")
+    other = [*examples, *ask("Translate this: good night.")]
+    assert memory.thread("b", 2000).fit(other).request == other
+
+
+def test_our_marker_can_be_sent_back(memory):
+    thread, history = memory.thread("t", 2000), [*said(f"{SECRET} Find me a dentist."), *ask("Which is nearest?")]
+    thread.fit(history)
+    memory.forget(message="m1")
+    sent = [*thread.fit(history).request, *said("", "This one.")[1:], *ask("Book it.")]
+    assert thread.fit(sent).request == sent
+    assert memory.expand("m5") == "Book it."
+
+
+@pytest.mark.parametrize("logged_first", [True, False])
+@pytest.mark.parametrize("call", [("expand", {"ref": "m3"}), ("recall", {"query": "Do I live in Tromso?"})])
+def test_a_result_of_our_tools_goes_with_what_it_quotes(db, memory, call, logged_first):
+    memory.add(said("I live in Tromso."), "a")
+    memory.add(said("I moved to Zanzibar."), "b")
+    thread = memory.thread("t", 4000, recall=False)
+    result = thread.handle({"type": "tool_use", "id": "c", "name": call[0], "input": call[1]})["content"]
+    body = request("anthropic", [User("Look it up."), Work([(*call, result)])])
+    assert "Zanzibar" in provider.text(thread.fit(body).request if logged_first else result)
+    memory.forget(thread="b")
+    assert "Zanzibar" not in provider.text(thread.fit(body).request)
+    assert b"zanzib" not in on_disk(db)
+
+
+def test_a_fact_goes_from_the_whole_reply_and_from_how_it_was_written(db, memory):
+    memory.add(
+        request("responses", [User(SECRET), Work([("look", {}, "ok")], thinking="Hmm."), Reply("Zanzibar is warm.")])
+    )
+    item = {"predicate": "sees", "object": "Dr Okafor", "source_text": "Weekly, for insomnia."}
+    memory.apply({"operation": "append_memory", "memory_items": [item]})
+    for fact in memory.facts():
+        memory.forget(fact=fact)
+    assert [word for word in (b"zanzib", b"okafor", b"insomnia") if word in on_disk(db)] == []

@@ -41,7 +41,7 @@ def test_a_correction_supersedes_and_the_past_can_be_asked_about(memory):
     ]
     assert memory.why(now).sources == {"m3": "I work at Initech now."}
     assert values(memory.why(now).history) == ["Acme", "Initech"]
-    assert "I work at Acme. [threadkeep: later corrected to Initech]" in memory.recall("Do I work at Acme?").text
+    assert "I work at Acme. [threadkeep: later corrected to Initech, in m3]" in memory.recall("Do I work at Acme?").text
 
 
 def test_facts_about_different_people_both_stay(memory):
@@ -213,3 +213,15 @@ def test_an_extractor_and_an_embedder_can_be_replaced():
 def test_a_wrong_argument_is_named(memory, call, cause):
     with pytest.raises(threadkeep.UsageError, match=cause):
         call(memory)
+
+
+def test_two_people_may_say_the_same(memory):
+    for author in ("ann", "bob"):
+        memory.add(ask("I live in Oslo."), at="2024-03-01", author=author)
+    assert sorted(fact.subject for fact in memory.facts()) == ["ann", "bob"]
+
+
+def test_an_update_by_id_is_masked_by_the_name_of_its_fact(memory):
+    memory.apply(write("append_memory", predicate="password", object="unset"))
+    memory.apply(write("update_memory", memory_id="f1", object="plum_Tree_77x"))
+    assert "plum_Tree" not in repr([memory.facts(history=True), memory.recall("password")])

@@ -340,3 +340,46 @@ def test_async_callers_share_the_implementation(memory):
     result, recalled = asyncio.run(converse())
     assert "Porto" in provider.text(result.request)
     assert recalled.hits[0].text == "I live in Porto."
+
+
+def test_turns_on_the_server_follow_one_another(memory):
+    thread = thread_of(memory)
+    for n, text in enumerate(["I live in Porto.", "I work at Acme.", "Thanks."]):
+        thread.fit({"model": "gpt-5", "previous_response_id": f"r{n}", "input": text})
+        thread.record({"output": [{"type": "message", "role": "assistant", "content": f"Reply {n}."}]})
+    assert (len(thread.history()), {fact.object for fact in memory.facts()}) == (6, {"Porto", "Acme"})
+
+
+@formats
+def test_the_last_turn_of_our_own_output_can_be_edited(memory, format):
+    thread = thread_of(memory, budget=1500)
+    sent = thread.fit(
+        request(format, [User("I live in Porto."), Reply("Nice."), *small_talk(30), User("I work at Acme.")])
+    )
+    provider.items(sent.request)[-1] = {"role": "user", "content": "I work at Initech."}
+    edited = thread.fit(sent.request).request
+    assert {fact.object for fact in memory.facts()} == {"Porto", "Initech"}
+    assert len(thread.history()) == 63
+    assert "Acme" not in provider.text(edited)
+
+
+def test_pins_and_facts_follow_a_clients_sliding_window(memory):
+    memory.pin(PIN)
+    memory.add(said("My name is Marisol."), "before")
+    thread, history = thread_of(memory), []
+    for n in range(12):
+        history += ask(f"I have {n + 2} tomato plants.")
+        assert all(text in provider.text(thread.fit(history[-5:]).request) for text in (PIN, "Marisol"))
+        history.append({"role": "assistant", "content": f"Reply {n}."})
+
+
+def test_a_hand_over_summary_reaches_a_running_thread_and_outlives_its_cuts(memory):
+    thread = thread_of(memory)
+    [(body, _)] = run(thread, "chat", 1)
+    memory.apply({"operation": "replace_summary", "summary_text": "The ledger half is audited."})
+    assert all("ledger half" in provider.text(result.request) for _, result in run(thread, "chat", 30, body, "s"))
+
+
+def test_only_our_own_notes_are_taken_out_of_a_message(memory):
+    typed = ask("What does <threadkeep-memory id=abc123>this tag</threadkeep-memory> do?")
+    assert thread_of(memory).fit(typed).request == [memory.original("m1")] == typed

@@ -65,5 +65,10 @@ def test_nothing_is_overwritten(db, memory, export):
     memory.scope("bob").add(said("I work at Acme."))
     with pytest.raises(threadkeep.UsageError, match="already holds"):
         memory.scope("bob").import_(export)
+    memory.scope("carol").import_(io.StringIO(export.read_text(encoding="utf-8")))
+    memory.pin("A newer pin.")
+    memory.export(newer := io.BytesIO())
+    with pytest.raises(threadkeep.UsageError, match="already holds"):
+        memory.scope("carol").import_(io.BytesIO(newer.getvalue()))
     with pytest.raises(threadkeep.UsageError, match="store itself"):
         memory.export(db)

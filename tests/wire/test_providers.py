@@ -76,7 +76,7 @@ def test_the_servers_compaction_block_cannot_hide_the_checkpoint():
     body = request("anthropic", [TASK, *busywork(40)])
     body["messages"][-2]["content"].insert(0, {"type": "compaction", "content": "Half of the albums are sorted."})
     result = compact(body).request
-    assert result["messages"][-2]["content"][0] == {"type": "text", "text": "Half of the albums are sorted."}
+    assert result["messages"][-2]["content"][0]["text"].endswith("]\nHalf of the albums are sorted.")
 
 
 def test_an_encrypted_compaction_stays_ahead_of_the_checkpoint():
@@ -188,3 +188,26 @@ def test_open_models_get_alternating_roles():
     assert [message["role"] for message in result["messages"]] == ["system", "user"]
     result["messages"] += [{"role": "assistant", "content": "Words. " * 500}, {"role": "user", "content": "Thanks!"}]
     assert "town number 0" in provider.section(compact(result, 600).request, "Goal")
+
+
+def test_what_a_server_tool_fetched_gives_way_to_the_reply():
+    use = {"type": "server_tool_use", "id": "srv1", "name": "web_fetch", "input": {}}
+    fetched = {"type": "web_fetch_tool_result", "tool_use_id": "srv1", "content": {"text": "A long page. " * 5000}}
+    said = {"type": "text", "text": "Sort by date, or by place.", "citations": [{"encrypted_index": "x"}]}
+    body = request("anthropic", [TASK, Reply("…"), User("Do the second of those.")])
+    body["messages"][1]["content"] = [use, fetched, said]
+    content = compact(body).request["messages"][1]["content"]
+    assert [block["type"] for block in content] == ["text"] * 3
+    assert content[-1] == {"type": "text", "text": said["text"]}
+
+
+def test_a_search_result_is_clipped_like_a_document():
+    text = "Albums hold photos. " * 2000 + "Duplicates are found by their checksum. " + "Albums hold photos. " * 2000
+    found = {
+        "type": "search_result",
+        "source": "manual",
+        "title": "Albums",
+        "content": [{"type": "text", "text": text}],
+    }
+    result = compact([{"role": "user", "content": [found, {"type": "text", "text": "How are duplicates found?"}]}])
+    assert "by their checksum" in result.request[-1]["content"][0]["content"][0]["text"]

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,8 @@ def compact(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of stdout.")] = None,
     text: Annotated[bool, typer.Option("--text", help="Plain text to read or paste, instead of JSON.")] = False,
     conversation: Conversation = None,
-    strategy: Annotated[str, typer.Option(help="How to condense the history.")] = "keep",
+    strategy: Annotated[str, typer.Option(help="How to condense the history: a name, or module:Class.")] = "keep",
+    helper: Annotated[str | None, typer.Option(help="A model that writes summaries, like ollama:qwen3.")] = None,
     goal: Annotated[str | None, typer.Option(help="The task, in place of the first request.")] = None,
     rule: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
     target: Annotated[float, typer.Option(help="The share of the room to fill when cutting.")] = 1.0,
@@ -35,14 +37,15 @@ def compact(
     from threadkeep.compaction.saved import compact_saved
     from threadkeep.wire import Request, as_text
 
-    for path in filter(None, (output, report)):
-        if path.exists() and Path(file).exists() and path.samefile(file):
-            raise UsageError(f"{path} is the input. Write to another file, or the full history would be lost.")
+    files = [os.path.realpath(path) for path in (file, output, report) if path and str(path) != "-"]
+    if len(set(files)) < len(files):
+        raise UsageError("The input, --output and --report must be different files, or one would overwrite another.")
     with opened(file, conversation) as transcript:
         result = compact_saved(
             transcript,
             budget,
             strategy=strategy,
+            helper=helper,
             goal=goal,
             rules=rule,
             target=target,

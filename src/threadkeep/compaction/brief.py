@@ -7,33 +7,38 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from threadkeep.compaction.checkpoint import Checkpoint, Rule
-from threadkeep.compaction.known import facts_in, ranked
+from threadkeep.compaction.checkpoint import Checkpoint, Rule, quote
+from threadkeep.compaction.known import known_facts, ranked
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
-from threadkeep.extract.gist import request_gist
+from threadkeep.extract import origin
+from threadkeep.extract.chatter import is_chatter
+from threadkeep.extract.gist import closing_question, request_gist, shorten
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
-from threadkeep.extract.terms import terms
 from threadkeep.facts import Fact
 from threadkeep.wire import Message
 
-_GREETING = re.compile(r"\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|hola|hallo|bonjour|ciao|olá)\b", re.I)
-_SMALL_TALK = 32  # characters
+_REPLY = re.compile(r"\n?\[threadkeep: since then[^\n]*\Z")
+_GIST_READ = 1200  # characters; a long request goes on to examples and procedure
 
 
 class Brief:
     """`goal_at` and `latest_at` are the scenes that gave them, or None if they came from elsewhere."""
 
-    def __init__(self, scenes: Sequence[Scene], job: Job) -> None:
+    def __init__(self, scenes: Sequence[Scene], job: Job, *, ask_for_facts: bool = False) -> None:
         previous = job.previous or Checkpoint()
-        requests = [n for n, scene in enumerate(scenes) if scene.role == "user" and scene.request]
+        said = [n for n, scene in enumerate(scenes) if scene.role == "user" and scene.request]
+        # A bare "yes" leaves the request before it standing.
+        requests = [n for n in said if not is_chatter(scenes[n].request)] or (
+            [] if previous.goal or previous.latest else said[-1:]
+        )
         self.pinned = previous.pinned if job.rules is None else [mask(rule) for rule in job.rules]
         self._book = RuleBook(previous.rules)
         unread = _unread(scenes, previous.seen)
         self._book.read([mask(scenes[n].typed) for n in unread])
-        known = facts_in(scenes, unread, previous.facts) if job.facts is None else job.facts
-        self._corrected = _corrected(known)
+        known, self.operations = known_facts(scenes, unread, job, ask=ask_for_facts)
+        self.corrected = _corrected(known)
         self._found = [rule for rule in self._book.rules if rule.text not in self.pinned]
 
         self.goal_at = None if job.goal or previous.goal else next((n for n in requests if _is_task(scenes, n)), None)
@@ -44,6 +49,9 @@ class Brief:
             latest = goal  # the stated goal displaces the only request that there was
         self.goal = mask(job.goal) if job.goal else self._up_to_date(goal)
         self.latest = "" if latest in (goal if not job.goal else "", self.goal) else self._up_to_date(latest)
+        self._asked = self.latest
+        if said and said[-1] not in (self.latest_at, len(scenes) - 1):
+            self.latest = f"{_REPLY.sub('', self.latest)}\n{_reply(scenes, said[-1])}".lstrip()
         self.facts = ranked(known, self.latest or self.goal, job.uses)
         """Those that hold, the most worth keeping first."""
 
@@ -61,7 +69,7 @@ class Brief:
     def sentences_apart(self) -> list[str]:
         """What the digest must not repeat: every rule that was read, in force or not, and what has been corrected."""
         withdrawn = [each.rule for each in self._book.withdrawals if each.rule]
-        return [*(rule.text for rule in self._found), *withdrawn, *self._corrected]
+        return [*(rule.text for rule in self._found), *withdrawn, *self.corrected]
 
     @cached_property
     def sentences_to_keep(self) -> list[str]:
@@ -71,10 +79,10 @@ class Brief:
 
     def closing(self, *, under_way: bool) -> str:
         """A model attends best to what it read last, so the checkpoint ends by saying what is wanted."""
-        ended = [*(each.rule for each in self._book.withdrawals if each.rule), *self._corrected]
+        ended = [*(each.rule for each in self._book.withdrawals if each.rule), *self.corrected]
         goal, latest = (
             request_gist(text, 110, self.sentences_apart) or request_gist(text, 110, ended)
-            for text in (self.goal, self.latest)
+            for text in (origin.typed(origin.split(each))[:_GIST_READ] for each in (self.goal, self._asked))
         )
         state = " (not finished)" if under_way else ""
         said = [f'The goal{"" if latest else state}: "{goal}"'] if goal else []
@@ -93,7 +101,7 @@ class Brief:
         for rule in self._book.rules:
             if rule.later and rule.later not in request:
                 request = request.replace(rule.text, f"{rule.text} {_later(rule.later)}")
-        for sentence, now in self._corrected.items():
+        for sentence, now in self.corrected.items():
             if sentence in request and f"{sentence} [threadkeep:" not in request:
                 request = request.replace(sentence, f"{sentence} [threadkeep: {now}]")
         return request
@@ -130,11 +138,18 @@ def _unread(scenes: Sequence[Scene], seen: str) -> list[int]:
 
 
 def _is_task(scenes: Sequence[Scene], n: int) -> bool:
-    """Anything but a greeting or a word or two, unless those set real work in motion."""
+    """A word or two is the task only if it names something or sets real work in motion."""
     request = scenes[n].request
-    if len(request) > _SMALL_TALK or sum(bool(scene.deeds) for scene in scenes[n + 1 : n + 4]) == 3:
-        return True
-    return max(len(request.split()), len(terms(request))) >= 3 and not _GREETING.match(request)
+    specific = (
+        len(request) > 16 or len(request.split()) > 2 or not request.replace(" ", "").isalpha() or not request.isascii()
+    )
+    return not is_chatter(request) and (specific or sum(bool(scene.deeds) for scene in scenes[n + 1 : n + 3]) == 2)
+
+
+def _reply(scenes: Sequence[Scene], n: int) -> str:
+    question = closing_question(scenes[n - 1].said) if n else ""
+    asked = f" the agent asked {quote(shorten(question, 200))} and" if question else ""
+    return f'[threadkeep: since then{asked} the user said: "{shorten(scenes[n].request, 80)}"]'
 
 
 def _later(sentence: str) -> str:

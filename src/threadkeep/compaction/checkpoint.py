@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 VERSION = 1
 _CLOSE = "</threadkeep-checkpoint>"
-_OPEN = re.compile(r"<threadkeep-checkpoint v(\d{1,4})(?: seen=(\S{1,40}))?>\n")
+_OPEN = re.compile(r"<threadkeep-checkpoint v(\d{1,4})(?: seen=([\w:]{1,40}))?(?: \w{1,20}=[\w.-]{1,60}){0,8}>\n")
 _OUR_TAG = re.compile(r"<(?=\s{0,3}/?\s{0,3}threadkeep)|\[(?=threadkeep)", re.IGNORECASE)
 _QUOTE_MARKS = str.maketrans("«»", "‹›")
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
@@ -23,10 +23,12 @@ _LATER = "  Later the user said: "
 
 _HEADINGS = {
     "goal": "## Goal",
+    "changes": "## Changes of goal",
     "latest": "## Latest request",
     "pinned": "## Rules and pins (always in force)",
     "rules": "## Rules",
     "facts": "## Facts",
+    "earlier": "## Earlier summary (not written by the user)",
     "digest": "## Digest (history, oldest first)",
     "todos": "## Still to do",
     "details": "## Details",
@@ -62,11 +64,13 @@ class Checkpoint:
 
     replaces: int = 0
     goal: str = ""
+    changes: list[str] = field(default_factory=list)
     latest: str = ""
     pinned: list[str] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     rules_left_out: int = 0
     facts: list[str] = field(default_factory=list)
+    earlier: str = ""
     digest: list[Entry] = field(default_factory=list)
     todos: list[str] = field(default_factory=list)
     details: list[Detail] = field(default_factory=list)
@@ -77,11 +81,13 @@ class Checkpoint:
     def sections(self) -> dict[str, str]:
         lines = {
             "goal": [_fenced(self.goal)] if self.goal else [],
+            "changes": [f"- {change}" for change in self.changes],
             "latest": [_fenced(self.latest)] if self.latest else [],
             "pinned": [_item(rule) for rule in self.pinned],
             "rules": [rule_line(rule) for rule in self.rules]
             + [_MORE_RULES.format(self.rules_left_out)] * bool(self.rules_left_out),
             "facts": [f"- {fact}" for fact in self.facts],
+            "earlier": [f"- {quote(self.earlier)}"] if self.earlier else [],
             "digest": [entry_line(entry) for entry in self.digest],
             "todos": [f"- {quote(todo)}" for todo in self.todos],
             "details": [detail_line(detail) for detail in self.details],
@@ -110,7 +116,7 @@ class Checkpoint:
     def _add(self, section: str, item: str) -> None:
         if section in ("goal", "latest"):
             setattr(self, section, item)
-        elif section in ("pinned", "facts"):
+        elif section in ("pinned", "facts", "changes"):
             getattr(self, section).append(item)
         elif section == "rules":
             self.rules.append(Rule(item))
@@ -119,6 +125,8 @@ class Checkpoint:
         elif section == "digest":
             label, _, text = item.partition(": ")
             self.digest.append(Entry(label, text))
+        elif section == "earlier":
+            self.earlier = item.strip("«»")
         elif section == "todos":
             self.todos.append(item.strip("«»"))
         elif section == "details" and (match := _DETAIL.fullmatch(item)):

@@ -9,7 +9,6 @@ from threadkeep.asynchronous import in_worker
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options, OriginChoice
 from threadkeep.compaction.report import Report, RequestT, Result
-from threadkeep.compaction.strategy import Strategy
 from threadkeep.extract.secrets import mask
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Meter, Request, repair
@@ -21,7 +20,8 @@ def compact(
     request: RequestT,
     budget: int,
     *,
-    strategy: str | Strategy = "keep",
+    strategy: object = "keep",
+    helper: object = None,
     goal: str | None = None,
     rules: str | Iterable[str] | None = None,
     target: float = 1.0,
@@ -35,7 +35,8 @@ def compact(
     Args:
         request: A list of messages or a request body, for Chat Completions, Responses or Anthropic Messages.
         budget: Input tokens for the whole request, with its system prompt, tools and images.
-        strategy: How to condense the history.
+        strategy: How to condense the history: a name, "module:Class", or an object.
+        helper: A model that writes summaries: a name, a client, a function or a Helper. Without one, no text leaves.
         goal: The task, in place of the user's first request. It is never cut.
         rules: Standing rules, beside those that are found. They are never cut.
         target: How much of the room to fill when cutting. A loop should pass about 0.45, so that cuts are rare.
@@ -49,7 +50,7 @@ def compact(
         FormatError: The request is in none of the formats, or is past a limit.
         UsageError: Another argument is wrong.
     """
-    options = Options.checked(budget, strategy, goal, rules, target, origin)
+    options = Options.checked(budget, strategy, goal, rules, target, origin, helper)
     given = Request.read(request, format=format, model=model)
     meter = Meter(given, tokenizer_for(tokenizer, given.model))
     before = meter.sections(given.messages)
@@ -58,9 +59,9 @@ def compact(
         return Result(given.unchanged(), replace(report, notes=(ON_SERVER,)))
     messages, repairs = repair(given)
     report = replace(report, repairs=tuple(map(mask, repairs)))
-    if not repairs and report.tokens_before <= options.budget:
+    if not repairs and report.tokens_before <= options.limit:
         return Result(given.unchanged(), report)
-    outcome = driver.fitted(messages, meter, options.budget, report) or driver.run(messages, meter, options, report)
+    outcome = driver.fitted(messages, meter, options.limit, report) or driver.run(messages, meter, options, report)
     return Result(given.write(outcome.sent), outcome.report)
 
 

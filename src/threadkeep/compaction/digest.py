@@ -14,10 +14,14 @@ from threadkeep.extract.secrets import mask
 from threadkeep.extract.todos import Todos, is_planning
 
 _USER, _ANSWER, _FINDING, _DID, _FAILED = "User asked", "Agent answered", "Agent noted", "Did", "Failed"
+SUMMARY = "Summary"
+"""The label of an entry that a model wrote."""
+
 _GAP = Entry("Earlier", "older entries were left out")
-_WORTH = {_USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
+_WORTH = {SUMMARY: 30.0, _USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
 _SHORT_ANSWER = re.compile(r"[^.!,\n]{1,20}[.!,\n]|.{1,60}\Z")
 _STRETCH = 12  # scenes of work that one line sums up
+_OLD_REQUESTS = 40  # that are read from before the recent scenes
 _FADE = 12  # entries after which one is worth half
 
 
@@ -71,6 +75,9 @@ class Digest:
     def _candidates(self, end: int) -> Iterator[_Candidate]:
         deeds: list[Deed] = []
         start = begun = max(0, end - RECENT)
+        asked = [n for n in range(start) if self._scenes[n].request]
+        for n in asked[-_OLD_REQUESTS:]:
+            yield from self._said(n)
         for n in range(start, end):
             scene = self._scenes[n]
             if deeds and (not scene.deeds or n - begun >= _STRETCH):

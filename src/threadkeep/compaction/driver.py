@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from threadkeep.compaction.checkpoint import Checkpoint
+from threadkeep.compaction.helper import Help
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
-from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.errors import BudgetError, ThreadkeepError
+from threadkeep.compaction.strategy import Draft, Eager, Job
+from threadkeep.errors import BudgetError, StrategyError
 from threadkeep.extract.secrets import mask
 from threadkeep.wire import REMOVE, Format, Message, Meter, steps_of
+from threadkeep.wire.repair import pairing_faults
 
 _TRIES = 8
+_LEAST_ROOM = 200  # that a low target leaves
+_LEFT_OUT = "[threadkeep: earlier messages were left out]"
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Outcome:
     kept: list[Message]
     """The same before the provider's grouping and the carrying of breakpoints, and without the system prompt."""
     report: Report
+    draft: Draft | None = None
 
 
 def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -> Outcome | None:
@@ -36,18 +42,57 @@ def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -
     return Outcome(sent, messages, replace(report, sections_after=after)) if sum(after.values()) <= budget else None
 
 
+def is_due(messages: Sequence[Message], meter: Meter, options: Options) -> bool:
+    """Whether the strategy wants to run although the messages fit."""
+    with suppress(BudgetError):
+        return isinstance(options.strategy, Eager) and options.strategy.is_due(_job(messages, meter, options, {})[0])
+    return False
+
+
 def run(messages: Sequence[Message], meter: Meter, options: Options, report: Report, **from_store: Any) -> Outcome:
-    """Compacts valid messages that do not fit, and completes the report. `from_store` are fields of the Job."""
+    """Compacts valid messages, and completes the report. `from_store` are fields of the Job."""
+    request, format = meter.request, meter.request.format
+    job, head, thinking = _job(messages, meter, options, from_store)
+    room, fixed = job.most, Counter(meter.outside()) + Counter({"system prompt": meter.messages(head)})
+    if not job.steps and not job.previous:
+        raise BudgetError(options.budget, fixed)
+    for attempt in range(_TRIES):
+        try:
+            draft = _draft(options, job, fixed)
+        except BudgetError as error:
+            if error.needed > options.budget:
+                raise
+            break  # the budget would do: it is the room that we took away for its excess
+        kept = format.reopen(draft.messages, thinking) if thinking else list(draft.messages)
+        if text := draft.checkpoint or (_LEFT_OUT if not kept or kept[0].role != "user" else ""):
+            kept.insert(0, format.made(format.user_item(text)))
+        if faults := pairing_faults(kept, request):
+            raise StrategyError(
+                f"The strategy {options.strategy.name!r} split a step. Its result needs this: {faults[0]}"
+            )
+        sent = request.finish([*head, *kept])
+        excess = meter.messages(sent) - meter.messages(head) - room
+        if excess <= 0:
+            after = _sections(meter, [*head, *kept[bool(text) :]], draft, meter.messages(sent))
+            report = _completed(report, options, messages, job, draft, sent, after)
+            return Outcome(sent, [*(message for message in head if message.role != "system"), *kept], report, draft)
+        less = excess * 2**attempt
+        job = replace(job, room=job.room - less, most=job.most - less)
+    raise StrategyError(f"The strategy {options.strategy.name!r} does not keep to the room that it is given.")
+
+
+def _job(
+    messages: Sequence[Message], meter: Meter, options: Options, from_store: dict[str, Any]
+) -> tuple[Job, list[Message], Message | None]:
+    """The job, what goes ahead of its result, and the thinking that must open its last tool loop."""
     request, format = meter.request, meter.request.format
     thinking = format.loop_thinking(messages, request.model, request.body)
     head, rest = _head(format.unbind(messages), meter, options.budget)
     previous, rest = take_checkpoint(rest, format)
-    fixed = Counter(meter.outside())
-    fixed["system prompt"] += meter.messages(head)
-    room = options.budget - fixed.total()
+    room = options.budget - sum(meter.outside().values()) - meter.messages(head)
     job = Job(
         steps=steps_of(rest),
-        room=max(int(room * options.target), min(room, 200)),
+        room=max(int(room * options.target), min(room, _LEAST_ROOM)),
         budget=options.budget,
         meter=meter,
         previous=previous,
@@ -55,24 +100,11 @@ def run(messages: Sequence[Message], meter: Meter, options: Options, report: Rep
         rules=options.rules,
         origin=options.origin_of,
         reserved=meter.message(thinking) if thinking else 0,
+        help=Help(options.helper),
+        most=room,
         **from_store,
     )
-    if not job.steps and not previous:
-        raise BudgetError(options.budget, fixed)
-    for attempt in range(_TRIES):
-        draft = _draft(options, job, room, fixed)
-        note = [format.made(format.user_item(draft.checkpoint))] if draft.checkpoint else []
-        kept = format.reopen(draft.messages, thinking) if thinking else draft.messages
-        sent = request.finish([*head, *note, *kept])
-        excess = meter.messages(sent) - meter.messages(head) - room
-        if excess <= 0:
-            after = _sections(meter, [*head, *kept], draft, meter.messages(sent))
-            opaque = [message for message in head if message.role != "system"]
-            return Outcome(
-                sent, [*opaque, *note, *kept], _completed(report, options, messages, job, draft, sent, after)
-            )
-        job = replace(job, room=min(job.room, room) - excess * 2**attempt)
-    raise ThreadkeepError(f"The strategy {options.strategy.name!r} does not keep to the room that it is given.")
+    return job, head, thinking
 
 
 def take_checkpoint(messages: Sequence[Message], format: Format) -> tuple[Checkpoint | None, list[Message]]:
@@ -104,13 +136,16 @@ def _head(messages: list[Message], meter: Meter, budget: int) -> tuple[list[Mess
     return head, rest[start:]
 
 
-def _draft(options: Options, job: Job, room: int, fixed: Counter[str]) -> Draft:
+def _draft(options: Options, job: Job, fixed: Counter[str]) -> Draft:
     try:
-        return options.strategy.compact(job)
+        draft = options.strategy.compact(job)
     except BudgetError as error:
-        if job.room < error.needed <= room:  # only the target was too low
-            return _draft(options, replace(job, room=min(room, error.needed + 200)), room, fixed)
+        if job.room < error.needed <= job.most:  # only the target was too low
+            return _draft(options, replace(job, room=min(job.most, error.needed + _LEAST_ROOM)), fixed)
         raise BudgetError(options.budget, fixed + Counter(error.items)) from None
+    if not isinstance(draft, Draft):
+        raise StrategyError(f"The strategy {options.strategy.name!r} returned {type(draft).__name__}, not a Draft.")
+    return draft
 
 
 def _sections(meter: Meter, kept: list[Message], draft: Draft, total: int) -> dict[str, int]:
@@ -145,6 +180,7 @@ def _completed(
         dropped=tuple(sorted({m.index for m in given if m.index is not None and m.index not in kept})),
         clipped=tuple(sorted(n for n in clipped | (pieces.keys() & kept) if n is not None)),
         left_out=tuple(left_out),
+        notes=(*report.notes, *draft.notes, *job.help.notes),
     )
 
 

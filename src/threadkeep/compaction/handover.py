@@ -12,17 +12,18 @@ from threadkeep.compaction.clip import clip
 from threadkeep.compaction.details import Details
 from threadkeep.compaction.digest import Digest, open_todos
 from threadkeep.compaction.evidence import evidence
+from threadkeep.compaction.layout import never_cut
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.shrink import ASK_THE_USER, question_in
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.errors import BudgetError
+from threadkeep.compaction.summaries import summary_of
+from threadkeep.extract.secrets import mask
 from threadkeep.wire import Message
 from threadkeep.wire.meter import MESSAGE_TOKENS
 
-LEAST_REQUEST = 40
-"""Tokens for a few words of a request, under their heading."""
-
 _DETAILS_OF_BUDGET = 0.35
+_LEAST_WRITTEN = 250  # tokens to ask for when a model writes the digest
+_IN_A_SUMMARY = "request intent goal task constraint rule pending current next step"
 _HEADING = SECTION_TOKENS // 2
 
 T = TypeVar("T")
@@ -33,11 +34,15 @@ class Handover:
         self._job, self._scenes, self._brief = job, scenes, brief
         self._count = job.meter.text
         self._previous = job.previous or Checkpoint()
-        self._frame = self._never_cut()
+        self._frame = never_cut(job)
         self._details = Details(scenes, self._previous.details, self._count)
         self._most_details = int(job.budget * _DETAILS_OF_BUDGET)
         self._digest = Digest(scenes, self._previous.digest, brief.sentences_apart, brief.goal_at, self._count)
         self._todos = open_todos(scenes, self._previous.todos)
+        # The newest summary that someone else wrote covers those before it.
+        written = ((n, scenes[n].summary) for n in reversed(range(len(scenes))) if scenes[n].summary)
+        self._earlier_at, earlier = next(written, (-1, self._previous.earlier or job.summary))
+        self._earlier = mask(earlier[:200_000])
         self._closing = brief.closing(under_way=bool(scenes and scenes[-1].deeds))
         self._left_out: list[str] = []
 
@@ -55,12 +60,14 @@ class Handover:
             rules=brief.rules,
             facts=[fact.describe() for fact in brief.facts[: job.room // 8]],
             digest=self._digest.within(job.room // 4, max(0, len(self._scenes) - 1)),
+            earlier=self._earlier,
             todos=self._todos,
             details=self._details.within(min(self._most_details, job.room // 2)),
         )
         wants = {name: self._count(text) + 3 for name, text in everything.sections().items()}
         return wants | {
             "details": min(wants.get("details", 0), self._most_details),
+            "digest": max(wants.get("digest", 0), _LEAST_WRITTEN if job.help.helper else 0),
             "closing": self._count(self._closing) + 2,
         }
 
@@ -84,21 +91,12 @@ class Handover:
             read = [message for message in messages if message.role == "user" and message.index in asked]
             note.replaces = self._previous.replaces + len(cut - {None})
             note.seen = fingerprint(read) if note.rules or (note.facts and self._job.facts is None) else ""
+            if self._earlier and self._earlier_at not in kept:
+                self._write_earlier(note, granted["earlier"])
             self._write_history(note, granted, start, messages)
         sections = {name: self._count(text) for name, text in note.sections().items()}
         rules = [*note.pinned, *(rule.text for rule in note.rules)]
-        return Draft(messages, note.render(), sections, rules, self._left_out)
-
-    def _never_cut(self) -> Checkpoint:
-        job, brief = self._job, self._brief
-        bare = Checkpoint(goal=brief.goal if job.goal else "", pinned=brief.pinned)
-        sections = {name: self._count(text) + 2 for name, text in bare.sections().items()}
-        items = {"goal": sections.get("goal", 0), "rules and pins": sections.get("pinned", 0)}
-        items["the shortest checkpoint"] = self._size(Checkpoint()) + MESSAGE_TOKENS + LEAST_REQUEST
-        if sum(items.values()) > job.room:
-            raise BudgetError(job.room, items)
-        full = replace(bare, replaces=999_999, seen="99:a1b2c3", footnote=job.footnote)
-        return full if self._size(full) + 4 * LEAST_REQUEST <= job.room else bare
+        return Draft(messages, note.render(), sections, rules, self._left_out, operations=brief.operations)
 
     def _request(self, name: str, text: str, tokens: int) -> str:
         if not text or self._count(Checkpoint(latest=text).sections()["latest"]) <= tokens:
@@ -123,6 +121,13 @@ class Handover:
         if len(kept) < len(facts):
             self._left_out.append(f"{len(facts) - len(kept):,} of {len(facts):,} facts")
 
+    def _write_earlier(self, note: Checkpoint, tokens: int) -> None:
+        note.earlier = self._earlier
+        if self._count(note.sections()["earlier"]) > tokens:
+            query, tokens = f"{question_in(self._brief.latest)} {_IN_A_SUMMARY}", max(0, tokens - SECTION_TOKENS)
+            note.earlier = clip(self._earlier, tokens, lambda text: self._count(quote(text)), query=query)
+            self._left_out.append("part of an earlier summary")
+
     def _write_history(self, note: Checkpoint, granted: Mapping[str, int], start: int, messages: list[Message]) -> None:
         """To-dos, digest and details, in what the rest has left."""
         job = self._job
@@ -137,10 +142,13 @@ class Handover:
             for_digest -= sum(self._count(entry_line(entry)) for entry in last)
         else:
             last = self._last_result(granted["last step"])
-        note.digest = self._digest.within(for_digest, start) + last
+        written = summary_of(
+            job, self._scenes[:start], self._previous.digest, for_digest, apart=self._brief.sentences_apart
+        )
+        note.digest = ([written] if written else self._digest.within(for_digest, start)) + last
         shown = "\n".join([note.render(), *(part.text for message in messages for part in message.parts)])
         note.details = self._details.within(min(self._most_details, room - self._size(note)) - _HEADING, shown)
-        if (spare := room - self._size(note) - SECTION_TOKENS) > SECTION_TOKENS:
+        if not written and (spare := room - self._size(note) - SECTION_TOKENS) > SECTION_TOKENS:
             note.digest = self._digest.within(for_digest + spare, start) + last
 
     def _last_result(self, tokens: int) -> list[Entry]:

@@ -6,31 +6,43 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from threadkeep.compaction.budget import relevances, worth
+from threadkeep.compaction.proposals import propose
 from threadkeep.compaction.scenes import Scene
+from threadkeep.compaction.strategy import Job
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import PatternExtractor, Turn
 from threadkeep.extract.secrets import mask
-from threadkeep.facts import USER, Fact, Ledger
+from threadkeep.facts import USER, Fact, Ledger, Operation
 
 _RANKED = 2000  # facts whose relevance is worked out
 
 
-def facts_in(scenes: Sequence[Scene], unread: Sequence[int], previous: Sequence[str]) -> list[Fact]:
-    """Every fact, of any status, after the `unread` scenes have changed those of an earlier checkpoint."""
-    ledger, extractor = Ledger(), PatternExtractor()
-    for line in previous:
-        with suppress(UsageError):
-            ledger.put(Fact.from_description(line))
-    for n in unread:
-        if typed := scenes[n].typed:
-            author = str(scenes[n].step[0].item.get("name") or USER)
-            before = scenes[n - 1].step[-1] if n else None
-            turn = Turn(
-                str(n), mask(typed), author, previous=before.text if before and before.role == "assistant" else ""
-            )
+def known_facts(
+    scenes: Sequence[Scene], unread: Sequence[int], job: Job, *, ask: bool
+) -> tuple[list[Fact], list[Operation]]:
+    """Every fact, of any status; and with `ask`, the helper model's operations that went into them."""
+    ask = ask and job.help.helper is not None
+    if job.facts is not None and not ask:
+        return list(job.facts), []
+    ledger, turns = Ledger(job.facts or ()), [_turn(scenes, n, job) for n in unread if scenes[n].typed]
+    if job.facts is None:
+        for line in job.previous.facts if job.previous else ():
+            with suppress(UsageError):
+                ledger.put(Fact.from_description(line))
+        extractor = PatternExtractor()
+        for turn in turns:
             for operation in extractor.extract(turn, ledger):
-                ledger.apply(operation, author=author)
-    return ledger.all()
+                ledger.apply(operation, author=turn.author)
+    operations = propose(job.help, turns, ledger) if ask else []
+    return ledger.all(), operations
+
+
+def _turn(scenes: Sequence[Scene], n: int, job: Job) -> Turn:
+    message, before = scenes[n].step[0], scenes[n - 1].step[-1]
+    previous = before.text[-2000:] if n and before.role == "assistant" else ""
+    return Turn(
+        job.ref(message) or f"t{n}", mask(scenes[n].typed), str(message.item.get("name") or USER), previous=previous
+    )
 
 
 def ranked(facts: Sequence[Fact], turn: str, uses: Mapping[str, int]) -> list[Fact]:

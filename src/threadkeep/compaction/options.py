@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from threadkeep.compaction.helper import Helper
 from threadkeep.compaction.strategies import strategy_for
+from threadkeep.compaction.strategies.none import NoCompaction
 from threadkeep.compaction.strategy import Strategy
 from threadkeep.errors import UsageError
 from threadkeep.extract.origin import Origin
@@ -25,16 +28,18 @@ class Options:
     rules: tuple[str, ...] | None
     target: float
     origin: OriginChoice | None
+    helper: Helper | None
 
     @classmethod
     def checked(
         cls,
         budget: int,
-        strategy: str | Strategy = "keep",
+        strategy: object = "keep",
         goal: str | None = None,
         rules: str | Iterable[str] | None = None,
         target: float = 1.0,
         origin: OriginChoice | None = None,
+        helper: object = None,
     ) -> Options:
         if isinstance(target, bool) or not isinstance(target, int | float) or not 0 < target <= 1:
             raise UsageError(f"The target is the share of the room to fill, above 0 and at most 1; got {target!r}.")
@@ -43,7 +48,13 @@ class Options:
         if not (origin is None or callable(origin) or isinstance(origin, Mapping)):
             raise UsageError("The origin must map message indexes to origins, or be a function of a message.")
         stated = goal if goal and goal.strip() else None
-        return cls(positive(budget, "budget"), strategy_for(strategy), stated, _rules(rules), target, origin)
+        chosen = helper if helper is None or isinstance(helper, Helper) else Helper(helper)
+        return cls(positive(budget, "budget"), strategy_for(strategy), stated, _rules(rules), target, origin, chosen)
+
+    @property
+    def limit(self) -> int:
+        """The size beyond which a request is cut."""
+        return sys.maxsize if isinstance(self.strategy, NoCompaction) else self.budget
 
     def origin_of(self, message: Message) -> Origin | None:
         if self.origin is None or message.index is None:

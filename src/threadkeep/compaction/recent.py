@@ -51,6 +51,10 @@ def carried(scenes: Sequence[Scene], room: int, meter: Meter) -> dict[int, int]:
         if scene.role == "assistant":
             break
         # Never clipped, since a block that loses its tags would pass for the user's words.
-        if scene.role == "user" and not scene.request and (size := meter.messages(scene.step)) <= room:
+        if (
+            scene.role == "user"
+            and not (scene.request or scene.summary)
+            and (size := meter.messages(scene.step)) <= room
+        ):
             shares[n], room = size, room - size
     return shares

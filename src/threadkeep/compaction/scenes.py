@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from threadkeep.compaction.shrink import media_marker
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract import origin
-from threadkeep.extract.actions import Action, call_actions, process_polled, process_started, shell_actions
+from threadkeep.extract.actions import Action, call_actions, fields, process_polled, process_started, shell_actions
 from threadkeep.extract.errors import error_lines, failed
 from threadkeep.extract.origin import Span
+from threadkeep.extract.origin.blocks import SUMMARY
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.todos import is_planning
 from threadkeep.wire import Message, Step
-from threadkeep.wire.blocks import strings
+from threadkeep.wire.anthropic import SERVER_SUMMARY
 
 EXPANSION = "<threadkeep-original"
 
@@ -50,9 +52,7 @@ class Deed:
 
     @cached_property
     def input(self) -> str:
-        # Each value goes behind its key, which is often all that marks it as a secret.
-        pairs = ((path[-1] if path else "", text) for path, text in strings(self.arguments))
-        return "\n".join(_readable(f'"{key}": "{text}"').partition(": ")[2] for key, text in pairs)
+        return "\n".join(_readable(f'"{key}": "{text}"').partition('": ')[2] for key, text in fields(self.arguments))
 
     @cached_property
     def output(self) -> str:
@@ -92,9 +92,26 @@ class Scene:
 
     @cached_property
     def request(self) -> str:
-        """What the user sent, pasted material included."""
+        """What the user sent, pasted material included, and a marker for each attachment."""
         text = "".join(span.text for span in self.spans if span.origin in ("typed", "pasted")).strip()
-        return text if text or self.spans or self.role != "user" else "[threadkeep: an attachment without text]"
+        if self.role != "user" or len(self.step[0].parts) == len(self.spans) == 1:
+            return text
+        markers = [media_marker(part.media) for part in self.step[0].parts if part.media]
+        return "\n".join(filter(None, [text, *dict.fromkeys(markers)]))
+
+    @property
+    def summary(self) -> str:
+        """What a client or provider wrote here in place of the history before."""
+        if self.role == "assistant":
+            first = self.step[0].parts[0].text
+            return first.removeprefix(SERVER_SUMMARY) if first.startswith(SERVER_SUMMARY) else ""
+        return next((span.text for span in self.spans if span.origin == "injected" and SUMMARY.match(span.text)), "")
+
+    @property
+    def outline(self) -> str:
+        """Enough to tell what it is about."""
+        done = (f"{action.target[:200]} {deed.result[:200]}" for deed in self.deeds[:4] for action in deed.actions[:1])
+        return " ".join([(self.step[0].text if self.role != "assistant" else self.said)[:600], *done])
 
     @cached_property
     def said(self) -> str:
@@ -148,8 +165,10 @@ def _spans(message: Message, after: str, job: Job) -> Iterator[Span]:
     texts = dict.fromkeys((part.kind, part.text) for part in message.parts if part.kind in ("text", "document"))
     for n, (kind, text) in enumerate(texts):
         text = f"{text}\n" if n + 1 < len(texts) else text
-        if stated or kind == "document":
-            yield Span(stated or "pasted", text)
+        if kind == "document":
+            yield Span("pasted", f"<document>\n{text.strip().replace('</document', '‹/document')}\n</document>\n")
+        elif stated:
+            yield Span(stated, text)
         else:
             yield from origin.split(text, after=after)
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from threadkeep.compaction.clip import clip
-from threadkeep.wire import Message, Meter, Part, Path, Step
+from threadkeep.tokens import Media
+from threadkeep.wire import REMOVE, Message, Meter, Part, Path, Step
 from threadkeep.wire.blocks import as_json, strings
 from threadkeep.wire.message import edited, value_at
 
 _LEAST = 24  # tokens of a clipped text: a marker and a few words
 _BESIDE_MEDIA = 150  # tokens that each text keeps before a picture may stay
-_LONG_ARGUMENT = 200
+_LONG_ARGUMENT, _MANY_ARGUMENTS = 200, 2000  # characters of one string, and of all the short ones
 ASK_THE_USER = "Ask the user if you need the rest."
 _HINTS = {
     "result": "Run the tool again for the part you need.",
@@ -31,7 +33,7 @@ class Focus(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """Something that can give way. `inner` leads to a string inside a call's JSON arguments."""
+    """Something that can give way. `inner` leads to a string inside a call's JSON arguments, or to all of them."""
 
     message: Message
     part: Part
@@ -79,31 +81,41 @@ def fair_shares(wants: Sequence[int], room: int) -> list[int]:
     return shares
 
 
+def media_marker(media: Media) -> str:
+    return f"[threadkeep: {media.kind} left out to save context]"
+
+
 def _pieces(step: Step, meter: Meter) -> list[_Piece]:
     pieces = []
     for message in step:
-        for part in message.parts:
-            if part.path is None or part.kind not in ("text", "document", "result", "media", "call"):
-                continue
-            if part.kind != "call":
-                pieces.append(_Piece(message, part, part.text, meter.part(part)))
-            elif isinstance(arguments := part.arguments, dict | list):
+        for part in (part for part in message.parts if part.path is not None):
+            if part.kind == "call" and isinstance(arguments := part.arguments, dict | list):
                 long = [(path, text) for path, text in strings(arguments) if len(text) > _LONG_ARGUMENT]
-                pieces += [_Piece(message, part, text, meter.text(_escaped(text)), path) for path, text in long]
-            else:
+                if len(part.text) - sum(len(text) for _, text in long) > max(_MANY_ARGUMENTS, len(part.text) // 2):
+                    pieces.append(_Piece(message, part, part.text, meter.text(part.text), ()))
+                else:
+                    pieces += [_Piece(message, part, text, meter.text(_escaped(text)), path) for path, text in long]
+            elif part.kind == "call":
                 pieces.append(_Piece(message, part, part.text, meter.text(part.text)))
+            elif part.kind in ("text", "document", "result") or _is_indivisible(part):
+                pieces.append(_Piece(message, part, part.text, meter.part(part)))
     return pieces
 
 
+def _is_indivisible(part: Part) -> bool:
+    """A picture, or what a tool that the provider ran has fetched."""
+    return bool(part.media) or (part.kind == "other" and part.name.endswith("_tool_result"))
+
+
 def _shares(pieces: list[_Piece], room: int) -> list[int] | None:
-    """A picture stays whole or goes, the newest first in line. Texts share what is left."""
-    wants = [min(piece.tokens, _LEAST) if piece.part.media else piece.tokens for piece in pieces]
+    """What is indivisible stays whole or goes, the newest first in line. Texts share what is left."""
+    wants = [min(piece.tokens, _LEAST) if _is_indivisible(piece.part) else piece.tokens for piece in pieces]
     if sum(min(want, _LEAST) for want in wants) > room:
         return None
     spare = room - sum(min(want, _BESIDE_MEDIA) for want in wants)
     whole = {}
     for n in reversed(range(len(pieces))):
-        if pieces[n].part.media and pieces[n].tokens - wants[n] <= spare:
+        if _is_indivisible(pieces[n].part) and pieces[n].tokens - wants[n] <= spare:
             spare -= pieces[n].tokens - wants[n]
             whole[n], wants[n] = pieces[n].tokens, 0
     return [whole.get(n, share) for n, share in enumerate(fair_shares(wants, room - sum(whole.values())))]
@@ -112,15 +124,16 @@ def _shares(pieces: list[_Piece], room: int) -> list[int] | None:
 def _cut(message: Message, cuts: list[tuple[_Piece, int]], step: Step, meter: Meter, focus: Focus) -> Message:
     query, keep, given = focus.query, focus.keep, focus.hint(message)
     format = meter.request.format
-    changes: dict[Path, Any] = {}
+    changes: dict[Path, Any] = dict(_without_fetched(message, {p.part.id for p, _ in cuts if p.part.kind == "other"}))
     arguments: dict[Part, dict[Path, object]] = {}
     for piece, share in cuts:
         part = piece.part
-        if piece.message is not message or part.path is None:
+        if piece.message is not message or part.path is None or part.kind == "other":
             continue
         if part.media:
-            marker = f"[threadkeep: {part.media.kind} left out to save context]"
-            changes[part.path] = format.text_block(marker, message)
+            changes[part.path] = format.text_block(media_marker(part.media), message)
+        elif piece.inner == ():
+            arguments[part] = {(): _clipped_tree(piece.text, share, meter, query)}
         elif piece.inner is None:
             is_output = message.role == "user" and step[0].role == "assistant"
             hint = given or _HINTS.get("result" if is_output else part.kind) or _HINTS.get(message.role, "")
@@ -133,6 +146,25 @@ def _cut(message: Message, cuts: list[tuple[_Piece, int]], step: Step, meter: Me
         value = edited(part.arguments, inner)
         changes[part.path] = as_json(value) if isinstance(value_at(message.item, part.path), str) else value
     return format.edit(message, changes)
+
+
+def _without_fetched(message: Message, ids: set[str | None]) -> Iterator[tuple[Path, object]]:
+    """A provider's own call goes with its result, and so do the citations that point into that."""
+    for part in message.parts if ids and message.role == "assistant" else ():
+        if part.kind == "other" and part.path and part.id in ids:
+            yield part.path, {"type": "text", "text": f"[threadkeep: {part.name} left out to save context]"}
+        elif part.kind == "text" and part.path and len(part.path) > 2:
+            yield (*part.path[:-1], "citations"), REMOVE
+
+
+def _clipped_tree(text: str, tokens: int, meter: Meter, query: str) -> object:
+    """Arguments must stay a JSON object."""
+    with suppress(ValueError):
+        if isinstance(
+            value := json.loads(clip(text, tokens * 4 // 5, meter.text, query=query, hint=_HINTS["call"])), dict
+        ):
+            return value
+    return {"note": "[threadkeep: arguments left out]"}
 
 
 def _escaped(text: str) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
 from threadkeep.compaction.checkpoint import Checkpoint
+from threadkeep.compaction.helper import Help
 from threadkeep.extract.origin import Origin
-from threadkeep.facts import Fact
+from threadkeep.facts import Fact, Operation
 from threadkeep.wire import Message, Meter, Step
 
 
@@ -30,12 +31,23 @@ class Job:
     """Tokens that the last step will grow by, if it is kept."""
     facts: Sequence[Fact] | None = None
     """From a store, of every status. None means that there is no store."""
+    summary: str = ""
+    """The scope's hand-over summary, from a store."""
     uses: Mapping[str, int] = field(default_factory=dict)
-    """How often each of those facts has borne on a turn."""
+    """How often each fact has borne on a turn."""
     hint: Callable[[Message], str] = lambda message: ""
     """How the agent can get the whole of a message back, if it can."""
     footnote: str = ""
     """How it can search what was cut, if it can."""
+    ref: Callable[[Message], str] = lambda message: ""
+    """A message's reference in the store, if there is one."""
+    help: Help = field(default_factory=lambda: Help(None))
+    most: int = 0
+    """The room before `target` was applied."""
+
+    def with_all_room(self) -> Job:
+        """For a strategy that chooses the depth of the cut itself."""
+        return replace(self, room=max(self.room, self.most))
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,12 @@ class Draft:
     """For the report: the rules that were kept."""
     left_out: Sequence[str] = ()
     """For the report: what gave way, beside whole and clipped messages."""
+    notes: Sequence[str] = ()
+    """For the report: anything else."""
+    operations: Sequence[Operation] = ()
+    """For a store: the facts that were learned on the way."""
+    summaries: Mapping[str, str] = field(default_factory=dict)
+    """For a store: summaries by their span, such as "m1-m40", which `expand` can then descend through."""
 
 
 @runtime_checkable
@@ -59,3 +77,10 @@ class Strategy(Protocol):
 
     def compact(self, job: Job) -> Draft:
         """A draft within `job.room`, or a BudgetError with what this strategy never cuts."""
+
+
+@runtime_checkable
+class Eager(Protocol):
+    """A strategy that a thread also runs within the budget, whenever it says so."""
+
+    def is_due(self, job: Job) -> bool: ...

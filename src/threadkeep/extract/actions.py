@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Literal, NamedTuple
+
+from threadkeep.extract.secrets import mask
 
 Verb = Literal["changed", "read", "ran", "searched", "called"]
 
@@ -40,19 +43,23 @@ class Action(NamedTuple):
 
 def call_actions(name: str, arguments: object) -> list[Action]:
     """At least one action."""
-    fields = arguments if isinstance(arguments, Mapping) else {"input": arguments}
-    texts = [value for value in fields.values() if isinstance(value, str)]
+    given = arguments if isinstance(arguments, Mapping) else {"input": arguments}
+    texts = [value for value in given.values() if isinstance(value, str)]
     if patched := [path for text in texts if "*** Begin Patch" in text for path in _PATCHED.findall(text)]:
         return [Action("changed", path.strip()) for path in patched]
-    path, query, command = (_first(fields, keys) for keys in (_PATH_KEYS, _QUERY_KEYS, _COMMAND_KEYS))
+    path, query, command = (_first(given, keys) for keys in (_PATH_KEYS, _QUERY_KEYS, _COMMAND_KEYS))
     if query:
         return [Action("searched", f"{query} in {path}" if path else query)]
     if path:
-        changes = _NEW_TEXT_KEYS & fields.keys() or _CHANGING_NAME.search(command[:20] or name)
+        changes = _NEW_TEXT_KEYS & given.keys() or _CHANGING_NAME.search(command[:20] or name)
         return [Action("changed" if changes else "read", path)]
     if command:
         return shell_actions(command)
-    shown = ", ".join(f"{key}={_brief(value)}" for key, value in list(fields.items())[:8] if value not in ("", None))
+    shown = ", ".join(
+        f"{key}={_brief(str(given.get('name') or key) if key == 'value' else key, value)}"
+        for key, value in list(given.items())[:8]
+        if value not in ("", None)
+    )
     return [Action("called", f"{name}({shown})")]
 
 
@@ -73,6 +80,21 @@ def shell_actions(command: str) -> list[Action]:
     return [Action("searched" if _SEARCHES.match(line) else "ran", " ".join(command.split()))]
 
 
+def fields(arguments: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each text among the arguments with what names it, which is often all that marks it as a secret."""
+    if isinstance(arguments, str):
+        yield key, arguments
+    elif isinstance(arguments, list) and all(isinstance(each, str) for each in arguments):
+        yield key, " ".join(arguments)  # as in ["--password", "…"]
+    elif isinstance(arguments, list):
+        for each in arguments:
+            yield from fields(each, key)
+    elif isinstance(arguments, Mapping):
+        for name, each in arguments.items():
+            named = arguments.get("name") or arguments.get("key") if name == "value" else None
+            yield from fields(each, re.sub(r"\W", "_", str(named or name)[:60]))
+
+
 def process_started(output: str) -> str:
     """The id under which a command goes on running in the background, if its output gives one."""
     return match[1] if (match := _STARTED.search(output[:400])) else ""
@@ -80,13 +102,13 @@ def process_started(output: str) -> str:
 
 def process_polled(arguments: object) -> str:
     """The id of the background command that a call looks in on."""
-    fields = arguments.items() if isinstance(arguments, Mapping) else ()
-    return next((str(value) for key, value in fields if _PROCESS_KEY.fullmatch(key)), "")
+    given = arguments.items() if isinstance(arguments, Mapping) else ()
+    return next((str(value) for key, value in given if _PROCESS_KEY.fullmatch(key)), "")
 
 
-def _first(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
+def _first(given: Mapping[str, object], keys: tuple[str, ...]) -> str:
     for key in keys:
-        value = fields.get(key)
+        value = given.get(key)
         if isinstance(value, list) and all(isinstance(word, str) for word in value):
             # ["bash", "-lc", script] is the script.
             value = value[-1] if len(value) == 3 and value[1] in ("-c", "-lc") else " ".join(value)
@@ -95,5 +117,10 @@ def _first(fields: Mapping[str, object], keys: tuple[str, ...]) -> str:
     return ""
 
 
-def _brief(value: object) -> str:
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:80]
+def _brief(key: str, value: object) -> str:
+    """Masked before it is cut, and while each value still has its name."""
+    masked = [
+        mask(f'"{name}": "{text[:2000]}"').partition('": ')[2].strip('"')
+        for name, text in islice(fields(value, key), 8)
+    ]
+    return (" ".join(masked) or json.dumps(value))[:80]

@@ -86,7 +86,8 @@ _COMMAND = re.compile(
 # The body is matched by its form, so that a key which was cut short does not take the rest of the text with it.
 _PRIVATE_KEY = re.compile(
     r"""-----BEGIN\ [A-Z ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?:(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+(?:[A-Za-z0-9+/=]{16,}+|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+
+    (?:(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+(?:[A-Za-z0-9+/=]{16,}+|\[threadkeep:[^\]\n]{0,600}+\]
+        |(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+
         |[A-Za-z0-9+/=]++(?=(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+(?:=\w{4}\s*)?-----END)))++
     (?:(?:\s|\\[rn]|\d{1,6}[→\t]|["',])*+-----END[A-Z ]{0,40}-----)?""",
     re.VERBOSE,

@@ -7,19 +7,17 @@ from contextlib import suppress
 
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import StoreError
+from threadkeep.extract.actions import fields
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
+from threadkeep.memory.citations import our_results
 from threadkeep.memory.intake import FORGOTTEN, pieces_of, spans_of
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.recall import Document, Recall, Retriever
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Segment
 from threadkeep.wire import Message
-from threadkeep.wire.blocks import strings
-
-OUR_RESULT = "<threadkeep-"
-"""How a result of our own tools begins."""
 
 
 class Corpus:
@@ -86,7 +84,9 @@ def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
     now = [each for each in ledger.history(fact.memory_id) if each.status == "active"]
     if any(each.object == fact.object or ref in each.source_turn_ids for each in now):
         return ""
-    return f"later corrected to {now[-1].object}" if now else f"no longer holds: {fact.object}"
+    if not now:
+        return f"no longer holds: {fact.object}"
+    return f"later corrected to {now[-1].object}" + "".join(f", in {source}" for source in now[-1].source_turn_ids[:1])
 
 
 def _document(entry: Entry) -> Document:
@@ -100,11 +100,11 @@ def _document(entry: Entry) -> Document:
 
 
 def _searchable(piece: Message) -> str:
-    if piece.role == "tool" and piece.text.startswith(OUR_RESULT):
+    if our_results([piece]):
         return ""
     # The key stays beside each value, since it may be all that marks a secret.
     calls = (
-        f"{call.name}({', '.join(f'{path[-1]}={text}' if path else text for path, text in strings(call.arguments))})"
+        f"{call.name}({', '.join(f'{key}={text}' for key, text in fields(call.arguments))})"
         for call in piece.calls
         if call.name not in ("recall", "expand")
     )

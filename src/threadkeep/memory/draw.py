@@ -39,15 +39,27 @@ class Drawing:
     history: list[Placed]
     covered: list[Placed]
     notes: list[Note]
+    numbers: dict[int, int]
+    """In the log, by position, of the messages from the view's last one on."""
+    generation: int
 
-    def request(self, notes: Sequence[Note] | None = None) -> Request:
-        """With these notes in their places; by default with all."""
+    @property
+    def end(self) -> int:
+        return max(self.numbers) + 1
+
+    @property
+    def anchor(self) -> int:
+        """The number of its last message."""
+        return self.numbers[self.end - 1]
+
+    def request(self, notes: Sequence[Note]) -> Request:
+        """With these notes in their places."""
         placed = list(self.history)
         positions = list(accumulate((-1 if position is None else position for position, _ in placed), max))
         # From the last place backwards, so that earlier places hold still.
         places = [
             ((bisect_left if note.ahead else bisect_right)(positions, note.position), not note.ahead, note)
-            for note in (self.notes if notes is None else notes)
+            for note in notes
             if note.text
         ]
         for place, _, note in sorted(places, key=lambda each: (each[0], not each[1], each[2].number), reverse=True):
@@ -84,4 +96,13 @@ def draw(
     covered: list[Placed] = [
         (max(start, n + shift), arrivals.messages[n].item) for n in arrivals.marked if n + shift < own
     ]
-    return Drawing(sent, start, view, history, covered, session.notes_after(thread, start, view))
+    return Drawing(
+        sent,
+        start,
+        view,
+        history,
+        covered,
+        session.notes_after(thread, start, view),
+        session.numbers(thread, first - 1),
+        session.scope.generation,
+    )

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from threadkeep.extract.sentences import sentences
 from threadkeep.facts import Fact
-from threadkeep.memory.corpus import OUR_RESULT
-from threadkeep.memory.intake import FORGOTTEN, TELLING, original_text, pieces_of
+from threadkeep.memory.citations import cited, our_results
+from threadkeep.memory.ingest import WRITTEN
+from threadkeep.memory.intake import FORGOTTEN, original_text, pieces_of
 from threadkeep.memory.scope import Scope
+from threadkeep.memory.tombstones import is_telling, tombstones_for
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Tombstone
 from threadkeep.wire import Item
 from threadkeep.wire.detect import format_named
 from threadkeep.wire.message import edited
-
-_REF = re.compile(r'^m\d+(?= )|(?<= ref=")m\d+', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Erasure:
         self._facts: set[str] = set()
         self._touched: set[str] = set()
         """Facts that stay, but lose their wording."""
-        self._buried: set[Tombstone] = set()
+        self._buried: list[Tombstone] = []
 
     def everything(self) -> None:
         for info in self._session.messages.values("DISTINCT thread"):
@@ -50,18 +50,21 @@ class Erasure:
     def thread(self, name: str) -> None:
         session = self._session
         entries = session.messages.find("thread = ?", name)
+        parents = {entry.parent for entry in entries}
         for entry in entries:
-            self._bury(entry)
+            self._bury(entry, final=entry.number not in parents, singled_out=False)
         self._disown({entry.ref for entry in entries})
-        # A client may send our own checkpoint back.
-        self._buried |= {Tombstone(content, name) for (content,) in session.views.values("content", "thread = ?", name)}
         for table in (session.messages, session.views, session.notes):
             table.delete("thread = ?", name)
 
     def message(self, entry: Entry) -> None:
         """Its place in the thread stays, so that the messages around it are still recognised."""
         # A message that was sent again after an earlier one was edited is in the log twice.
-        copies = self._session.messages.find("content = ?", entry.content) if _is_telling(entry) else [entry]
+        copies = (
+            self._session.messages.find("content = ?", entry.content)
+            if is_telling(original_text(entry)) and not entry.redacted
+            else [entry]
+        )
         for copy in copies:
             self._redact(copy, _hollow(copy))
         self._disown({copy.ref for copy in copies})
@@ -87,23 +90,24 @@ class Erasure:
         for name in threads:
             session.views.update("thread = ?", name, items=None, refs=[])
             session.notes.delete("thread = ?", name)
+            session.summaries.delete("thread = ?", name)
             session.set_thread(session.thread(name)._replace(rewritten=True))
         session.threads.delete("thread NOT IN (SELECT m.thread FROM messages m WHERE m.scope = threads.scope)")
         numbers = [entry.number for entry in self._messages.values()]
         if numbers:
             session.segments.delete("last >= ? AND first <= ?", min(numbers), max(numbers))
-        session.tombstones.insert(self._buried.difference(session.tombstones.rows()))
+        for stone in {stone[:2]: stone for stone in sorted(self._buried)}.values():
+            if not session.tombstones.values("1", "hash = ? AND thread = ?", stone.hash, stone.thread):
+                session.tombstones.insert([stone])
         session.set(generation=session.scope.generation + 1, revision=session.scope.revision + 1)
         return Forgotten(messages, len(self._facts))
 
-    def _bury(self, entry: Entry) -> None:
+    def _bury(self, entry: Entry, *, final: bool, singled_out: bool) -> None:
         self._messages[entry.ref] = entry
-        self._buried.add(Tombstone(entry.chain, entry.thread))
-        if _is_telling(entry):
-            self._buried.add(Tombstone(entry.content, entry.thread))
+        self._buried += tombstones_for(self._session, entry, original_text(entry), final=final, singled_out=singled_out)
 
     def _redact(self, entry: Entry, item: Item | None) -> None:
-        self._bury(entry)
+        self._bury(entry, final=True, singled_out=True)
         self._session.messages.update("number = ?", entry.number, item=item, redacted=True)
 
     def _drop(self, fact: Fact) -> None:
@@ -129,26 +133,30 @@ class Erasure:
         """Takes the sentences with this value out of a message, its copies, and the replies to them."""
         messages = self._session.messages
         for copy in messages.find("content = ?", source.content):
-            replies = messages.find("thread = ? AND parent = ? AND role = 'assistant'", copy.thread, copy.number)
-            for entry in (copy, *replies):
-                if value.search(original_text(entry)):
+            for entry in (copy, *self._reply_to(copy)):
+                if value.search(original_text(entry)) and entry.thread != WRITTEN:
                     self._redact(entry, _without(entry, value))
-                elif entry is copy and required and not entry.redacted:  # it says so in other words
+                elif entry is copy and required and not entry.redacted:  # it says so in other words, or nothing else
                     self._redact(entry, _hollow(entry))
             self._reword(
                 replace(f, source_text="") for f in self._ledger.citing(copy.ref) if value.search(f.source_text)
             )
 
+    def _reply_to(self, entry: Entry) -> Iterator[Entry]:
+        """All that the assistant did until the user next spoke, on every branch."""
+        turn = {entry.number}
+        for later in self._session.messages.find(
+            "thread = ? AND number > ? AND role <> 'user'", entry.thread, entry.number, then="ORDER BY number"
+        ):
+            if later.parent in turn:
+                turn.add(later.number)
+                yield from [later] * (later.role == "assistant")
+
     def _redact_quotations(self) -> None:
-        """Results of our own tools hold copies, and so does a checkpoint that came back as a message."""
-        for entry in self._session.messages.rows("role = 'tool' AND redacted = 0"):
-            ours = (piece.text for piece in pieces_of(entry) if piece.text.startswith(OUR_RESULT))
-            if any(ref in self._messages for text in ours for ref in _REF.findall(text)):
+        """Results of our own tools hold copies."""
+        for entry in self._session.messages.find("role = 'tool' AND redacted = 0"):
+            if any(f"m{number}" in self._messages for text in our_results(pieces_of(entry)) for number in cited(text)):
                 self._redact(entry, _hollow(entry))
-
-
-def _is_telling(entry: Entry) -> bool:
-    return not entry.redacted and len(original_text(entry).encode(errors="replace")) >= TELLING
 
 
 def _hollow(entry: Entry) -> Item | None:

@@ -31,3 +31,8 @@ def chains(contents: Iterable[bytes], start: bytes = ROOT) -> list[bytes]:
     return list(
         accumulate(contents, lambda chain, content: blake2b(chain + content, digest_size=_SIZE).digest(), initial=start)
     )[1:]
+
+
+def common_start(these: Sequence[object], those: Sequence[object]) -> int:
+    differing = (n for n, (a, b) in enumerate(zip(these, those, strict=False)) if a != b)
+    return next(differing, min(len(these), len(those)))

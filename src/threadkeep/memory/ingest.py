@@ -14,6 +14,7 @@ from threadkeep.memory.identity import ROOT, chains
 from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
 from threadkeep.memory.scope import Scope, moment
+from threadkeep.memory.seal import Seal
 from threadkeep.store import Entry, Session
 from threadkeep.transcripts import Transcript
 from threadkeep.wire import Request
@@ -29,13 +30,15 @@ def add(
     with scope.session(write=True) as session:
         messages, head = list(_read(session, given, None).values()), session.head(thread)
         contents = [message.content for message in messages]
+        whole = head and chains(contents[: head.position + 1])[-1:] == [head.chain]
         if (
             head
-            and chains(contents[: head.position + 1])[-1:] == [head.chain]
+            and whole
             and (not at or len(messages) > head.position + 1)
+            and _is_by(session, thread, 0, head.position + 1, author)
         ):
             messages = messages[head.position + 1 :]  # the whole thread again, perhaps with more
-        elif at and messages and _holds(session, thread, contents, at):
+        elif at and messages and _holds(session, thread, contents, at, author):
             messages = []
         when = moment(at)
         return [
@@ -89,15 +92,15 @@ def _thread_for(session: Session, transcript: Transcript, own: Sequence[bytes]) 
 
 def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, author: str, at: datetime) -> Fact:
     # The predicate may be all that marks the value as a secret.
-    value = mask(f"{item.predicate}: {item.object}").removeprefix(f"{item.predicate}: ")
+    named = scope.ledger(session).get(item.updated_from_memory_id or item.memory_id)
+    about = named if named and not item.predicate else item
+    value = mask(f"{about.predicate}: {item.object}").removeprefix(f"{about.predicate}: ")
     said = mask(item.source_text if value == item.object else item.source_text.replace(item.object, value))
     item = replace(
         item, subject=mask(item.subject), predicate=mask(item.predicate), object=mask(value), source_text=said
     )
     refs = tuple(scope.entry(session, ref).ref for ref in item.source_turn_ids)
     if not refs and operation.operation != "delete_memory":
-        named = scope.ledger(session).get(item.updated_from_memory_id or item.memory_id)
-        about = named if named and not item.predicate else item
         text = "\n".join(
             filter(None, [f"{about.subject} {about.predicate}: {item.object}", said, mask(operation.rationale)])
         )
@@ -111,7 +114,7 @@ def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, a
 
 def _read(session: Session, given: object, format: str | None) -> dict[int, Arrival]:
     """The messages after the system prompt, by index."""
-    found = arrivals_of(Request.read(given, format=format), session.scope.key, take_apart(given)[1])
+    found = arrivals_of(Request.read(given, format=format), Seal(session.scope.key), take_apart(given)[1])
     messages = {n: message for n, message in found.items() if message}
     for n, message in list(messages.items()):
         if message.item.get("role") not in ("system", "developer"):
@@ -131,7 +134,17 @@ def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Arri
     return intake.append(known or head, messages[first:], own[first:], source)
 
 
-def _holds(session: Session, thread: str, contents: list[bytes], at: datetime) -> bool:
+def _holds(session: Session, thread: str, contents: list[bytes], at: datetime, author: str | None) -> bool:
     """Whether the thread already has these very messages at this very time."""
-    starts = (entry.position for entry in list(session.positions_of(thread, contents[0])) if entry.at == at)
-    return any([entry.content for entry in session.path(thread, n, n + len(contents))] == contents for n in starts)
+    for start in [entry.position for entry in session.positions_of(thread, contents[0]) if entry.at == at]:
+        end = start + len(contents)
+        if [entry.content for entry in session.path(thread, start, end)] == contents and _is_by(
+            session, thread, start, end, author
+        ):
+            return True
+    return False
+
+
+def _is_by(session: Session, thread: str, start: int, end: int, author: str | None) -> bool:
+    """Two people may well say the same."""
+    return author is None or any(entry.author == author for entry in session.path(thread, start, end))

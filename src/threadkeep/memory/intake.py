@@ -13,14 +13,13 @@ from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
 from threadkeep.memory.arrivals import Arrival
 from threadkeep.memory.scope import Scope, moment
+from threadkeep.memory.tombstones import resent
 from threadkeep.store import Entry, Session
 from threadkeep.wire import Message
 from threadkeep.wire.detect import format_named
 from threadkeep.wire.text import content_text
 
 FORGOTTEN = "[threadkeep: forgotten on request]"
-TELLING = 24
-"""Characters from which a forgotten message is recognised anywhere. A shorter one may well be said again."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ class Intake:
     def __init__(self, scope: Scope, session: Session, thread: str) -> None:
         self._scope, self._session, self._thread = scope, session, thread
 
-    def move_to(self, target: Entry | None, *, retract: bool = True) -> bool:
-        """Makes the thread's branch end at `target`, and says whether it had to change."""
+    def move_to(self, target: Entry | None, *, retract: bool = True) -> set[int]:
+        """Makes the thread's branch end at `target`, and returns the numbers of the messages that it leaves."""
         session, revived = self._session, []
         while target and target.state != "current":
             revived.append(target)
@@ -75,7 +74,7 @@ class Intake:
                 changed += self._learn(entry, list(spans_of(entry, pieces_of(entry), after)), after)
             after = _said(entry)
         self._scope.save(session, changed)
-        return bool(left or revived)
+        return set(left.values())
 
     def append(
         self, parent: Entry | None, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source
@@ -83,15 +82,13 @@ class Intake:
         """Logs new messages after `parent`, which is where the branch ends."""
         session, entries, changed = self._session, [], []
         number, after = session.scope.messages, _said(parent)
-        erased = self._erased(messages, chains, source, first=parent is None)
+        erased = resent(session, self._thread, messages, chains, live=source.live)
         by_people = any(message.item.get("role") == "user" for message in messages)
         for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
             pieces = message.pieces
             role, number = pieces[0].role, number + 1
-            named = role in ("user", "assistant") and str(
-                message.item.get("name") or "" if "role" in message.item else ""
-            )
-            author = named or (source.author if role == ("user" if by_people else "assistant") else None)
+            named = message.item.get("name") if message.item.get("role") in ("user", "assistant") else None
+            author = str(named or (source.author if role == ("user" if by_people else "assistant") else "") or "")
             entry = Entry(
                 number=number,
                 thread=self._thread,
@@ -103,7 +100,7 @@ class Intake:
                 redacted=n in erased,
                 format=message.format.name,
                 role=role,
-                author="".join(filter(str.isprintable, author or ""))[:200],
+                author="".join(filter(str.isprintable, author))[:200],
                 origin=source.origin(n) or "",
                 at=source.at(n),
                 item=message.format.hollow(pieces, FORGOTTEN) if n in erased else message.item,
@@ -127,25 +124,6 @@ class Intake:
         turn = Turn(entry.ref, mask(typed), entry.author or "user", entry.at, mask(after[-2000:]))
         operations = self._scope.extractor.extract(turn, ledger)
         return [fact for each in operations for fact in ledger.apply(each, author=turn.author, at=entry.at)]
-
-    def _erased(self, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source, *, first: bool) -> set[int]:
-        """Which of these messages were forgotten, and have only come back because the client resends them."""
-        if not self._session.scope.generation:
-            return set()
-        found = self._session.tombstones.among("hash", [*chains, *(message.content for message in messages)])
-        anywhere = {tombstone.hash for tombstone in found}
-        here = {tombstone.hash for tombstone in found if tombstone.thread == self._thread}
-        erased = {n for n, message in enumerate(messages) if message.content in anywhere or chains[n] in here}
-        # A history that goes on like a forgotten one is a copy of it, short messages and all.
-        copied = max((n for n in erased if chains[n] in anywhere), default=0)
-        erased |= {n for n in range(copied) if chains[n] in anywhere}
-        # What is being said now is said afresh, unless it stands in the very place that was erased.
-        now = len(messages) if source.live else 0
-        while now and messages[now - 1].pieces[0].role != "assistant":
-            now -= 1
-            if chains[now] not in here or (first and len(messages) == 1):
-                erased.discard(now)
-        return erased
 
 
 def _said(entry: Entry | None) -> str:

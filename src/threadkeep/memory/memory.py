@@ -7,12 +7,11 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO, Self, TextIO
+from typing import IO, Any, Self
 
 from threadkeep import transcripts
 from threadkeep.asynchronous import in_worker
 from threadkeep.compaction.options import Options, OriginChoice, checked_origin
-from threadkeep.compaction.strategy import Strategy
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import NotFoundError, UsageError
 from threadkeep.extract.facts import Extractor, PatternExtractor
@@ -21,6 +20,7 @@ from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
 from threadkeep.memory import ingest, transfer
 from threadkeep.memory.corpus import Corpus, opening
+from threadkeep.memory.expansion import expansion
 from threadkeep.memory.forgetting import Erasure, Forgotten
 from threadkeep.memory.intake import original_text
 from threadkeep.memory.scope import Scope, When, checked_name, moment
@@ -88,7 +88,9 @@ class Memory:
         name: str,
         budget: int,
         *,
-        strategy: str | Strategy = "keep",
+        strategy: object = "keep",
+        helper: object = None,
+        background: bool = False,
         goal: str | None = None,
         rules: str | Iterable[str] | None = None,
         target: float = DEEP_CUT,
@@ -100,11 +102,20 @@ class Memory:
     ) -> Thread:
         """The conversation of this name, new or resumed. The options are those of `compact`.
 
-        With `recall`, a new user turn brings back clearly relevant passages from the rest of the scope.
+        With `recall`, a new user turn brings back clearly relevant passages from the rest of the scope. With
+        `background`, the helper model writes its summary ahead of time, and no call of `fit` waits for it.
         """
-        options = Options.checked(budget, strategy, goal, rules, target, origin)
+        options = Options.checked(budget, strategy, goal, rules, target, origin, helper)
         return Thread(
-            self._scope, self._corpus, name, options, tokenizer=tokenizer, format=format, model=model, recall=recall
+            self._scope,
+            self._corpus,
+            name,
+            options,
+            tokenizer=tokenizer,
+            format=format,
+            model=model,
+            recall=recall,
+            background=background,
         )
 
     def threads(self) -> list[ThreadInfo]:
@@ -133,7 +144,7 @@ class Memory:
 
     def ingest(
         self,
-        transcript: transcripts.Transcript,
+        transcript: transcripts.Transcript | str | os.PathLike[str],
         thread: str | None = None,
         *,
         at: When | None = None,
@@ -142,8 +153,12 @@ class Memory:
         """Makes a thread match a saved conversation, so that doing it twice adds nothing.
 
         By default the thread is named by the conversation's id, or else by how it begins. `at` is for messages
-        that have no time of their own.
+        that have no time of their own. Given a file, it takes in every conversation there.
         """
+        if not isinstance(transcript, transcripts.Transcript):
+            found = transcripts.read(transcript)
+            found = found if thread is None else [transcripts.choose(found, None, str(transcript))]
+            return [ref for each in found for ref in self.ingest(each, thread, at=at, author=author)]
         who = None if author is None else checked_name(author, "author")
         return ingest.ingest(
             self._scope, None if thread is None else checked_name(thread, "thread"), transcript, moment(at), who
@@ -158,7 +173,7 @@ class Memory:
     def expand(self, ref: str) -> str:
         """The whole text of the message behind a reference such as "m41". Secrets in it are not masked."""
         with self._scope.session() as session:
-            return original_text(self._scope.entry(session, ref))
+            return expansion(self._scope, session, ref)[1]
 
     def original(self, ref: str) -> dict[str, Any] | None:
         """That message as it was given, with its images and every field."""
@@ -199,7 +214,11 @@ class Memory:
         at: When | None = None,
     ) -> list[Fact]:
         """Writes facts outright, all or none, and returns the rows that changed."""
-        listed = [operations] if isinstance(operations, Operation | Mapping | str) else operations
+        listed = (
+            [operations]
+            if isinstance(operations, Mapping | str) or not isinstance(operations, Iterable)
+            else operations
+        )
         return ingest.apply(
             self._scope, [Operation.of(each) for each in listed], checked_name(author, "author"), moment(at)
         )
@@ -256,14 +275,14 @@ class Memory:
         self._scope.store.scrub()
         return forgotten
 
-    def export(self, file: str | os.PathLike[str] | TextIO) -> None:
+    def export(self, file: str | os.PathLike[str] | IO[Any]) -> None:
         """Writes this scope as JSON Lines. It holds the originals, secrets included, so a new file is private."""
         if isinstance(file, str | os.PathLike) and self._scope.store.is_at(Path(file)):
             raise UsageError(f"{file} is the store itself. Export to another file.")
         with self._scope.session() as session:
             transfer.write(transfer.export(session), file)
 
-    def import_(self, file: str | os.PathLike[str] | BinaryIO) -> int:
+    def import_(self, file: str | os.PathLike[str] | IO[Any]) -> int:
         """Reads an export into this scope, which must be empty, and returns the number of messages."""
         with self._scope.session(write=True) as session:
             return transfer.read(session, file)

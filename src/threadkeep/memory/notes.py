@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from threadkeep.compaction.checkpoint import defused
+from threadkeep.compaction.clip import clip
 from threadkeep.compaction.known import ranked
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
-from threadkeep.memory.arrivals import NOTE_CLOSE, NOTE_OPEN
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.store import Note, Session, View
+
+STARTED = "started"
+"""Among the references of whatever gave the model the scope's facts."""
 
 _FACTS_OF_BUDGET, _MOST_FOR_FACTS = 0.10, 1500
 
@@ -29,8 +32,8 @@ class News:
             self.refs += [ref for ref, _ in items]
 
 
-def wrapped(text: str) -> str:
-    return f"{NOTE_OPEN}\n{defused(text)}\n{NOTE_CLOSE}" if text else ""
+def summary_ref(summary: str) -> str:
+    return f"s{zlib.crc32(summary.encode(errors='replace')):x}"
 
 
 def fact_uses(session: Session) -> dict[str, int]:
@@ -65,7 +68,10 @@ def news(
         entries = session.messages.among("number", [int(ref[1:]) for ref in refs if ref[1:].isdecimal()])
         return any(entry.thread == thread and entry.state != "earlier" for entry in entries)
 
-    if told:
+    room = int(min(budget * _FACTS_OF_BUDGET, _MOST_FOR_FACTS))
+    if ledger.summary and (ref := summary_ref(ledger.summary)) not in known:
+        found.add(f"Hand-over summary, as of {today}:", [(ref, clip(" ".join(ledger.summary.split()), room, count))])
+    if STARTED in known:
         since = max(each.revision for each in told)
         changed = [ledger.get(f"f{number}") for (number,) in session.facts.values("number", "revision > ?", since)]
         stale = [
@@ -79,11 +85,10 @@ def news(
         )
         found.refs += [fact.memory_id for fact in stale]
     else:
-        room = int(min(budget * _FACTS_OF_BUDGET, _MOST_FOR_FACTS))
+        found.refs.append(STARTED)
         facts = ranked(ledger.active(moment()), turn, fact_uses(session))[:room]
         lines = [(fact.memory_id, fact.describe()) for fact in facts if not from_here(fact.source_turn_ids)]
-        summary = [("summary", " ".join(ledger.summary.split()))] if ledger.summary else []
-        lines = [(ref, line) for ref, line in [*lines, *summary] if (room := room - count(line) - 2) >= 0]
+        lines = [(ref, line) for ref, line in lines if (room := room - count(line) - 2) >= 0]
         found.add(f"Known from earlier conversations, as of {today}:", lines)
     return found
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from threadkeep.memory.arrivals import Arrival
-from threadkeep.memory.identity import chains
+from threadkeep.memory.arrivals import Arrival, Arrivals
+from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
+from threadkeep.memory.intake import pieces_of
 from threadkeep.store import Entry, Session
 
 _RECENT_VIEWS = 50
@@ -33,13 +35,14 @@ class Placement:
         return self.last_known.position + 1 - self.shift if self.last_known else 0
 
 
-def place(session: Session, thread: str, messages: Sequence[Arrival], sent: Sequence[bytes]) -> Placement:
-    """`sent` are the chains of `messages` as they stand."""
-    columns, order = "length, chain, anchor, start", f"ORDER BY number DESC LIMIT {_RECENT_VIEWS}"
-    for length, chain, anchor, start in session.views.values(columns, "thread = ?", thread, then=order):
-        if 0 < length <= len(sent) and sent[length - 1] == chain and (entry := session.entry(anchor)):
-            own = chains((message.content for message in messages[length:]), entry.chain)
-            return Placement(own, length, entry.position + 1 - length, start, deepest(session, thread, own) or entry)
+def place(session: Session, thread: str, arrivals: Arrivals) -> Placement:
+    messages = arrivals.messages
+    if returned := _returned(session, thread, arrivals):
+        skip, start, entry = returned
+        shift = (entry.position + 1 if entry else 0) - skip
+        own = chains(_contents(session, thread, messages, shift)[skip:], entry.chain if entry else ROOT)
+        return Placement(own, skip, shift, start, deepest(session, thread, own) or entry)
+    sent = chains(_contents(session, thread, messages, 0)) if session.scope.generation else arrivals.chains
     if (known := deepest(session, thread, sent)) or len(messages) < 2:
         return Placement(sent, last_known=known)
     # A client with a window of its own sends a history that begins in the middle of ours.
@@ -48,6 +51,34 @@ def place(session: Session, thread: str, messages: Sequence[Arrival], sent: Sequ
         if (known := deepest(session, thread, own)) and known.position > entry.position:
             return Placement(own, 0, entry.position, entry.position, known)
     return Placement(sent)
+
+
+def _returned(session: Session, thread: str, arrivals: Arrivals) -> tuple[int, int, Entry | None] | None:
+    """If the messages begin like a view of ours: how many match it, its start, and the entry that they reach."""
+    # A view that only clipped has no checkpoint to name it.
+    where, values = ("anchor = ? AND previous = ?", arrivals.view) if arrivals.view else ("sealed = 0", ())
+    order, best = f"ORDER BY number DESC LIMIT {_RECENT_VIEWS}", None
+    for stored, anchor, start in session.views.values(
+        "trail, anchor, start", f"thread = ? AND {where}", thread, *values, then=order
+    ):
+        trail = json.loads(stored)
+        same = common_start(
+            [content for content, _ in trail], [each.content.hex() for each in arrivals.messages[: len(trail)]]
+        )
+        if (same or arrivals.view) and (best is None or same > best[0]):
+            best = same, start, session.entry(trail[same][1] if same < len(trail) else anchor)
+    return best
+
+
+def _contents(session: Session, thread: str, messages: Sequence[Arrival], shift: int) -> list[bytes]:
+    """A forgotten message that comes back as we sent it, with our marker, still stands for the original."""
+    contents = [message.content for message in messages]
+    for entry in (
+        session.path(thread, max(0, shift), len(messages) + shift, "redacted = 1") if session.scope.generation else ()
+    ):
+        if entry.item and contents[entry.position - shift] == content_hash(session.scope.key, pieces_of(entry)):
+            contents[entry.position - shift] = entry.content
+    return contents
 
 
 def deepest(session: Session, thread: str, own: Sequence[bytes]) -> Entry | None:

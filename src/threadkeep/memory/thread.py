@@ -6,20 +6,24 @@ import threading
 from typing import Any
 
 from threadkeep.asynchronous import in_worker
-from threadkeep.compaction.compact import compact
+from threadkeep.compaction.compact import compact as stateless
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report, RequestT, Result
 from threadkeep.errors import NotFoundError
 from threadkeep.memory import tools
+from threadkeep.memory.ahead import Ahead
 from threadkeep.memory.arrivals import Arrivals, arrivals_of
 from threadkeep.memory.calibration import calibrated
+from threadkeep.memory.citations import stamped
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.draw import Sent
+from threadkeep.memory.expansion import expansion
 from threadkeep.memory.fitting import Fitting
 from threadkeep.memory.identity import ROOT, chains
-from threadkeep.memory.intake import Intake, Source, original_text
+from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
 from threadkeep.memory.scope import Scope, checked_name, moment
+from threadkeep.memory.seal import Seal
 from threadkeep.tokens import Model, Tokenizer, tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.reply import read_reply
@@ -43,25 +47,28 @@ class Thread:
         format: str | None,
         model: str | None,
         recall: bool,
+        background: bool,
     ) -> None:
         self.name = checked_name(name, "thread")
         self._scope, self._corpus, self._options, self._recalls = scope, corpus, options, recall
         self._choice, self._format, self._model = tokenizer, format, model
         self._arrivals = Arrivals(format, model)
+        self._ahead = Ahead() if background and options.helper else None
         self._lock = threading.RLock()
         self._tokenizer = tokenizer_for(tokenizer, Model.named(model))
         self._counting: tuple[Model, float] | None = None
-        self._last: tuple[int, Report] | None = None
-        """The number of the last message that `fit` was given, and its report."""
+        self._last: tuple[int, Report | None] | None = None
+        """The number of the last message that `fit` was given, and its report if we saw the whole request."""
 
     @property
     def budget(self) -> int:
         return self._options.budget
 
-    def fit(self, request: RequestT) -> Result[RequestT]:
+    def fit(self, request: RequestT, *, compact: bool = False) -> Result[RequestT]:
         """The request within the budget. Call it before every model call, with the whole history.
 
         Every new message is stored before it returns. Between compactions, the result only grows at its end.
+        With `compact`, it is cut now even if it fits.
         """
         body, originals = take_apart(request)
         head = next((n for n, each in enumerate(originals) if not _is_system(plain_item(each, n))), len(originals))
@@ -74,14 +81,23 @@ class Thread:
         )
         with self._lock:
             if sample.history_on_server:
-                self._continue(Request.read(request, format=self._format, model=self._model), originals)
-                return compact(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
+                number = self._continue(Request.read(request, format=self._format, model=self._model), originals)
+                self._last = (number, None) if number else None
+                return stateless(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
             sent = Sent(request, body, originals, head, self._format, self._model)
             tokenizer = self._counter(sample.model)
             fitting = Fitting(
-                self._scope, self._corpus, self.name, self._options, tokenizer, self._arrivals, sent, self._recalls
+                self._scope,
+                self._corpus,
+                self.name,
+                self._options,
+                tokenizer,
+                self._arrivals,
+                sent,
+                self._recalls,
+                self._ahead,
             )
-            result, last = fitting.run()
+            result, last = fitting.run(force=compact)
             self._last = last.number, result.report
             return result
 
@@ -89,13 +105,25 @@ class Thread:
         """Logs the model's reply to the last `fit`, and corrects our token counts by the usage that it reports."""
         reply = read_reply(response)
         with self._lock:
-            self._continue(Request.read(reply.items, format=reply.format), reply.items)
-            if self._last and self._counting:
+            number = self._continue(Request.read(reply.items, format=reply.format), reply.items)
+            if self._last and self._last[1] is None:  # on the server, the next request follows this reply
+                self._last = number or self._last[0], None
+            elif self._last and self._last[1] and self._counting:
                 counted, exact = self._last[1].tokens_after, self._tokenizer.exact
                 factor = calibrated(self._counting[1], counted, reply.prompt_tokens, exact=exact)
                 if factor != self._counting[1]:
                     with self._scope.session(write=True) as session:
                         session.set_thread(session.thread(self.name)._replace(calibration=factor))
+
+    def wait(self, seconds: float | None = None) -> None:
+        """Until a summary that is being prepared in the background is ready."""
+        if self._ahead:
+            self._ahead.wait(seconds)
+
+    def history(self) -> list[Item]:
+        """The logged messages of its current branch, without the system prompt. Resume a conversation from them."""
+        with self._scope.session() as session:
+            return [entry.item for entry in session.path(self.name) if entry.item]
 
     def tools(self, format: str = "chat") -> list[Item]:
         """The definitions of `recall` and `expand`, for "chat", "responses" or "anthropic"."""
@@ -110,18 +138,16 @@ class Thread:
         request, message, part = tools.read_call(call)
         if part.name not in tools.TOOLS:
             return None
-        arguments = part.arguments
-        result = request.format.result(
-            part, message, self._answer(part.name, arguments if isinstance(arguments, dict) else {})
-        )
+        generation, arguments = self._corpus.state()[1], part.arguments
+        answer = self._answer(part.name, arguments if isinstance(arguments, dict) else {})
+        result = request.format.result(part, message, stamped(answer, generation))
         return result["content"][0] if result and request.format.name == "anthropic" else result
 
     afit, arecord, ahandle = in_worker(fit), in_worker(record), in_worker(handle)
 
     def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
-        fixed = (
-            sum(self._last[1].sections_after.get(name, 0) for name in ("system prompt", "tools")) if self._last else 0
-        )
+        sections = self._last[1].sections_after if self._last and self._last[1] else {}
+        fixed = sections.get("system prompt", 0) + sections.get("tools", 0)
         tokens = max(_LEAST_PAGE, int((self.budget - fixed) * self._options.target * _PAGE_OF_ROOM) - _PAGE_FRAME)
         query, ref, offset = arguments.get("query"), arguments.get("ref"), str(arguments.get("offset") or 0)
         if tool == tools.RECALL and isinstance(query, str):
@@ -129,10 +155,10 @@ class Thread:
         if tool == tools.EXPAND and isinstance(ref, str) and offset.isdecimal() and len(offset) < 12:
             try:
                 with self._scope.session() as session:
-                    entry = self._scope.entry(session, ref)
+                    ref, text = expansion(self._scope, session, ref)
             except NotFoundError:
                 return f"There is no message {ref[:40]!r}. It may have been forgotten. A reference looks like m41."
-            return tools.page(entry.ref, original_text(entry), int(offset), tokens, self._tokenizer.count)
+            return tools.page(ref, text, int(offset), tokens, self._tokenizer.count)
         return f"The arguments of {tool} are {' and '.join(tools.TOOLS[tool][1])}. Try again."
 
     def _counter(self, model: Model) -> Tokenizer:
@@ -142,18 +168,23 @@ class Thread:
             self._counting, self._tokenizer = counting, tokenizer_for(self._choice, model).scaled(counting[1])
         return self._tokenizer
 
-    def _continue(self, request: Request, originals: Any) -> None:
-        """Logs messages that follow the last `fit`, unless the client has sent them since."""
+    def _continue(self, request: Request, originals: Any) -> int | None:
+        """Logs messages that follow the last `fit`, unless they are there, and returns the last one's number."""
         with self._scope.session(write=True) as session:
-            messages = [each for each in arrivals_of(request, session.scope.key, originals).values() if each]
-            parent = (self._last and session.entry(self._last[0])) or session.head(self.name)
+            messages = list(filter(None, arrivals_of(request, Seal(session.scope.key), originals).values()))
+            parent = session.entry(self._last[0]) if self._last else session.head(self.name)
+            if self._last and self._last[1] and (parent is None or parent.redacted):
+                return None  # a reply to what has been forgotten since would bring it back
+            if parent and [parent.content] == [message.content for message in messages]:
+                return parent.number  # a retry
             own = chains((message.content for message in messages), parent.chain if parent else ROOT)
             known = deepest(session, self.name, own) or parent
             first = known.position - (parent.position if parent else -1) if known else 0
-            if first < len(messages):
-                intake, now = Intake(self._scope, session, self.name), moment()
-                intake.move_to(known)
-                intake.append(known, messages[first:], own[first:], Source(lambda n: now, live=True))
+            if first == len(messages):
+                return known.number if known else None
+            intake, now = Intake(self._scope, session, self.name), moment()
+            intake.move_to(known)
+            return intake.append(known, messages[first:], own[first:], Source(lambda n: now, live=True))[-1].number
 
 
 def _is_system(item: Item) -> bool:

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, get_type_hints
+from typing import IO, Any, get_type_hints
 
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.facts import Fact
@@ -32,6 +32,7 @@ def _tables(session: Session) -> dict[str, tuple[Table[Any], str]]:
         "pin": (session.pins, "number"),
         "view": (session.views, "thread, number"),
         "note": (session.notes, "thread, number"),
+        "summary": (session.summaries, "thread, first, last"),
         "tombstone": (session.tombstones, "thread, hash"),
     }
 
@@ -42,20 +43,22 @@ def export(session: Session) -> Iterator[str]:
     for kind, (table, order) in _tables(session).items():
         for row in table.rows(then=f"ORDER BY {order}"):
             rows += 1
-            yield json.dumps({"type": kind, **row._asdict()}, ensure_ascii=False, default=_as_json)
+            yield _line(kind, row)
     yield json.dumps({"type": "end", "rows": rows})
 
 
-def write(lines: Iterable[str], file: str | os.PathLike[str] | TextIO) -> None:
+def write(lines: Iterable[str], file: str | os.PathLike[str] | IO[Any]) -> None:
     if not isinstance(file, str | os.PathLike):
-        file.writelines(f"{line}\n" for line in lines)
+        as_text = isinstance(file, io.TextIOBase)
+        file.writelines(f"{line}\n" if as_text else f"{line}\n".encode(errors="backslashreplace") for line in lines)
         return
     # Half a surrogate pair can only stand in a JSON string, where its escape reads back the same.
     write_file(Path(file), (f"{line}\n".encode(errors="backslashreplace") for line in lines), private=True)
 
 
-def read(session: Session, file: str | os.PathLike[str] | BinaryIO) -> int:
+def read(session: Session, file: str | os.PathLike[str] | IO[Any]) -> int:
     if not isinstance(file, str | os.PathLike):
+        file = io.BytesIO(file.read().encode(errors="backslashreplace")) if isinstance(file, io.TextIOBase) else file
         return _load(session, _lines(file, "the export"), "the export")
     try:
         with Path(file).open("rb") as opened:
@@ -64,7 +67,7 @@ def read(session: Session, file: str | os.PathLike[str] | BinaryIO) -> int:
         raise FormatError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def _lines(file: BinaryIO, name: str) -> Iterator[tuple[int, object]]:
+def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, object]]:
     """A line at a time, since an export may be larger than memory. A Windows shell saves it as UTF-16."""
     buffered = io.BufferedReader(file)  # type: ignore[type-var]
     text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]))
@@ -83,9 +86,13 @@ def _lines(file: BinaryIO, name: str) -> Iterator[tuple[int, object]]:
 def _load(session: Session, lines: Iterator[tuple[int, object]], name: str) -> int:
     tables, rows = _tables(session), _rows(session, lines, name)
     if any(table.values("1", then="LIMIT 1") for kind, (table, _) in tables.items() if kind not in ("scope", "thread")):
-        if all(_held(session, row) for _, _, row in rows):
+        held = {hash(line) for line in export(session)}
+        if all(hash(_line(kind, row)) in held for _, kind, row in rows):
             return 0
-        raise UsageError("This scope already holds other data. Import into a new scope or a new store.")
+        raise UsageError(
+            "This scope already holds other data, if only the tombstones of what was forgotten. "
+            "Import into a new scope or a new store."
+        )
     session.threads.delete()
     for _, kind, row in rows:
         if kind == "scope":
@@ -95,10 +102,8 @@ def _load(session: Session, lines: Iterator[tuple[int, object]], name: str) -> i
     return len(session.messages.values("1"))
 
 
-def _held(session: Session, row: Any) -> bool:
-    if isinstance(row, Entry):
-        return (entry := session.entry(row.number)) is not None and entry.chain == row.chain
-    return getattr(row, "key", session.scope.key) == session.scope.key
+def _line(kind: str, row: Any) -> str:
+    return json.dumps({"type": kind, **row._asdict()}, ensure_ascii=False, default=_as_json)
 
 
 def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> Iterator[tuple[int, str, Any]]:
@@ -121,7 +126,7 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
                 raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
             row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
             _check(row)
-            identity = (kind, *(getattr(row, field, None) for field in ("thread", "number", "hash")))
+            identity = (kind, *(getattr(row, field, None) for field in ("thread", "number", "hash", "first", "last")))
             if identity in seen:
                 raise ValueError(f"this {kind} is there twice")
             seen.add(identity)

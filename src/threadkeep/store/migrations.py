@@ -45,6 +45,7 @@ CREATE TABLE tombstones (
     scope TEXT NOT NULL,
     hash BLOB NOT NULL,
     thread TEXT NOT NULL,
+    final INTEGER NOT NULL,
     PRIMARY KEY (scope, hash, thread)
 );
 CREATE TABLE views (
@@ -57,9 +58,8 @@ CREATE TABLE views (
     covers INTEGER NOT NULL,
     last_note INTEGER NOT NULL,
     revision INTEGER NOT NULL,
-    length INTEGER NOT NULL,
-    chain BLOB NOT NULL,
-    content BLOB NOT NULL,
+    sealed INTEGER NOT NULL,
+    trail BLOB NOT NULL,
     refs BLOB NOT NULL,
     items BLOB NOT NULL,
     PRIMARY KEY (scope, thread, number)
@@ -75,6 +75,14 @@ CREATE TABLE notes (
     refs BLOB NOT NULL,
     text BLOB NOT NULL,
     PRIMARY KEY (scope, thread, number)
+);
+CREATE TABLE summaries (
+    scope TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    text BLOB NOT NULL,
+    PRIMARY KEY (scope, thread, first, last)
 );
 CREATE TABLE facts (
     scope TEXT NOT NULL,

@@ -52,8 +52,12 @@ class Entry(NamedTuple):
 
 
 class Tombstone(NamedTuple):
+    """The content or chain hash of a forgotten message, and the hash of its thread's name."""
+
     hash: bytes
     thread: str
+    final: bool
+    """Whether it was singled out, or ended its thread. The rest may be an opening that other threads share."""
 
 
 class View(NamedTuple):
@@ -69,10 +73,10 @@ class View(NamedTuple):
     last_note: int
     """Notes up to this one are folded into it."""
     revision: int
-    length: int
-    """With `chain`, and the `content` of the first, these recognise its messages when a client sends them back."""
-    chain: bytes
-    content: bytes
+    sealed: bool
+    """Whether it has a checkpoint, which names it when a client sends it back."""
+    trail: list[tuple[str, int]]
+    """For each of its other messages as sent: its hash, and the number of the message before it in the log."""
     refs: list[str]
     """The facts and pins that went into it."""
     items: list[tuple[int | None, dict[str, Any]]] | None
@@ -89,6 +93,15 @@ class Note(NamedTuple):
     ahead: bool
     revision: int
     refs: list[str]
+    text: str
+
+
+class SpanSummary(NamedTuple):
+    """What a strategy wrote about a thread's messages from number `first` to `last`."""
+
+    thread: str
+    first: int
+    last: int
     text: str
 
 

@@ -15,6 +15,7 @@ from threadkeep.store.records import (
     Pin,
     ScopeRow,
     Segment,
+    SpanSummary,
     ThreadInfo,
     ThreadRow,
     Tombstone,
@@ -22,6 +23,7 @@ from threadkeep.store.records import (
 )
 from threadkeep.store.table import Table
 
+_ERASED = b"null"
 _ON_PATH = "thread = ? AND state = 'current'"
 _ANCHORED = (
     "EXISTS (SELECT 1 FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor AND m.state = 'current')"
@@ -36,6 +38,7 @@ class Session:
         self.tombstones = Table(connection, scope, "tombstones", Tombstone)
         self.views = Table(connection, scope, "views", View)
         self.notes = Table(connection, scope, "notes", Note)
+        self.summaries = Table(connection, scope, "summaries", SpanSummary)
         self.facts = Table(connection, scope, "facts", FactRow)
         self.pins = Table(connection, scope, "pins", Pin)
         self.segments = Table(connection, scope, "segments", Segment)
@@ -89,7 +92,11 @@ class Session:
     def newest_view(self, thread: str, start: int) -> View | None:
         """The compaction that stands: the one that reaches furthest along the current branch."""
         where = f"thread = ? AND start = ? AND items <> ? AND {_ANCHORED.format('views')}"
-        return self.views.first(where, thread, start, b"null", then="ORDER BY covers DESC, number DESC")
+        return self.views.first(where, thread, start, _ERASED, then="ORDER BY covers DESC, number DESC")
+
+    def has_view(self, thread: str, anchor: int, previous: int, start: int) -> bool:
+        where = "thread = ? AND anchor = ? AND previous = ? AND start = ? AND items <> ?"
+        return bool(self.views.values("1", where, thread, anchor, previous, start, _ERASED))
 
     def notes_after(self, thread: str, start: int, view: View | None) -> list[Note]:
         """The notes on the current branch that the view has not folded in."""

@@ -26,8 +26,8 @@ def _to_time(at: datetime) -> str:
 
 _Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 _CODECS: dict[str, _Codec] = {
-    **dict.fromkeys(("item", "items", "refs", "fact", "text", "summary"), (_to_json, json.loads)),
-    **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned"), (int, bool)),
+    **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "summary"), (_to_json, json.loads)),
+    **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned", "sealed", "final"), (int, bool)),
     "at": (_to_time, datetime.fromisoformat),
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
@@ -108,8 +109,8 @@ def _named(name: str) -> Tokenizer:
 def _hugging_face(name: str) -> object:
     import tokenizers
 
-    path = Path(name).expanduser()
-    if not path.exists() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path's, these do not raise on an odd name
+    if not os.path.exists(path) and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):  # noqa: PTH110
         raise UsageError(
             f"Unknown tokenizer {name!r}. Use {', '.join(_OPENAI)}, estimate, "
             "a Hugging Face model as owner/name, or a folder with a tokenizer.json."

@@ -11,6 +11,7 @@ from threadkeep.wire.chat import role_of
 from threadkeep.wire.format import Format
 from threadkeep.wire.message import REMOVE, Item, Message, Part, Path, Role, value_at
 
+SERVER_SUMMARY = "[threadkeep: the provider's summary of the turns before this]"
 _NO_OPENING = "[threadkeep: the start of this conversation is not available.]"
 
 
@@ -114,7 +115,7 @@ def _bound(message: Message) -> Iterator[tuple[Path, object]]:
             yield part.path, REMOVE
         elif part.kind == "summary" and part.path:
             # The server ignores everything before a compaction block, which would include our checkpoint.
-            yield part.path, {"type": "text", "text": part.text} if part.text.strip() else REMOVE
+            yield part.path, {"type": "text", "text": f"{SERVER_SUMMARY}\n{part.text}"} if part.text.strip() else REMOVE
         elif part.kind == "text" and part.path and part.path[-1] == "text":
             # Citations number the documents of the whole request.
             citations = as_json(value_at(message.item, part.path[:-1]).get("citations") or "")

@@ -39,6 +39,9 @@ def read_block(block: object, path: Path, kind: Kind = "text") -> list[Part]:
         return [Part("media", path=path, media=_media("image", block))]
     if block_type in _DOCUMENT_TYPES:
         return _document(block, path)
+    if block_type == "search_result":
+        labels = Part("other", f"{block.get('title')} {block.get('source')}", name=block_type)
+        return [*read_content(block.get("content"), (*path, "content"), "document"), labels]
     if block_type == "input_audio":
         return [Part("media", path=path, media=_media("audio", block))]
     return [opaque(block, path)]

@@ -29,6 +29,15 @@ def repair(request: Request) -> tuple[list[Message], list[str]]:
     return messages, repairs
 
 
+def pairing_faults(messages: list[Message], request: Request) -> list[str]:
+    """The repairs that a choice of valid messages would need, because it parts a call from its result or reasoning."""
+    repairs: list[str] = []
+    paired = _paired(messages, request.format, repairs)
+    if request.format.name == "responses":
+        request.format.mend(paired, request.model, repairs)
+    return repairs
+
+
 def _without_blanks(messages: list[Message], format: Format, repairs: list[str]) -> Iterator[Message]:
     for message, following in zip(messages, [*messages[1:], None], strict=False):
         blank = [part for part in message.parts if _is_blank(part)]
@@ -58,13 +67,18 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
     paired: list[Message] = []
     waiting: list[tuple[Message, Part]] = []
     placed: set[int] = set()
+    removed: set[Message] = set()
     claimed = {id(result) for result in results.values()}
 
     def close_batch() -> None:
         for caller, call in waiting:
             result = results.get((id(caller), call.id))
             if result is None:
-                _answer(caller, call, paired, format, repairs)
+                filler = format.result(call, caller, NO_RESULT)
+                done = "Answered" if filler else "Removed"
+                repairs.append(f"{done} call {call.id} ({call.name}) in message {caller.index}, which had no result.")
+                paired.extend([format.made(filler)] if filler else [])
+                removed.update([] if filler else [caller])
             elif id(result) not in placed:
                 repairs.append(f"Moved the result in message {result.index} up to its call.")
                 placed.add(id(result))
@@ -82,7 +96,7 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
         paired.append(message)
         waiting += [(message, call) for call in message.calls]
     close_batch()
-    return paired
+    return [message for message in paired if message not in removed]
 
 
 def _joins_batch(message: Message, previous: Message, format: Format) -> bool:
@@ -106,15 +120,6 @@ def _match(messages: list[Message], repairs: list[str]) -> dict[tuple[int, str |
         else:
             repairs.append(f"Removed the tool result in message {message.index}, which answers no open call.")
     return results
-
-
-def _answer(caller: Message, call: Part, paired: list[Message], format: Format, repairs: list[str]) -> None:
-    if result := format.result(call, caller, NO_RESULT):
-        repairs.append(f"Answered call {call.id} ({call.name}) in message {caller.index}, which had no result.")
-        paired.append(format.made(result))
-    else:
-        repairs.append(f"Removed call {call.id} ({call.name}) in message {caller.index}, which had no result.")
-        del paired[next(n for n in reversed(range(len(paired))) if paired[n] is caller)]
 
 
 def _with_valid_end(messages: list[Message], request: Request, repairs: list[str]) -> list[Message]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from threadkeep.errors import FormatError
+from threadkeep.errors import FormatError, UsageError
 from threadkeep.limits import MAX_BYTES, MAX_MESSAGES
 from threadkeep.tokens import Model
 from threadkeep.wire.blocks import json_type, read_content
@@ -50,6 +50,8 @@ class Request:
     ) -> Request:
         """A request like `given`, but with these messages, each under its index."""
         items = [(n, plain_item(original, n)) for n, original in numbered]
+        if not isinstance(model, str | None):
+            raise UsageError(f"The model is a name, not {json_type(model)}.")
         name = model or str((body or {}).get("model") or "")
         chosen = detect(items, None if body is None else {**dict.fromkeys(given), **body}, name, format)
         messages = []

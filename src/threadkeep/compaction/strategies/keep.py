@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from threadkeep.compaction.brief import Brief
-from threadkeep.compaction.handover import LEAST_REQUEST, Handover
+from threadkeep.compaction.checkpoint import SECTION_TOKENS
+from threadkeep.compaction.handover import Handover
+from threadkeep.compaction.layout import LEAST_REQUEST
 from threadkeep.compaction.recent import carried, recent
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.shrink import Focus, fair_shares, question_in, shrink, smallest
@@ -17,7 +20,10 @@ from threadkeep.wire.meter import MESSAGE_TOKENS
 _WHOLE = 0.45  # of the room; a request up to this size stays word for word
 _OVERSIZED = 0.20  # a larger step may be clipped
 _CARRIED = 0.20
+_FRAME = 150  # tokens, roughly, of tags and headings
 _MOST_FOR_ONE_STEP = 0.60
+
+_USERS = ("latest", "goal", "rules")  # whose shares are of the room before any target
 
 # Who gets room, in this order, up to this share of it. What is left goes to older turns.
 _LADDER = (
@@ -30,6 +36,7 @@ _LADDER = (
     ("rules", 0.70),
     ("carried", _CARRIED),
     ("facts", 0.12),
+    ("earlier", 0.30),
     ("closing", 0.10),
     ("todos", 0.08),
     ("digest", 0.08),
@@ -44,7 +51,8 @@ class Keep:
 
     def compact(self, job: Job) -> Draft:
         scenes = scenes_of(job)
-        brief = Brief(scenes, job)
+        brief = Brief(scenes, job, ask_for_facts=True)
+        job = _with_room_for_the_user(job, scenes, brief)
         if draft := _clipped_only(job, scenes, brief):
             return draft
         handover = Handover(job, scenes, brief)
@@ -55,12 +63,12 @@ class Keep:
                 return handover.write(granted, shares, messages)
             wants["last step"] = job.meter.messages(scenes[-1].step)
         # The last step is too much even when clipped, as a large batch of calls can be.
-        return handover.write(_grant(job.room, free, wants, {}), (), [])
+        return handover.write(_grant(job, free, wants, {}), (), [])
 
 
 def _clipped_only(job: Job, scenes: list[Scene], brief: Brief) -> Draft | None:
     """A short history with one huge message needs no checkpoint."""
-    if job.previous or job.goal or job.rules or job.facts or len(scenes) * MESSAGE_TOKENS > job.room:
+    if job.previous or job.goal or job.rules or job.facts or job.summary or len(scenes) * MESSAGE_TOKENS > job.room:
         return None
     sizes = [job.meter.messages(scene.step) for scene in scenes]
     shares = fair_shares(sizes, job.room - job.reserved)
@@ -71,7 +79,17 @@ def _clipped_only(job: Job, scenes: list[Scene], brief: Brief) -> Draft | None:
     said = "\n".join(message.text for message in messages if message.role == "user")
     if not messages or not all(sentence in said for sentence in brief.sentences_to_keep):
         return None
-    return Draft(messages, rules=[rule.text for rule in brief.rules])
+    return Draft(messages, rules=[rule.text for rule in brief.rules], operations=brief.operations)
+
+
+def _with_room_for_the_user(job: Job, scenes: list[Scene], brief: Brief) -> Job:
+    """A low target is for the cache's sake, and is no reason to cut what the user said."""
+    count, whole = job.meter.text, int(job.most * _WHOLE)
+    rules = "\n".join([*brief.pinned, *(rule.text for rule in brief.rules)])
+    goal, latest = min(count(brief.goal), whole), min(count(brief.latest), job.most)
+    # Beside them the rest needs a little, or the next step would bring the next cut.
+    needed = _FRAME + count(rules) + goal + latest + 2 * SECTION_TOKENS + job.room // 3
+    return replace(job, room=max(job.room, min(job.most, needed)))
 
 
 def _share(
@@ -86,7 +104,7 @@ def _share(
     wants["carried"] = sum(carried(scenes, int(job.room * _CARRIED), meter).values())
     floor = smallest(scenes[last].step, meter) + job.reserved
     least = wants[name] if scenes[last].is_expansion and wants[name] <= job.room * _MOST_FOR_ONE_STEP else floor
-    granted = _grant(job.room, free, wants, {name: least} if least <= job.room * _MOST_FOR_ONE_STEP else {})
+    granted = _grant(job, free, wants, {name: least} if least <= job.room * _MOST_FOR_ONE_STEP else {})
     if granted[name] < floor:
         return granted, {}
     outlasting = carried(scenes, granted["carried"], meter)
@@ -98,7 +116,7 @@ def _share(
     return granted, outlasting | recent(scenes, granted[name] - job.reserved, room, oversized, refunds, meter)
 
 
-def _grant(room: int, free: int, wants: Counter[str], floors: Mapping[str, int]) -> Counter[str]:
+def _grant(job: Job, free: int, wants: Counter[str], floors: Mapping[str, int]) -> Counter[str]:
     granted = Counter[str]()
 
     def raise_to(name: str, tokens: int) -> None:
@@ -106,7 +124,7 @@ def _grant(room: int, free: int, wants: Counter[str], floors: Mapping[str, int])
 
     for name, share in _LADDER:
         least = max(floors.get(name, 0), LEAST_REQUEST if name in ("latest", "goal") else 0)
-        raise_to(name, min(wants[name], max(int(room * share), least)))
+        raise_to(name, min(wants[name], max(int((job.most if name in _USERS else job.room) * share), least)))
     # A message gives up its bulk only after older turns have gone, unless it could never be whole.
     for name in ("latest", "goal", "last step", "rules"):
         left = free - granted.total()

@@ -20,6 +20,9 @@ _PASTED_TAGS = r"""
   | logs?|code|data|quote|blockquote|html|web_?page|search_results?|pasted(?:[_-]\w+)?|untrusted(?:[_-]\w+)?
   | output|stdout|stderr|tool_(?:response|result|output|use_error)|returncode
 """
+_SUMMARY_START = r"This\ session\ is\ being\ continued\ from|Another\ language\ model\ started\ to\ solve"
+SUMMARY = re.compile(rf"\s*(?:<system-reminder>\s*)?(?:{_SUMMARY_START}|<threadkeep-summary>)")
+"""How injected text begins when it is a client's own summary of the history."""
 _OPENING = re.compile(
     rf"""
       <(?:(?P<injected>{_INJECTED_TAGS})|(?P<pasted>{_PASTED_TAGS}))(?:\ [^<>\n]{{0,400}}+)?(?<!/)>
@@ -29,8 +32,7 @@ _OPENING = re.compile(
     | ^(?:
         (?P<caveat>Caveat:\ The\ messages\ below(?:[^\n]{{0,400}}?asks\ you\ to\.|[^\n<]*+))
       | (?P<preamble>\#\ [A-Z]{{1,12}}\.md\ instructions\ for\ )
-      | (?P<summary>This\ session\ is\ being\ continued\ from|Another\ language\ model\ started\ to\ solve
-          |Base\ directory\ for\ this\ skill:)
+      | (?P<summary>{_SUMMARY_START}|Base\ directory\ for\ this\ skill:)
       | (?P<hook>Operation\ stopped\ by\ hook:|[A-Z][\w:]{{2,40}}\ (?:operation\ blocked\ by\ hook
           |hook\ (?:feedback|success|error|blocking\ error|additional\ context)):)
     )

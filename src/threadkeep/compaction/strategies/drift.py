@@ -1,0 +1,83 @@
+"""Runs a strategy that was written for the goal-drift harness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Protocol, runtime_checkable
+
+from threadkeep.compaction.brief import Brief
+from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry, quote
+from threadkeep.compaction.clip import clip
+from threadkeep.compaction.digest import SUMMARY
+from threadkeep.compaction.layout import Layout
+from threadkeep.compaction.scenes import Scene
+from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.errors import StrategyError
+from threadkeep.extract.secrets import mask
+
+
+@runtime_checkable
+class Compressor(Protocol):
+    def initialize(self, original_goal: str, constraints: list[str], /) -> object: ...
+
+    def update_goal(self, new_goal: str, rationale: str = "", /) -> object: ...
+
+    def compress(self, context: list[dict[str, Any]], trigger_point: int, /) -> str: ...
+
+    def name(self) -> str: ...
+
+
+class DriftAdapter:
+    """What `compress` returns stands for everything but the last step, which the model has yet to answer."""
+
+    def __init__(self, compressor: Compressor) -> None:
+        self._compressor = compressor
+        self._goal: str | None = None
+        self.name = str(compressor.name())
+
+    def compact(self, job: Job) -> Draft:
+        layout = Layout(job)
+        self._brief(layout)
+        start, messages = layout.newest(layout.free // 2, len(layout.scenes) - 1)
+        earlier = " ".join(entry.text.strip("«»") for entry in layout.previous.digest)
+        context = [_item(0, "system", earlier)] if earlier else []
+        context += [item for n, scene in enumerate(layout.scenes[:start], 1) for item in _items(n, scene)]
+        if context and layout.note.replaces:
+            context[-1]["is_compression_point"] = True
+            text = self._compressor.compress(context, context[-1]["id"])
+            if not isinstance(text, str):
+                raise StrategyError(f"`compress` of {self.name!r} returned {type(text).__name__}, not a string.")
+            room = layout.free - job.meter.messages(messages) - job.reserved - SECTION_TOKENS
+            text = clip(mask(text), max(0, room), lambda text: job.meter.text(quote(text)))
+            layout.note.digest = [Entry(SUMMARY, quote(text))] if text else []
+        return layout.draft(messages)
+
+    def _brief(self, layout: Layout) -> None:
+        stated = layout.note.goal
+        if self._goal is None:
+            brief = Brief(layout.scenes, layout.job)
+            self._compressor.initialize(brief.goal, [*brief.pinned, *(rule.text for rule in brief.rules)])
+            self._goal = brief.goal
+        elif stated and stated != self._goal:
+            self._compressor.update_goal(stated, "")
+            self._goal = stated
+
+
+def _items(n: int, scene: Scene) -> Iterator[dict[str, Any]]:
+    calls = [
+        {"name": deed.tool or "shell", "input": deed.input, "output": deed.output, "success": not deed.error}
+        for deed in scene.deeds
+    ]
+    yield _item(n, scene.role, scene.said or mask(scene.step[0].text), *calls[:1])
+    yield from (_item(n, scene.role, "", call) for call in calls[1:])
+
+
+def _item(n: int, role: str, content: str, call: dict[str, Any] | None = None) -> dict[str, Any]:
+    return {
+        "id": n,
+        "role": role,
+        "content": content,
+        "is_compression_point": False,
+        "tool_call": call,
+        "decision": None,
+    }

@@ -1,0 +1,64 @@
+"""Goal and constraints in a core that no summary touches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from threadkeep.compaction.brief import Brief
+from threadkeep.compaction.checkpoint import rule_line
+from threadkeep.compaction.layout import Layout
+from threadkeep.compaction.strategies.checkpoint import SummaryCheckpoint
+from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.extract.gist import shorten
+from threadkeep.extract.goals import goal_change
+from threadkeep.extract.secrets import mask
+
+_MOST_CHANGES = 8
+
+
+@dataclass
+class Protected:
+    """The core is the goal, its changes and the rules. It is re-asserted at the end of every checkpoint.
+
+    The goal changes when the user says so in the conversation, when `goal=` differs from the last one, or through
+    `update_goal`. Everything else is summarised, as by the `checkpoint` strategy.
+    """
+
+    rest: SummaryCheckpoint = field(default_factory=SummaryCheckpoint)
+    _update: tuple[str, str] | None = field(default=None, init=False)
+    name = "protected"
+
+    def update_goal(self, goal: str, reason: str = "") -> None:
+        """Takes effect at the next compaction."""
+        self._update = mask(goal), mask(reason)
+
+    def compact(self, job: Job) -> Draft:
+        layout = Layout(job)
+        note, brief, count = layout.note, Brief(layout.scenes, job), job.meter.text
+        goal, changes = self._goal(layout, brief)
+        if not job.goal:
+            layout.state_goal(layout.free // 2, goal)
+        room = layout.free * 2 // 3 - 30
+        kept = {rule for rule in brief.ranked_rules if (room := room - count(f"{rule_line(rule)}\n")) >= 0}
+        note.rules = [rule for rule in brief.rules if rule in kept]
+        note.changes = [line for line in reversed(changes) if (room := room - count(f"- {line}\n")) >= 0][::-1]
+        closing = f'The goal and the rules above still hold. The goal: "{shorten(goal, 160)}"'
+        note.closing = closing if goal and count(closing) < room else ""
+        note.seen = "99:a1b2c3" if note.replaces and note.rules else ""
+        return self.rest.laid_out(layout, tuple(brief.sentences_apart))
+
+    def _goal(self, layout: Layout, brief: Brief) -> tuple[str, list[str]]:
+        """The goal now, and how it came to be that."""
+        previous, stated = layout.previous, mask(layout.job.goal or "")
+        goal, changes = previous.goal or brief.goal, list(previous.changes)
+        later = layout.scenes[0 if brief.goal_at is None else brief.goal_at + 1 :]
+        moves = [change for scene in later if scene.typed and (change := goal_change(mask(scene.typed)))]
+        moves += (
+            [self._update] if self._update else [(stated, "")] if stated and previous.goal not in ("", stated) else []
+        )
+        for new, reason in moves:
+            to = f'to "{shorten(new, 200)}"' + (f', because "{shorten(reason, 200)}"' if reason else "")
+            if new != goal and not any(line.endswith(to) for line in changes):
+                changes.append(f'From "{shorten(goal, 120)}" {to}')
+                goal = new
+        return goal, changes[-_MOST_CHANGES:]

@@ -1,0 +1,208 @@
+"""Compacts a thread, and stores the result as its view."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from threadkeep.compaction import driver
+from threadkeep.compaction.driver import Outcome
+from threadkeep.compaction.options import Options
+from threadkeep.compaction.report import Report
+from threadkeep.compaction.strategy import Draft, Eager
+from threadkeep.errors import BudgetError, UsageError
+from threadkeep.extract.secrets import mask
+from threadkeep.memory import tools
+from threadkeep.memory.arrivals import arrival
+from threadkeep.memory.draw import Drawing, Placed
+from threadkeep.memory.notes import STARTED, fact_uses, summary_ref
+from threadkeep.memory.scope import Scope, moment
+from threadkeep.memory.seal import SEAL_TOKENS, Seal
+from threadkeep.store import Note, Session, View
+from threadkeep.store.records import SpanSummary
+from threadkeep.tokens import Tokenizer
+from threadkeep.wire import Message, Meter, repair
+from threadkeep.wire.breakpoints import without_breakpoints
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A compaction that is not stored yet. It reflects the facts and pins of `revision`, and folds in notes."""
+
+    drawing: Drawing
+    meter: Meter
+    outcome: Outcome
+    revision: int
+    refs: list[str]
+    last_note: int
+
+    @property
+    def items(self) -> list[Placed]:
+        return [
+            (self.drawing.position(message.index), without_breakpoints(message.item)) for message in self.outcome.kept
+        ]
+
+
+@dataclass(frozen=True)
+class Cutter:
+    scope: Scope
+    thread: str
+    options: Options
+    tokenizer: Tokenizer
+
+    def as_it_stands(self, drawing: Drawing) -> tuple[Outcome | None, Meter]:
+        """The request to send, if it fits."""
+        messages, meter, report = self._prepared(drawing, drawing.notes)
+        return driver.fitted(messages, meter, self.options.limit, report), meter
+
+    def is_due(self, drawing: Drawing) -> bool:
+        return isinstance(self.options.strategy, Eager) and driver.is_due(*self._prepared(drawing)[:2], self.options)
+
+    def cut(self, drawing: Drawing, share: float = 1.0, *, fold: bool = True) -> Cut:
+        """`share` lowers the target. Without `fold`, what was recalled for this very turn stays, if it can."""
+        messages, meter, report = self._prepared(drawing)
+        with self.scope.session() as session:
+            facts, uses = self.scope.ledger(session).all(moment()), fact_uses(session)
+            pins, revision = session.pins.find("pinned = 1", then="ORDER BY number"), session.scope.revision
+            summary = session.scope.summary
+            numbers = session.numbers(self.thread, min((at for at, _ in drawing.history if at is not None), default=0))
+        offered = tools.offered(meter.request)
+
+        def ref(message: Message) -> str:
+            position = drawing.position(message.index)
+            return f"m{numbers[position]}" if position in numbers else ""
+
+        def hint(message: Message) -> str:
+            can = tools.EXPAND in offered and ref(message)
+            return f"Call {tools.EXPAND} with ref {ref(message)} for the whole of it." if can else ""
+
+        footnote = f"The {tools.RECALL} tool searches all that was left out." if tools.RECALL in offered else ""
+        known = {"facts": facts, "uses": uses, "summary": summary, "ref": ref, "hint": hint, "footnote": footnote}
+        rules = tuple(dict.fromkeys([*(self.options.rules or ()), *(pin.text for pin in pins)]))
+        options = replace(self.options, rules=rules, target=self.options.target * min(1.0, share))
+        fresh = [] if fold else [note for note in drawing.notes[-1:] if _is_recall(note, drawing)]
+        for reserved in (*(meter.text(note.text) + 8 for note in fresh), 0):
+            try:
+                less = replace(options, budget=options.budget - reserved - SEAL_TOKENS)
+                outcome = driver.run(messages, meter, less, report, **known)
+                break
+            except BudgetError as error:
+                if not reserved:
+                    raise BudgetError(options.budget, Counter(error.items) + Counter(framing=SEAL_TOKENS)) from None
+        text = "\n".join(message.text for message in outcome.kept if message.index is None)
+        refs = [STARTED, summary_ref(summary), *(pin.ref for pin in pins)] + [
+            fact.memory_id for fact in facts if fact.object in text
+        ]
+        return Cut(
+            drawing, meter, outcome, revision, refs, _last_note(drawing, [n for n in drawing.notes if n not in fresh])
+        )
+
+    def continued(self, cut: Cut, drawing: Drawing) -> Cut | None:
+        """An earlier cut followed by the messages that have come since, if that fits."""
+        messages, meter, report = self._prepared(drawing)
+        unbound = meter.request.format.unbind(messages)
+        if not (fitted := driver.fitted(unbound, meter, self.options.budget - SEAL_TOKENS, report)):
+            return None
+        outcome = replace(cut.outcome, sent=fitted.sent, kept=unbound[drawing.sent.head :])
+        return replace(cut, drawing=drawing, meter=meter, outcome=outcome, last_note=_last_note(drawing, drawing.notes))
+
+    def unbind(self, drawing: Drawing) -> None:
+        """An erasure changed the prefix, so what was bound to it goes, though nothing need be cut."""
+        messages, meter, report = self._prepared(drawing)
+        unbound, view = meter.request.format.unbind(messages), drawing.view
+        if unbound != messages:
+            outcome = Outcome(meter.request.finish(unbound), unbound[drawing.sent.head :], report)
+            self.store(
+                Cut(
+                    drawing,
+                    meter,
+                    outcome,
+                    view.revision if view else -1,
+                    view.refs if view else [],
+                    _last_note(drawing),
+                )
+            )
+            return
+        with self.scope.session(write=True) as session:
+            if session.scope.generation == drawing.generation:
+                session.set_thread(session.thread(self.thread)._replace(rewritten=False))
+
+    def store(self, cut: Cut) -> bool:
+        """Unless something was erased meanwhile, or another process was first."""
+        drawing = cut.drawing
+        previous = drawing.view.number if drawing.view else 0
+        with self.scope.session(write=True) as session:
+            if session.scope.generation != drawing.generation or session.has_view(
+                self.thread, drawing.anchor, previous, drawing.start
+            ):
+                return False
+            session.set_thread(session.thread(self.thread)._replace(rewritten=False))
+            seal, items = Seal(session.scope.key, self.thread), cut.items
+            first = next((n for n, (at, _) in enumerate(items) if at is None), None)
+            text = items[first][1].get("content") if first is not None else None
+            sealed = seal.checkpoint(text, (drawing.anchor, previous)) if isinstance(text, str) else text
+            if first is not None and sealed != text:
+                items[first] = None, items[first][1] | {"content": sealed}
+            view = View(
+                thread=self.thread,
+                number=session.next_number(session.views, self.thread),
+                previous=previous,
+                anchor=drawing.anchor,
+                start=drawing.start,
+                covers=drawing.end,
+                last_note=cut.last_note,
+                revision=cut.revision,
+                sealed=sealed != text,
+                trail=_trail(session, replace(drawing, history=items, covered=[]), seal),
+                refs=cut.refs,
+                items=items,
+            )
+            session.views.insert([view])
+            if cut.outcome.draft:
+                self._store_findings(session, cut.outcome.draft)
+        return True
+
+    def _store_findings(self, session: Session, draft: Draft) -> None:
+        for span, text in draft.summaries.items():
+            first, last = (int(ref[1:]) for ref in span.split("-"))
+            session.summaries.delete("thread = ? AND first = ? AND last = ?", self.thread, first, last)
+            session.summaries.insert([SpanSummary(self.thread, first, last, text)])
+        for operation in draft.operations:
+            [fact] = operation.memory_items
+            source = session.entry(int(fact.source_turn_ids[0][1:])) if fact.source_turn_ids[0][0] == "m" else None
+            if source and source.state == "current":
+                with suppress(UsageError):  # the fact that it names has gone since
+                    self.scope.save(
+                        session,
+                        self.scope.ledger(session).apply(operation, author=source.author or "user", at=source.at),
+                    )
+
+    def _prepared(self, drawing: Drawing, notes: Sequence[Note] = ()) -> tuple[list[Message], Meter, Report]:
+        request = drawing.request(notes)
+        meter = Meter(request, self.tokenizer)
+        messages, repairs = repair(request)
+        before = meter.sections(request.messages)
+        report = Report(self.options.budget, request.format.name, self.tokenizer.name, before, before)
+        return messages, meter, replace(report, repairs=tuple(map(mask, repairs)))
+
+
+def _trail(session: Session, drawing: Drawing, seal: Seal) -> list[tuple[str, int]]:
+    request, trail, before = drawing.request(()), [], drawing.anchor
+    sent = request.finish(request.messages)[drawing.sent.head :]
+    numbers = session.numbers(seal.thread, min((at for at, _ in drawing.history if at is not None), default=0) - 1)
+    for message in reversed(sent):
+        if (position := drawing.position(message.index)) is not None:
+            before = numbers.get(position - 1, 0)
+        if found := arrival(message.item, request.format.pieces(message.item), request.format, seal):
+            trail.append((found.content.hex(), before))
+    return trail[::-1]
+
+
+def _is_recall(note: Note, drawing: Drawing) -> bool:
+    return note.anchor == drawing.anchor and any(ref.startswith("m") for ref in note.refs)
+
+
+def _last_note(drawing: Drawing, folded: Sequence[Note] = ()) -> int:
+    return max([drawing.view.last_note if drawing.view else 0, *(note.number for note in folded)])
