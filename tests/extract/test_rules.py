@@ -19,14 +19,14 @@ def state(book):
 
 
 def restored(book):
-    return RuleBook(state(book), [withdrawal.by for withdrawal in book.withdrawals])
+    return RuleBook(state(book))
 
 
 def unchanged(texts):
     return [(text, None) for text in texts]
 
 
-@pytest.mark.parametrize(("name", "least", "most"), [("rules.txt", 0.92, 1), ("others.txt", 0, 0.16)])
+@pytest.mark.parametrize(("name", "least", "most"), [("rules.txt", 0.95, 1), ("others.txt", 0, 0.15)])
 def test_share_kept_of_held_out_sentences(name, least, most):
     lines = (HELD_OUT / name).read_text("utf-8").splitlines()[1:]
     assert least <= sum(bool(read(line).rules) for line in lines) / len(lines) <= most
@@ -34,6 +34,40 @@ def test_share_kept_of_held_out_sentences(name, least, most):
 
 def test_orders_and_remarks_are_no_rules():
     assert read("Delete the build folder.", "I always get lost there. Never mind!", "Why does it fail?").rules == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Make the signup page refuse addresses without a domain.",
+        "Yes, all of those look right.",
+        "list plugins",
+        "git branch -d old-parser",
+        "## Platform Notes\nThe importer reads every row twice. Retries are logged at debug level.",
+        "Biscuit is a four-year-old spaniel.",
+        "Keep going, and never give up! Let me know if you need anything.",
+        "To reproduce:\n1. Open two tabs\n2. Save drafts in both\n3. Reload the page",
+        "It prints this:\n```\nNever call this function directly.\n```\nWhat does that mean?",
+        "ValueError: the size must never be negative",
+    ],
+)
+def test_everyday_traffic_gives_no_rules(text):
+    assert read(text).rules == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Here is the log:\n{}",
+        "{}\nWhy is the build slow?",
+        "I've been away all week. {}",
+        "# {}",
+        "Some things:\n1. Fix the parser\n2. {}",
+        "```\nan unclosed block\n{}",
+    ],
+)
+def test_a_rule_is_found_whatever_surrounds_it(text):
+    assert state(read(text.format(STANDING[0]))) == unchanged(STANDING[:1])
 
 
 def test_a_buried_rule_is_found_once():
@@ -80,6 +114,7 @@ def test_a_replacement_takes_the_old_rules_place():
     [
         ("Keep answers under 100 words.", "Make that 200 words."),
         ("Never use emoji or tables.", "Emoji are fine again."),
+        ("Don't use clip art.", "The clip art question is over and done with."),
         ("Always reply in Italian.", "Always reply in Portuguese."),
     ],
 )
@@ -96,19 +131,26 @@ def test_rules_about_different_things_both_stand():
     "ending",
     [
         ["Ignore my last rule."],
-        ["You can push now."],
         ["You can push now.", STANDING[0]],
         ["Actually, use spaces instead of tabs."],
-        ["Keep answers under 100 words.", "Make that 200 words."],
+        ["Keep answers under 100 words.", "Make that 200 words.", "Nice weather today."],
     ],
 )
-def test_reading_the_latest_messages_again_changes_nothing(ending):
-    texts = STANDING + ending
-    first = read(*texts)
-    for start in range(len(texts)):
-        again = restored(first)
-        again.read(texts[start:])
-        assert dict(state(again)) == dict(state(first))
+def test_restoring_between_messages_changes_nothing(ending):
+    book = RuleBook()
+    for text in STANDING + ending:
+        book = restored(book)
+        book.read([text])
+    assert state(book) == state(read(*STANDING, *ending))
+
+
+def test_a_rule_stated_again_is_no_longer_listed_as_withdrawn():
+    book = read(STANDING[0], "You can push now.", STANDING[0])
+    assert (state(book), book.withdrawals) == (unchanged(STANDING[:1]), [])
+
+
+def test_all_rules_can_be_withdrawn_at_once():
+    assert read(*STANDING, "Forget all my rules.").rules == []
 
 
 def test_a_restated_rule_stands_and_can_be_withdrawn_again():
@@ -124,6 +166,8 @@ def test_a_restored_rule_is_kept_whatever_its_score():
     assert state(RuleBook([("Nice weather.", "Or not.")])) == [("Nice weather.", "Or not.")]
 
 
-@pytest.mark.parametrize("text", ["", "x" * 10_000_000, " " * 1_000_000, "\ud800 \x00", ". . ."], ids=len)
+@pytest.mark.parametrize(
+    "text", ["", "x" * 10_000_000, " " * 1_000_000, "\ud800 \x00", ". . .", "```a\n" + "b\n" * 50_000], ids=len
+)
 def test_odd_input_gives_no_rules(text):
     assert read(text).rules == []

@@ -1,16 +1,21 @@
 """Read the labelled sentences, and vary them in ways that keep their labels."""
 
+import ast
 import random
 import re
+import sysconfig
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import splintr
 
-from threadkeep.extract.rules.words import lexicon, words
+from threadkeep.extract.rules.form import Form, form_of
+from threadkeep.extract.rules.words import english, lexicon, words
+from threadkeep.extract.sentences import sentences
 
 DATA = Path(__file__).parent / "data"
+TUNING = Path(__file__).parent / "tuning"
 HELD_OUT = Path(__file__).parent / "heldout"
 
 # Openers and closers that say nothing about whether a sentence is a rule.
@@ -19,6 +24,10 @@ Just so you know,|FYI,|Quick note:|Great, and|Sorry,|Look,|Honestly,|PS:|Before 
 To be clear,|One thing though,|Again,|Heads up:|Good, but|Side note -|Oh,|Alright,|Seriously,|For what it's worth,"""
 _CLOSERS = ", thanks|, thank you|, ok|!|, by the way|, though|, to be honest| :)|, cheers|, just so you know"
 OPENERS, CLOSERS = [opener.strip() for opener in _OPENERS.split("|")], _CLOSERS.split("|")
+
+_BINDERS = ["Never", "Never", "Don't", "Do not", "Please don't", "Always", "You must not", "From now on,"]
+_DUTIES = ["must", "must never", "must not", "should always", "should never", "has to"]
+_IS = re.compile(" (?:is|are) ")
 
 
 class Example(NamedTuple):
@@ -73,7 +82,7 @@ def vary(example: Example, remarks: list[str], chance: random.Random) -> str:
 
 def generated(count: int, chance: random.Random) -> list[Example]:
     """Fresh sentences from the frames in grammar.txt."""
-    kinds = chance.choices(["rule", "other", "lift", "change"], [27, 64, 6, 3], k=count)
+    kinds = chance.choices(["rule", "other", "lift", "change"], [31, 57, 9, 3], k=count)
     return [
         Example(_expand(kind, chance), kind in ("rule", "change"), kind in ("lift", "change"), "grammar")
         for kind in kinds
@@ -88,6 +97,35 @@ def _expand(name: str, chance: random.Random) -> str:
 def _grammar() -> dict[str, list[str]]:
     entries = (line.partition(":") for line in lines(DATA / "grammar.txt"))
     return {name: [choice.strip() for choice in choices.split("|")] for name, _, choices in entries}
+
+
+def documented(count: int, chance: random.Random) -> list[Example]:
+    """Technical prose from the docstrings of Python's standard library, which binds nobody.
+
+    Some of it is reworded into rules, or the networks would learn that a technical subject makes a non-rule.
+    """
+    found = [Example(text, False, False, "docstrings") for text in chance.sample(_docstring_sentences(), count)]
+    short = [text for text in _docstring_sentences() if len(text) < 70]
+    orders = [text for text in short if words(text)[0] in english("verb") and not _IS.search(text)]
+    states = [text for text in short if text.startswith(("The ", "All ", "Each ")) and _IS.search(text)]
+    for text in chance.choices(orders, k=count // 6):
+        found.append(Example(f"{chance.choice(_BINDERS)} {text}", True, False, "docstrings"))
+    for text in chance.choices(states, k=count // 20):
+        found.append(Example(_IS.sub(f" {chance.choice(_DUTIES)} be ", text, count=1), True, False, "docstrings"))
+    return found
+
+
+@cache
+def _docstring_sentences() -> list[str]:
+    found: set[str] = set()
+    for path in Path(sysconfig.get_path("stdlib")).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+                for paragraph in (ast.get_docstring(node) or "").split("\n\n"):
+                    found.update(sentences(" ".join(paragraph.split())))
+    # "Do not call this twice" and "The size must be positive" would be rules if a user typed them.
+    ambiguous = (Form.ABSOLUTE, Form.BINDING, Form.RECURRING, Form.DUTY, Form.MANNER)
+    return sorted(text for text in found if 15 < len(text) < 200 and form_of(words(text)) not in ambiguous)
 
 
 def scrambled(examples: list[Example], count: int, chance: random.Random) -> list[Example]:

@@ -1,13 +1,12 @@
-"""Score the shipped rule book on the held-out sentences. With --ablate, also retrain with and without embeddings."""
+"""Score the shipped rule book on the held-out sentences, or with --tuning on those that thresholds are chosen on."""
 
 import sys
+from collections import Counter
+from pathlib import Path
 
 import corpus
-import numpy as np
-import train
 
 from threadkeep.extract.rules import RuleBook
-from threadkeep.extract.rules.book import RULE
 
 
 def kept(sentence: str) -> bool:
@@ -16,33 +15,27 @@ def kept(sentence: str) -> bool:
     return bool(book.rules)
 
 
-def report() -> None:
-    rules, others = (corpus.lines(corpus.HELD_OUT / name) for name in ("rules.txt", "others.txt"))
-    print(f"rules kept: {sum(map(kept, rules))} of {len(rules)}")
-    print(f"look-alikes kept: {sum(map(kept, others))} of {len(others)}")
-    pairs = corpus.pairs(corpus.HELD_OUT)
-    dropped = noted = wrong = 0
+def outcomes(pairs: list[tuple[str, str, bool]]) -> Counter[str]:
+    """What each revision does to a book that holds the rules of all the pairs."""
+    counts: Counter[str] = Counter()
     for rule, later, _ in pairs:
         book = RuleBook([(text, None) for text in [rule, *(old for old, _, _ in pairs if old != rule)]])
         book.read([later])
-        dropped += any(withdrawal.rule == rule for withdrawal in book.withdrawals)
-        wrong += any(withdrawal.rule != rule for withdrawal in book.withdrawals)
-        noted += any(held.text == rule and held.later == later for held in book.rules)
-    print(f"of {len(pairs)} revisions among as many rules: {dropped} dropped, {noted} noted, {wrong} hit another rule")
+        dropped = {withdrawal.rule for withdrawal in book.withdrawals}
+        noted = {held.text for held in book.rules if held.later}
+        counts["dropped" if rule in dropped else "noted" if rule in noted else "missed"] += 1
+        counts["other rules dropped"] += len(dropped - {rule})
+        counts["other rules noted"] += len(noted - {rule})
+    return counts
 
 
-def ablate() -> None:
-    held_out = [example for example in corpus.examples(corpus.HELD_OUT) if example.source != "pairs"]
-    truth = np.array([example.rule for example in held_out])
-    for embeddings in (True, False):
-        classifier = train.train(corpus.examples(corpus.DATA), embeddings=embeddings)
-        scores = classifier.score([example.text for example in held_out])[:, 0]
-        area = (scores[truth][:, None] > scores[~truth]).mean()
-        recall, false = (scores[truth] >= RULE).mean(), (scores[~truth] >= RULE).mean()
-        print(f"{embeddings=}: AUC {area:.3f}, recall {recall:.3f}, look-alikes {false:.3f}")
+def report(folder: Path) -> None:
+    rules, others = (corpus.lines(folder / name) for name in ("rules.txt", "others.txt"))
+    print(f"rules kept: {sum(map(kept, rules))} of {len(rules)}")
+    print(f"look-alikes kept: {sum(map(kept, others))} of {len(others)}")
+    pairs = corpus.pairs(folder)
+    print(f"of {len(pairs)} revisions:", ", ".join(f"{n} {name}" for name, n in sorted(outcomes(pairs).items())))
 
 
 if __name__ == "__main__":
-    report()
-    if "--ablate" in sys.argv:
-        ablate()
+    report(corpus.TUNING if "--tuning" in sys.argv else corpus.HELD_OUT)

@@ -10,41 +10,45 @@ import numpy as np
 from corpus import Example
 
 from threadkeep.extract import rules
-from threadkeep.extract.rules.classifier import Classifier
+from threadkeep.extract.rules.classifier import Classifier, tagged
+from threadkeep.extract.rules.form import form_of
 from threadkeep.extract.rules.network import WINDOW, Network, forward
 from threadkeep.extract.rules.words import describe, words
 
-NETWORKS, EPOCHS, BATCH = 6, 10, 32
+NETWORKS, EPOCHS, BATCH = 5, 12, 32
 SIZE, FILTERS, HIDDEN = 32, 96, 32
 RATE, DECAY, DROPOUT, SMOOTHING = 4e-3, 0.1, 0.3, 0.02
-GENERATED = 4_000  # sentences from the grammar, new in each epoch
-SCRAMBLED = 700
+GENERATED = 3_500  # sentences from the grammar, new in each epoch
+SCRAMBLED = 500
+DOCUMENTED = 1_000  # sentences from docstrings, new in each epoch
 BLANK = 0.1  # How often a word loses its classes too, so that no single cue is relied on.
 COMMON = 25  # Words seen this often get a vector of their own.
 FORGET = 0.25  # How often a word's identity or meaning is hidden, which forces the network to use structure.
 STATIC = 256  # The leading columns of a word's description, which come from the static embeddings.
 
 
-def train(examples: list[Example], networks: int = NETWORKS, embeddings: bool = True) -> Classifier:
-    counts = Counter(word for example in examples for word in words(example.text))
+def row(sentence: str) -> list[str]:
+    said = words(sentence)
+    return tagged(said, form_of(said))
+
+
+def train(examples: list[Example], networks: int = NETWORKS) -> Classifier:
+    counts = Counter(word for example in examples for word in row(example.text))
     known = {word: n for n, word in enumerate(sorted(word for word in counts if counts[word] >= COMMON), 1)}
-    return Classifier(known, [_fit(examples, known, seed, embeddings) for seed in range(networks)])
+    return Classifier(known, [_fit(examples, known, seed) for seed in range(networks)])
 
 
-def _fit(examples: list[Example], known: dict[str, int], seed: int, embeddings: bool) -> Network:
+def _fit(examples: list[Example], known: dict[str, int], seed: int) -> Network:
     chance, noise = random.Random(seed), np.random.default_rng(seed)
     batches = list(_batches(examples, chance))
-    index = {word: n for n, word in enumerate(sorted({w for rows, _ in batches for row in rows for w in row}))}
+    index = {word: n for n, word in enumerate(sorted({w for rows, _ in batches for said in rows for w in said}))}
     described, identity = describe(list(index)), np.array([known.get(word, 0) for word in index])
-    gain = np.ones(described.shape[1], np.float32)
-    gain[: STATIC + 1] = embeddings
-    described *= gain
 
     net = _initial(described.shape[1], len(known) + 1, noise)
     means, squares = [np.zeros_like(w) for w in net], [np.zeros_like(w) for w in net]
     for step, (rows, labels) in enumerate(batches, 1):
-        lengths = np.array([len(row) for row in rows])
-        ids = np.array([[index[word] for word in row] + [0] * (lengths.max() - len(row)) for row in rows]).T
+        lengths = np.array([len(said) for said in rows])
+        ids = np.array([[index[word] for word in said] + [0] * (lengths.max() - len(said)) for said in rows]).T
         inputs = described[ids]
         inputs[noise.random(ids.shape) < FORGET, :STATIC] = 0
         named = identity[ids] * (noise.random(ids.shape) > FORGET)
@@ -56,17 +60,18 @@ def _fit(examples: list[Example], known: dict[str, int], seed: int, embeddings: 
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
             weights -= rate * (mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6) + DECAY * weights)
-    return net._replace(project=net.project * gain[:, None])
+    return net
 
 
 def _batches(examples: list[Example], chance: random.Random) -> Iterator[tuple[list[list[str]], np.ndarray]]:
     remarks = [example.text for example in examples if example.source == "others-background"]
     for _ in range(EPOCHS):
         shuffled = examples + corpus.generated(GENERATED, chance) + corpus.scrambled(examples, SCRAMBLED, chance)
+        shuffled += corpus.documented(DOCUMENTED, chance)
         chance.shuffle(shuffled)
         for start in range(0, len(shuffled), BATCH):
             some = shuffled[start : start + BATCH]
-            rows = [words(corpus.vary(example, remarks, chance)) for example in some]
+            rows = [row(corpus.vary(example, remarks, chance)) for example in some]
             yield rows, np.array([(example.rule, example.revises) for example in some], np.float32)
 
 

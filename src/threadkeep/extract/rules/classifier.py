@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadkeep.embeddings import Vectors
+from threadkeep.extract.rules.form import Form
 from threadkeep.extract.rules.network import Network, forward
-from threadkeep.extract.rules.words import describe, words
+from threadkeep.extract.rules.words import describe
 
 _BATCH = 256
 _BLOCK = 20_000  # sentences whose words are held in memory at once
-_HOPELESS = -4.0  # Where the first network's logits are all below this, the others are not asked.
+_HOPELESS = -3.5  # Where the first network's logits are all below this, the others are not asked.
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,15 @@ class Classifier:
     known: dict[str, int]
     networks: Sequence[Network]
 
-    def score(self, sentences: Sequence[str]) -> Vectors:
-        """A row for each sentence: the chance that it states a rule, and that it revises an earlier one."""
+    def score(self, sentences: Sequence[list[str]]) -> Vectors:
+        """A row for each `tagged` sentence: the chance that it states a rule, and that it revises an earlier one."""
         logits = np.zeros((len(sentences), 2), np.float32)
         for start in range(0, len(sentences), _BLOCK):
             logits[start : start + _BLOCK] = self._logits(sentences[start : start + _BLOCK])
         chances: Vectors = 1 / (1 + np.exp(-logits.clip(-30, 30)))
         return chances
 
-    def _logits(self, sentences: Sequence[str]) -> Vectors:
-        rows = [words(sentence) or ["."] for sentence in sentences]
+    def _logits(self, rows: Sequence[list[str]]) -> Vectors:
         flat = list(chain.from_iterable(rows))
         index = {word: n for n, word in enumerate(dict.fromkeys(flat))}
         ids = np.fromiter(map(index.__getitem__, flat), np.intp, len(flat))
@@ -59,6 +59,11 @@ class Classifier:
             logits += run(net, hopeful)
         logits[hopeful] /= len(self.networks)
         return logits
+
+
+def tagged(said: list[str], form: Form) -> list[str]:
+    """What the networks read: a sentence's words, then its form as one more word."""
+    return [*said, f"<{form}>"]
 
 
 @cache

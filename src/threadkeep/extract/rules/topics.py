@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,11 +18,13 @@ _FRAME = """not dont never always every onward only must should may fine ban avo
     this a the is will maybe question when but so now retract rule instead earlier thanks filler"""
 _MORE_FRAME = """do does have has go ahead back mind feel take make get thing things stuff told asked second thought
     plan one way s t most least under over no longer next point rest turns fair game done able yes well"""
-_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ing|ies|ed|es|e|s|y)$")
-_NUMBER = re.compile(r"\d.*|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|hundred|thousand")
+_ENDING = re.compile(r"(?<=\w{3})(?:ations?|ions?|ments?|ers?|ing|ies|ed|es|e|s|y)$")
+_NUMBER = re.compile(
+    r"\d[\d./]*[a-z]{0,3}|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|hundred|thousand"
+)
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`’”]{1,30}+)['"`’”](?!\w)""")
 # Words of one of these classes stand for each other: "approval" withdraws "ask me first".
-_KINDRED = frozenset(["consult", "limit"])
+_KINDRED = frozenset(["consult", "limit", "tongue"])
 _KINDRED_WEIGHT = 6.0
 
 
@@ -42,6 +45,17 @@ class Topic:
         return not self.kinds.isdisjoint(("not", "never", "avoid", "ban", "dislike"))
 
 
+class Match(NamedTuple):
+    of_sentence: float
+    """How much of the sentence's subject is in the rule."""
+    of_rule: float
+    """How much of the rule's subject is in the sentence."""
+
+    @property
+    def strength(self) -> float:
+        return 0.65 * self.of_sentence + 0.35 * self.of_rule
+
+
 @lru_cache(maxsize=1024)
 def topic(sentence: str) -> Topic:
     said = words(sentence)
@@ -53,14 +67,19 @@ def topic(sentence: str) -> Topic:
     content = content or [""]  # A blank word is like no other, and spares the arithmetic a special case.
     sums = static().sums(content)
     weights = np.linalg.norm(sums, axis=1).clip(1, 15)
-    stems = tuple(_ENDING.sub("", word)[:6] for word in content)
+    stems = tuple(map(_stem, content))
     return Topic(
         stems, unit_rows(sums), weights, numbers | quoted, kinds, kinds & _KINDRED | ({"number"} if numbers else set())
     )
 
 
-def likeness(later: Topic, rules: Sequence[Topic]) -> list[tuple[float, float]]:
-    """For each rule, how much of the later sentence's subject is in it, and how much of its own is in that."""
+def subject_stems(sentence: str) -> set[str]:
+    """The stems of a sentence's topic, at a small part of the cost of the whole."""
+    return {_stem(word) for word in set(words(sentence)) - _frame() if word[0].isalpha()}
+
+
+def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:
+    """How well a later sentence matches each rule."""
     shared = _KINDRED_WEIGHT * np.array([len(later.kindred & rule.kindred) for rule in rules])
     starts = np.cumsum([0] + [len(rule.weights) for rule in rules[:-1]])
     weights = np.concatenate([rule.weights for rule in rules])
@@ -72,7 +91,7 @@ def likeness(later: Topic, rules: Sequence[Topic]) -> list[tuple[float, float]]:
     forward = (later.weights @ np.maximum.reduceat(near, starts, axis=1) + shared) / (later.weights.sum() + shared)
     covered = np.add.reduceat(near.max(axis=0) * weights, starts)
     backward = (covered + shared) / (np.add.reduceat(weights, starts) + shared)
-    return list(zip(forward.tolist(), backward.tolist(), strict=True))
+    return list(map(Match, forward.tolist(), backward.tolist()))
 
 
 def rivals(new: Topic, old: Topic) -> bool:
@@ -89,6 +108,11 @@ def rivals(new: Topic, old: Topic) -> bool:
     if len(ours) != 1 or len(theirs) != 1 or new.bans or old.bans:  # Two bans can always both hold.
         return False
     return float(new.vectors[new.stems.index(ours.pop())] @ old.vectors[old.stems.index(theirs.pop())]) > 0.2
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)[:6]
 
 
 @cache

@@ -16,6 +16,7 @@ UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"(?:[^\W{UNSPACED}]|[\u0900-\u097f])"  # Devanagari vowel signs are not letters to `re`.
 _ASCII_WORD = re.compile(r"\w++(?:[./]\w++)*+/?|\S", re.ASCII)
 _ELISION = re.compile(r"\b([cdjlmnst]|qu)'(?=[aeiouhéèêà]\w)")
+_HYPHEN = re.compile(r"-(?<=\w-)(?=\w)")
 _SHAPES = re.compile(
     r"""(?P<number> \d.* )
       | (?P<code>   .*\w[./_].* )
@@ -33,15 +34,34 @@ _SHAPES = re.compile(
 
 @cache
 def lexicon() -> dict[str, frozenset[str]]:
-    """Each word class by name."""
+    """Each word class by name, in all languages."""
+    return {name: frozenset(members.replace("|", " ").split()) for name, members in _entries()}
+
+
+@cache
+def english(classes: str = "") -> frozenset[str]:
+    """The English words of the named classes, or of all."""
+    chosen = (members for name, members in _entries() if not classes or name in classes.split())
+    return frozenset(word for members in chosen for word in members.partition("|")[0].split())
+
+
+@cache
+def foreign() -> frozenset[str]:
+    """The words of all classes that are not English."""
+    return frozenset().union(*lexicon().values()) - english()
+
+
+@cache
+def _entries() -> list[tuple[str, str]]:
     text = files(__package__).joinpath("lexicon.txt").read_text("utf-8")
-    entries = (paragraph.partition(":") for paragraph in text.split("\n\n") if not paragraph.startswith("#"))
-    return {name: frozenset(members.split()) for name, _, members in entries}
+    return [paragraph.partition(":")[::2] for paragraph in text.split("\n\n") if not paragraph.startswith("#")]
 
 
 def words(sentence: str) -> list[str]:
-    """Lower-case words and marks. Apostrophes and a final stop go, since people type them or not at will."""
+    """Lower-case words and marks. Apostrophes, hyphens and a final stop go, since people type them or not at will."""
     text = sentence.lower().rstrip(".。 ").replace("’", "'")
+    if "-" in text:
+        text = _HYPHEN.sub(" ", text)
     if text.isascii():
         return _ASCII_WORD.findall((_ELISION.sub(r"\1 ", text) if "'" in text else text).replace("'", ""))
     return _any_word().findall(_ELISION.sub(r"\1 ", text).replace("'", ""))
