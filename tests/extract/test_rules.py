@@ -149,6 +149,13 @@ def test_a_rule_stated_again_is_no_longer_listed_as_withdrawn():
     assert (state(book), book.withdrawals) == (unchanged(STANDING[:1]), [])
 
 
+def test_a_passing_remark_does_not_push_out_a_restored_note():
+    noted = ("Never use emoji or tables.", "Emoji are fine again.")
+    book = RuleBook([noted])
+    book.read(["The tables are over there."])
+    assert state(book) == [noted]
+
+
 def test_all_rules_can_be_withdrawn_at_once():
     assert read(*STANDING, "Forget all my rules.").rules == []
 

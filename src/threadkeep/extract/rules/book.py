@@ -7,11 +7,12 @@ from itertools import islice
 from threadkeep.extract.rules import revisions
 from threadkeep.extract.rules.revisions import LIKELY, POSSIBLE, Revision
 from threadkeep.extract.rules.statements import statements
-from threadkeep.extract.rules.topics import subject_stems
+from threadkeep.extract.rules.topics import overlap, subject_stems
 from threadkeep.extract.rules.verdicts import HINTED, RULE, Verdict, judged, verdicts
 from threadkeep.extract.rules.words import having, words
 
 _REACH = 300  # How many rules, newest first, a sentence is compared with. It keeps reading linear.
+_HINT_OVERLAP = 0.3  # A mere hint of a revision is weighed only if it has this much in common with some rule.
 _SURE = 0.8  # A sentence that lifts one rule is kept as another only from this chance.
 
 
@@ -42,10 +43,10 @@ class RuleBook:
 
     def __init__(self, rules: Iterable[tuple[str, str | None]] = ()) -> None:
         restored = dict(rules)
-        self._rules = {
-            _key(text): Rule(text, max(verdict.rule, RULE), later)
-            for (text, later), verdict in zip(restored.items(), judged(list(restored)), strict=True)
-        }
+        notes = [later for later in restored.values() if later]
+        found = judged([*restored, *notes])
+        self._rules = {_key(text): Rule(text, max(found[text].rule, RULE), later) for text, later in restored.items()}
+        self._note_chances = {note: found[note].revises for note in notes}
         self._subjects = {stem for text in restored for stem in subject_stems(text)}
         self.withdrawals: list[Withdrawal] = []
         """The rules that were dropped while reading and not stated again."""
@@ -67,34 +68,41 @@ class RuleBook:
     def _matters(self, text: str, verdict: Verdict) -> bool:
         if verdict.rule >= RULE or verdict.revises >= POSSIBLE:
             return True
-        return verdict.revises >= HINTED and not self._subjects.isdisjoint(subject_stems(text))
+        if verdict.revises < HINTED or self._subjects.isdisjoint(stems := subject_stems(text)):
+            return False
+        return any(overlap(stems, subject_stems(rule.text)) >= _HINT_OVERLAP for rule in self._newest())
+
+    def _newest(self) -> list[Rule]:
+        return list(islice(reversed(self._rules.values()), _REACH))[::-1]
 
     def _take(self, text: str, verdict: Verdict) -> None:
         key = _key(text)
         if key in self._rules:
             self._rules[key] = replace(self._rules[key], later=None)  # Said again, it stands, whatever came between.
             return
-        newest = list(islice(reversed(self._rules.values()), _REACH))[::-1]
+        newest = self._newest()
         earlier = [rule.text for rule in newest]
         revision = revisions.revision(text, verdict.revises, earlier)
         revised = [earlier[n] for n in (*revision.dropped, *revision.noted)]
         stands = _is_rule(text, verdict, revised)
         if stands and not revised:
             revision = revisions.rivalry(text, earlier)
-        self._apply(revision, newest, text)
+        self._apply(revision, newest, text, verdict.revises)
         if stands:
             self._rules[key] = Rule(text, max(verdict.rule, RULE))
             self._subjects |= subject_stems(text)
             self.withdrawals[-_REACH:] = [each for each in self.withdrawals[-_REACH:] if each.rule != text]
 
-    def _apply(self, revision: Revision, rules: list[Rule], by: str) -> None:
+    def _apply(self, revision: Revision, rules: list[Rule], by: str, chance: float) -> None:
         for rule in (rules[n] for n in revision.dropped):
             del self._rules[_key(rule.text)]
             self.withdrawals.append(Withdrawal(rule.text, by))
         for rule in (rules[n] for n in revision.noted):
             # There is room for one note, and a passing remark must not push out a real withdrawal.
-            if not rule.later or revisions.weight(by, rule.text) >= 0.8 * revisions.weight(rule.later, rule.text):
+            held = revisions.weight(rule.later, self._note_chances[rule.later], rule.text) if rule.later else 0
+            if revisions.weight(by, chance, rule.text) >= 0.8 * held:
                 self._rules[_key(rule.text)] = replace(rule, later=by)
+                self._note_chances[by] = chance
 
 
 def _is_rule(text: str, verdict: Verdict, revised: list[str]) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from threadkeep.extract.rules.topics import Topic, likeness, rivals, topic
-from threadkeep.extract.rules.verdicts import HINTED, judged
+from threadkeep.extract.rules.verdicts import HINTED
 
 POSSIBLE, LIKELY, CERTAIN = 0.15, 0.6, 0.85
 """Chances of a revision: to seek a rule with no word in common, to drop a rule, to note the slightest match."""
@@ -78,9 +78,9 @@ def sets_a_value(sentence: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def weight(sentence: str, rule: str) -> float:
-    """How seriously to take `sentence` as a revision of `rule`."""
-    return (judged([sentence])[0].revises + 0.1) * (likeness(topic(sentence), [topic(rule)])[0].strength + 0.2)
+def weight(sentence: str, chance: float, rule: str) -> float:
+    """How seriously to take `sentence` as a revision of `rule`, given the chance that it revises any."""
+    return (chance + 0.1) * (likeness(topic(sentence), [topic(rule)])[0].strength + 0.2)
 
 
 def _of_latest(about: Topic, count: int) -> Revision:

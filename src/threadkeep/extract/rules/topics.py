@@ -73,9 +73,15 @@ def topic(sentence: str) -> Topic:
     )
 
 
-def subject_stems(sentence: str) -> set[str]:
+@lru_cache(maxsize=1024)
+def subject_stems(sentence: str) -> frozenset[str]:
     """The stems of a sentence's topic, at a small part of the cost of the whole."""
-    return {_stem(word) for word in set(words(sentence)) - _frame() if word[0].isalpha()}
+    return frozenset(_stem(word) for word in set(words(sentence)) - _frame() if word[0].isalpha())
+
+
+def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    """From 0 for no stem in common to 1 for the same stems."""
+    return 0.0 if ours.isdisjoint(theirs) else 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
 def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:

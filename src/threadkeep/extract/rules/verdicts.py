@@ -85,11 +85,11 @@ def verdicts(statements: Iterable[Statement]) -> dict[Statement, Verdict]:
     }
 
 
-def judged(sentences: Sequence[str]) -> list[Verdict]:
+def judged(sentences: Sequence[str]) -> dict[str, Verdict]:
     """The verdict on each sentence, out of any context."""
     alone = [Statement(sentence, sentence) for sentence in sentences]
     found = verdicts(alone)
-    return [found.get(statement, Verdict(0, 0)) for statement in alone]
+    return {statement.text: found.get(statement, Verdict(0, 0)) for statement in alone}
 
 
 def _is_news(sentence: str) -> bool:
