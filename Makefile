@@ -13,7 +13,7 @@ demo: .venv/base ## Compact the example transcript
 test: .venv/dev ## Run the tests that need nothing but Python
 	$(BIN)/pytest -m "not heavy"
 
-test-all: .venv/all ## Also run those that download a model or need a heavy extra
+test-all: .venv/all .venv/serve/ready ## Also run those that download a model or need a heavy extra
 	$(BIN)/pytest
 
 lint: .venv/all ## Check style, types and the order of imports
@@ -35,4 +35,11 @@ $(BIN)/python:
 .venv/all: EXTRAS := [dev,onnx]
 .venv/base .venv/dev .venv/all: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".$(EXTRAS)"
+	@touch $@
+
+# A small real model for the tests. Its server needs other versions than ours, so it has an environment of its own.
+.venv/serve/ready: | $(BIN)/python
+	$(PYTHON) -m venv .venv/serve
+	.venv/serve/bin/pip install --quiet --disable-pip-version-check torch==2.13.0
+	.venv/serve/bin/pip install --quiet --disable-pip-version-check "transformers[serving]==5.27.1"
 	@touch $@

@@ -1,6 +1,7 @@
 """The examples in the manual run, and the README shows what the product really prints."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,12 @@ ROOT = Path(__file__).parent.parent
 
 
 def fenced(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```$", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
-@pytest.mark.parametrize("page", ["docs/compaction.md", "docs/memory.md"])
+@pytest.mark.parametrize("page", ["docs/compaction.md", "docs/memory.md", "docs/strategies.md"])
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(fenced(page, "python"))
@@ -31,3 +34,13 @@ def test_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for target in re.findall(r"\]\(((?!https?:)[^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"),
+    [("running_summary", "user / name: Marisol"), ("budget_manager", "March 1st.\nThe spare key")],
+)
+def test_the_example_scripts_run(script, printed, capsys, monkeypatch):
+    monkeypatch.setattr("sys.argv", [script])
+    runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
+    assert printed in capsys.readouterr().out

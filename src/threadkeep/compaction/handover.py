@@ -16,7 +16,7 @@ from threadkeep.compaction.layout import never_cut
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.shrink import ASK_THE_USER, question_in
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import summary_of
+from threadkeep.compaction.summaries import quoted_within, summary_of
 from threadkeep.extract.secrets import mask
 from threadkeep.wire import Message
 from threadkeep.wire.meter import MESSAGE_TOKENS
@@ -125,7 +125,7 @@ class Handover:
         note.earlier = self._earlier
         if self._count(note.sections()["earlier"]) > tokens:
             query, tokens = f"{question_in(self._brief.latest)} {_IN_A_SUMMARY}", max(0, tokens - SECTION_TOKENS)
-            note.earlier = clip(self._earlier, tokens, lambda text: self._count(quote(text)), query=query)
+            note.earlier = quoted_within(self._earlier, tokens, self._count, query)[1:-1]
             self._left_out.append("part of an earlier summary")
 
     def _write_history(self, note: Checkpoint, granted: Mapping[str, int], start: int, messages: list[Message]) -> None:
@@ -153,9 +153,8 @@ class Handover:
 
     def _last_result(self, tokens: int) -> list[Entry]:
         outputs = "\n".join(deed.output for scene in self._scenes[-1:] for deed in scene.deeds)
-        tokens = max(0, tokens - 2 * SECTION_TOKENS)
-        text = clip(outputs, tokens, lambda text: self._count(quote(text)), query=self._brief.latest)
-        return [Entry("Last result", quote(text))] if text else []
+        text = quoted_within(outputs, tokens - 2 * SECTION_TOKENS, self._count, self._brief.latest)
+        return [Entry("Last result", text)] if text != quote("") else []
 
     def _fitting(self, lines: Iterable[tuple[T, str]], tokens: int) -> list[T]:
         """The things whose lines fit, taken in order."""

@@ -26,7 +26,7 @@ from threadkeep.memory.intake import original_text
 from threadkeep.memory.scope import Scope, When, checked_name, moment
 from threadkeep.memory.thread import Thread
 from threadkeep.recall import Recall
-from threadkeep.store import Pin, ThreadInfo, open_store
+from threadkeep.store import Pin, Store, ThreadInfo, open_store
 from threadkeep.tokens import Model, positive, tokenizer_for
 
 DEEP_CUT = 0.45
@@ -75,6 +75,15 @@ class Memory:
         """Closes the store, if this is the Memory that opened it."""
         if self._owns_store:
             self._scope.store.close()
+
+    @property
+    def name(self) -> str:
+        """Of its scope."""
+        return self._scope.name
+
+    @property
+    def store(self) -> Store:
+        return self._scope.store
 
     def scope(self, name: str) -> Self:
         """Another scope on the same connection."""

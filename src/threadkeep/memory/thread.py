@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import threading
+from dataclasses import dataclass
 from typing import Any
 
 from threadkeep.asynchronous import in_worker
 from threadkeep.compaction.compact import compact as stateless
 from threadkeep.compaction.options import Options
-from threadkeep.compaction.report import Report, RequestT, Result
+from threadkeep.compaction.report import RequestT, Result
 from threadkeep.errors import NotFoundError
 from threadkeep.memory import tools
 from threadkeep.memory.ahead import Ahead
@@ -24,13 +25,28 @@ from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
 from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
-from threadkeep.tokens import Model, Tokenizer, tokenizer_for
+from threadkeep.tokens import Model, tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.reply import read_reply
 from threadkeep.wire.request import plain_item, take_apart
 
 _PAGE_OF_ROOM, _LEAST_PAGE, _MOST_FOR_RECALL = 0.4, 40, 2000
 _PAGE_FRAME = 120  # tokens for a page's tags and the call that asked for it
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One request to a model. Where several may be under way on a thread, each reply goes to its own turn."""
+
+    result: Result[Any]
+    thread: Thread
+    anchor: int | None
+    """The number of its last message in the log."""
+    factor: float | None
+    """The calibration that it was counted with; None if its history is on the server, and so was not counted."""
+
+    def record(self, response: object) -> None:
+        self.thread.record(response, self)
 
 
 class Thread:
@@ -57,8 +73,7 @@ class Thread:
         self._lock = threading.RLock()
         self._tokenizer = tokenizer_for(tokenizer, Model.named(model))
         self._counting: tuple[Model, float] | None = None
-        self._last: tuple[int, Report | None] | None = None
-        """The number of the last message that `fit` was given, and its report if we saw the whole request."""
+        self._last: Turn | None = None
 
     @property
     def budget(self) -> int:
@@ -70,48 +85,38 @@ class Thread:
         Every new message is stored before it returns. Between compactions, the result only grows at its end.
         With `compact`, it is cut now even if it fits.
         """
+        return self.turn(request, compact=compact).result
+
+    def turn(self, request: object, *, compact: bool = False) -> Turn:
+        """`fit`, with a handle for the reply."""
         body, originals = take_apart(request)
         head = next((n for n, each in enumerate(originals) if not _is_system(plain_item(each, n))), len(originals))
-        sample = Request.of(
-            request,
-            body,
-            [(len(originals) - 1, each) for each in originals[-1:]],
-            format=self._format,
-            model=self._model,
-        )
+        last = [(len(originals) - 1, each) for each in originals[-1:]]
+        sample = Request.of(request, body, last, format=self._format, model=self._model)
         with self._lock:
             if sample.history_on_server:
-                number = self._continue(Request.read(request, format=self._format, model=self._model), originals)
-                self._last = (number, None) if number else None
-                return stateless(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
-            sent = Sent(request, body, originals, head, self._format, self._model)
-            tokenizer = self._counter(sample.model)
-            fitting = Fitting(
-                self._scope,
-                self._corpus,
-                self.name,
-                self._options,
-                tokenizer,
-                self._arrivals,
-                sent,
-                self._recalls,
-                self._ahead,
+                anchor = self._continue(Request.read(request, format=self._format, model=self._model), originals, None)
+                result = stateless(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
+                self._last = Turn(result, self, anchor, None)
+                return self._last
+            sent, factor = (
+                Sent(request, body, originals, head, self._format, self._model),
+                self._calibrate(sample.model),
             )
-            result, last = fitting.run(force=compact)
-            self._last = last.number, result.report
-            return result
+            parts = self._scope, self._corpus, self.name, self._options, self._tokenizer, self._arrivals
+            result, entry = Fitting(*parts, sent, self._recalls, self._ahead).run(force=compact)
+            self._last = Turn(result, self, entry.number, factor)
+            return self._last
 
-    def record(self, response: object) -> None:
+    def record(self, response: object, turn: Turn | None = None) -> None:
         """Logs the model's reply to the last `fit`, and corrects our token counts by the usage that it reports."""
         reply = read_reply(response)
         with self._lock:
-            number = self._continue(Request.read(reply.items, format=reply.format), reply.items)
-            if self._last and self._last[1] is None:  # on the server, the next request follows this reply
-                self._last = number or self._last[0], None
-            elif self._last and self._last[1] and self._counting:
-                counted, exact = self._last[1].tokens_after, self._tokenizer.exact
-                factor = calibrated(self._counting[1], counted, reply.prompt_tokens, exact=exact)
-                if factor != self._counting[1]:
+            turn = turn or self._last
+            self._continue(Request.read(reply.items, format=reply.format), reply.items, turn.anchor if turn else None)
+            if turn and turn.factor:
+                counted, exact = turn.result.report.tokens_after, self._tokenizer.exact
+                if (factor := calibrated(turn.factor, counted, reply.prompt_tokens, exact=exact)) != turn.factor:
                     with self._scope.session(write=True) as session:
                         session.set_thread(session.thread(self.name)._replace(calibration=factor))
 
@@ -146,7 +151,7 @@ class Thread:
     afit, arecord, ahandle = in_worker(fit), in_worker(record), in_worker(handle)
 
     def _answer(self, tool: str, arguments: dict[str, Any]) -> str:
-        sections = self._last[1].sections_after if self._last and self._last[1] else {}
+        sections = self._last.result.report.sections_after if self._last else {}
         fixed = sections.get("system prompt", 0) + sections.get("tools", 0)
         tokens = max(_LEAST_PAGE, int((self.budget - fixed) * self._options.target * _PAGE_OF_ROOM) - _PAGE_FRAME)
         query, ref, offset = arguments.get("query"), arguments.get("ref"), str(arguments.get("offset") or 0)
@@ -161,20 +166,23 @@ class Thread:
             return tools.page(ref, text, int(offset), tokens, self._tokenizer.count)
         return f"The arguments of {tool} are {' and '.join(tools.TOOLS[tool][1])}. Try again."
 
-    def _counter(self, model: Model) -> Tokenizer:
+    def _calibrate(self, model: Model) -> float:
         with self._scope.session() as session:
             counting = model, session.thread(self.name).calibration
         if counting != self._counting:
             self._counting, self._tokenizer = counting, tokenizer_for(self._choice, model).scaled(counting[1])
-        return self._tokenizer
+        return counting[1]
 
-    def _continue(self, request: Request, originals: Any) -> int | None:
-        """Logs messages that follow the last `fit`, unless they are there, and returns the last one's number."""
+    def _continue(self, request: Request, originals: Any, anchor: int | None) -> int | None:
+        """Logs messages after `anchor`, or else at the end, unless they are there. Returns the last one's number."""
         with self._scope.session(write=True) as session:
             messages = list(filter(None, arrivals_of(request, Seal(session.scope.key), originals).values()))
-            parent = session.entry(self._last[0]) if self._last else session.head(self.name)
-            if self._last and self._last[1] and (parent is None or parent.redacted):
-                return None  # a reply to what has been forgotten since would bring it back
+            parent = session.entry(anchor) if anchor else session.head(self.name)
+            # A reply to what has been forgotten since would bring it back, and a late one must not undo later turns.
+            if anchor and (not parent or parent.redacted or parent.state != "current"):
+                return None
+            if parent and session.path(self.name, parent.position + 1, where="role <> 'assistant'"):
+                return None
             if parent and [parent.content] == [message.content for message in messages]:
                 return parent.number  # a retry
             own = chains((message.content for message in messages), parent.chain if parent else ROOT)

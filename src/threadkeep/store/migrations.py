@@ -84,6 +84,13 @@ CREATE TABLE summaries (
     text BLOB NOT NULL,
     PRIMARY KEY (scope, thread, first, last)
 );
+CREATE TABLE routes (
+    scope TEXT NOT NULL,
+    chain BLOB NOT NULL,
+    thread TEXT NOT NULL,
+    PRIMARY KEY (scope, chain)
+);
+CREATE INDEX routes_by_thread ON routes (scope, thread);
 CREATE TABLE facts (
     scope TEXT NOT NULL,
     number INTEGER NOT NULL,

@@ -105,6 +105,13 @@ class SpanSummary(NamedTuple):
     text: str
 
 
+class Route(NamedTuple):
+    """The hash of a conversation's latest request, by which the next one finds it."""
+
+    chain: bytes
+    thread: str
+
+
 class FactRow(NamedTuple):
     number: int
     revision: int

@@ -13,6 +13,7 @@ from threadkeep.store.records import (
     FactRow,
     Note,
     Pin,
+    Route,
     ScopeRow,
     Segment,
     SpanSummary,
@@ -39,6 +40,7 @@ class Session:
         self.views = Table(connection, scope, "views", View)
         self.notes = Table(connection, scope, "notes", Note)
         self.summaries = Table(connection, scope, "summaries", SpanSummary)
+        self.routes = Table(connection, scope, "routes", Route)
         self.facts = Table(connection, scope, "facts", FactRow)
         self.pins = Table(connection, scope, "pins", Pin)
         self.segments = Table(connection, scope, "segments", Segment)

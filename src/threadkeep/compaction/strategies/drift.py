@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any, Protocol, runtime_checkable
 
 from threadkeep.compaction.brief import Brief
-from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry, quote
-from threadkeep.compaction.clip import clip
+from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry
 from threadkeep.compaction.digest import SUMMARY
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.compaction.summaries import quoted_within
 from threadkeep.errors import StrategyError
 from threadkeep.extract.secrets import mask
 
@@ -48,8 +48,7 @@ class DriftAdapter:
             if not isinstance(text, str):
                 raise StrategyError(f"`compress` of {self.name!r} returned {type(text).__name__}, not a string.")
             room = layout.free - job.meter.messages(messages) - job.reserved - SECTION_TOKENS
-            text = clip(mask(text), max(0, room), lambda text: job.meter.text(quote(text)))
-            layout.note.digest = [Entry(SUMMARY, quote(text))] if text else []
+            layout.note.digest = [Entry(SUMMARY, quoted_within(mask(text), room, job.meter.text))] if room > 0 else []
         return layout.draft(messages)
 
     def _brief(self, layout: Layout) -> None:

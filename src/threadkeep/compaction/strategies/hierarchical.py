@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry, entry_line, quote
-from threadkeep.compaction.clip import clip
 from threadkeep.compaction.digest import SUMMARY
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import summary_of
+from threadkeep.compaction.summaries import quoted_within, summary_of
 
 _LABEL = re.compile(r"Level (\d{1,3})(?: \((m\d+)-(m\d+)\))?")
 _MOST_PARTS = 12  # first-level summaries in one compaction, each of which is a call to the model
@@ -93,4 +92,4 @@ def _one_line(layout: Layout, entries: Sequence[Entry], tokens: int) -> str:
     texts, count = [text.replace("«", "").replace("»", "") for text in texts], layout.job.meter.text
     if count(quote(" ".join(texts))) > tokens:
         texts = [" ".join(words := text.split()[: tokens // len(texts) * 2 // 3]) + "…" * bool(words) for text in texts]
-    return quote(clip(" ".join(texts) or "nothing of note", tokens, lambda text: count(quote(text))))
+    return quoted_within(" ".join(texts) or "nothing of note", tokens, count)

@@ -1,0 +1,113 @@
+"""Finds the thread for a request from its history alone, for callers that serve many conversations at once."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+from threadkeep.extract.facts import PatternExtractor
+from threadkeep.memory.arrivals import arrivals_of
+from threadkeep.memory.identity import chains
+from threadkeep.memory.memory import Memory
+from threadkeep.memory.scope import Scope, checked_name
+from threadkeep.memory.seal import Seal
+from threadkeep.memory.thread import Thread, Turn
+from threadkeep.store.records import Route
+from threadkeep.wire import Request
+from threadkeep.wire.request import take_apart
+
+_OPEN = 256  # threads and scopes kept in memory; the rest resume from the store
+_LOOK_BACK = 400  # messages that a client may add between two requests
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Conversations:
+    """A request belongs to the conversation whose latest request it repeats or extends. Any other starts a new one.
+
+    So conversations that begin alike part ways when they differ, and an edited history is a new conversation.
+    """
+
+    def __init__(self, memory: Memory, budget: int, **thread_options: Any) -> None:
+        self._memory, self._budget, self._options = memory, budget, thread_options
+        self._lock = threading.Lock()
+        self._scopes: OrderedDict[str, Memory] = OrderedDict()
+        self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
+        memory.thread("check", budget, **thread_options)  # a wrong option fails now, and not on the first request
+
+    def fit(
+        self,
+        request: Any,
+        *,
+        tenant: str = "",
+        scope: str | None = None,
+        thread: str | None = None,
+        budget: int | None = None,
+        format: str | None = None,
+        compact: bool = False,
+    ) -> Turn:
+        """Without `scope`, a conversation has a scope of its own. Threads and scopes are kept apart by `tenant`."""
+        format = format or self._options.get("format")
+        shared = scope and _within(tenant, checked_name(scope, "scope"))
+        routes = Scope(self._memory.store, f"routes/{_digest(tenant, scope)}", PatternExtractor())
+        name = checked_name(thread, "thread") if thread else self._claim(routes, request, format)
+        home = shared or f"conversation/{_digest(tenant, name)}"
+        turn = self._thread(home, name, budget or self._budget, format).turn(request, compact=compact)
+        # A framework may keep our output as its history, and go on from that.
+        if not thread and not _same_messages(turn.result.request, request):
+            self._claim(routes, turn.result.request, format, name)
+        return turn
+
+    def _claim(self, routes: Scope, request: Any, format: str | None, alias_of: str = "") -> str:
+        """Moves a conversation's end to this request, in one transaction, so that only one branch inherits it."""
+        given = Request.read(request, format=format, model=self._options.get("model"))
+        with routes.session(write=True) as session:
+            found = arrivals_of(given, Seal(session.scope.key), take_apart(request)[1])
+            said = [
+                each.content for each in found.values() if each and each.item.get("role") not in ("system", "developer")
+            ]
+            # With the history on the server, what was said here is no sign of which conversation it is.
+            own = [] if given.history_on_server else chains(said)[-_LOOK_BACK:]
+            known = {route.chain: route.thread for route in session.routes.among("chain", own)}
+            name = alias_of or next((known[chain] for chain in reversed(own) if chain in known), None)
+            name = name or f"c-{secrets.token_hex(8)}"
+            if own and known.get(own[-1]) != name:
+                if not alias_of:
+                    session.routes.delete("thread = ?", name)
+                session.routes.delete("chain = ?", own[-1])
+                session.routes.insert([Route(own[-1], name)])
+        return name
+
+    def _scope(self, name: str) -> Memory:
+        with self._lock:
+            return _recent(self._scopes, name, lambda: self._memory.scope(name))
+
+    def _thread(self, scope: str, name: str, budget: int, format: str | None) -> Thread:
+        memory = self._scope(scope)
+        options: dict[str, Any] = self._options | {"format": format}
+        with self._lock:
+            return _recent(self._threads, (scope, name, budget, format), lambda: memory.thread(name, budget, **options))
+
+
+def _recent(kept: OrderedDict[K, V], key: K, make: Callable[[], V]) -> V:
+    kept[key] = kept.pop(key, None) or make()
+    if len(kept) > _OPEN:
+        kept.popitem(last=False)
+    return kept[key]
+
+
+def _same_messages(one: Any, other: Any) -> bool:
+    return list(take_apart(one)[1]) == list(take_apart(other)[1])
+
+
+def _within(tenant: str, scope: str) -> str:
+    return f"tenant/{_digest(tenant)}/{scope}" if tenant else scope
+
+
+def _digest(*names: object) -> str:
+    return blake2b(ascii(names).encode(), digest_size=12).hexdigest()
