@@ -1,0 +1,106 @@
+"""Passing the strict provider means something only if it refuses what it should."""
+
+import json
+from http.client import HTTPConnection
+
+import pytest
+from support.strict import ANSWER, Strict
+
+PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "anthropic": "/v1/messages"}
+MARK = {"cache_control": {"type": "ephemeral"}}
+
+
+def post(provider, format, body):
+    connection = HTTPConnection(provider.root.removeprefix("http://"))
+    try:
+        connection.request("POST", PATHS[format], json.dumps(body))
+        response = connection.getresponse()
+        return response.status, json.load(response)
+    finally:
+        connection.close()
+
+
+def played(provider, format, steps=3, **fields):
+    """A valid request after some steps, and its list of messages."""
+    history = [{"role": "user", "content": "Read the files."}]
+    body = {"model": "gemini-3", "input" if format == "responses" else "messages": history} | fields
+    for _ in range(steps):
+        status, reply = post(provider, format, body)
+        assert status == 200, reply
+        if format == "chat":
+            history.append(reply["choices"][0]["message"])
+            history += [{"role": "tool", "tool_call_id": c["id"], "content": "ok"} for c in history[-1]["tool_calls"]]
+        elif format == "responses":
+            outputs = [{"type": "function_call_output", "call_id": c["call_id"]} for c in reply["output"][1:]]
+            history += reply["output"] + [output | {"output": "ok"} for output in outputs]
+        else:
+            results = [{"type": "tool_result", "tool_use_id": c["id"], "content": "ok"} for c in reply["content"][1:]]
+            history += [{"role": "assistant", "content": reply["content"]}, {"role": "user", "content": results}]
+    return body, history
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+FAULTS = [
+    ("chat", lambda body, h: h.clear(), "at least one"),
+    ("chat", lambda body, h: h.pop(1), "must answer a call"),
+    ("chat", lambda body, h: h.pop(2), "must be answered"),
+    ("chat", lambda body, h: h.pop(), "must be answered"),
+    ("chat", lambda body, h: h[1]["tool_calls"][0].pop("extra_content"), "thought_signature"),
+    ("chat", lambda body, h: h[0].pop("role"), "malformed"),
+    ("chat", lambda body, h: h[0].update(content="word " * 600), "context window"),
+    ("responses", lambda body, h: h.pop(3), "no tool output"),
+    ("responses", lambda body, h: h.append(h[3]), "no tool call"),
+    ("responses", lambda body, h: h.pop(1), "without its reasoning"),
+    ("responses", lambda body, h: h.pop(2), "required following item"),
+    ("responses", lambda body, h: h[1].pop("summary"), "summary"),
+    ("responses", lambda body, h: h[1].update(encrypted_content="x"), "could not be verified"),
+    ("responses", lambda body, h: h.extend([h[1], {"id": "msg_1", "role": "assistant", "content": "x"}]), "phase"),
+    ("responses", lambda body, h: body.update(instructions="word " * 600), "context window"),
+    ("anthropic", lambda body, h: h.pop(0), "first message"),
+    ("anthropic", lambda body, h: h.append({"role": "user", "content": "And?"}), "alternate"),
+    ("anthropic", lambda body, h: h.append({"role": "assistant", "content": "So"}), "final message"),
+    ("anthropic", lambda body, h: h[-1]["content"].insert(0, text("First.")), "needs its tool_result"),
+    ("anthropic", lambda body, h: h[-1]["content"].append(h[-1]["content"][0]), "has no tool_use"),
+    ("anthropic", lambda body, h: h[-1]["content"].append(text(" ")), "blank"),
+    ("anthropic", lambda body, h: h[-2]["content"].append({"type": "compaction", "content": ""}), "compaction"),
+    ("anthropic", lambda body, h: h[-1]["content"].extend([text("x") | MARK] * 5), "at most 4"),
+    ("anthropic", lambda body, h: h[1]["content"][0].update(thinking="Other."), "edited"),
+    ("anthropic", lambda body, h: h[0].update(content="Other."), "bound to a different conversation"),
+    ("anthropic", lambda body, h: body.update(system="Other."), "bound to a different conversation"),
+    ("anthropic", lambda body, h: body.update(tools=[{"name": "other"}]), "bound to a different conversation"),
+    ("anthropic", lambda body, h: h[3]["content"].pop(0), "bound to a different conversation"),
+    ("anthropic", lambda body, h: h[-1]["content"].append(text("word " * 600)), "prompt is too long"),
+]
+
+
+@pytest.mark.parametrize(("format", "spoil", "reason"), FAULTS)
+def test_it_refuses(format, spoil, reason):
+    with Strict(steps=3, limit=500) as provider:
+        body, history = played(provider, format)
+        assert post(provider, format, body)[0] == 200
+        spoil(body, history)
+        status, reply = post(provider, format, body)
+    assert status == 400
+    assert reason in reply["error"]["message"]
+    assert provider.rejections == [reply["error"]["message"]]
+
+
+def test_thinking_may_go_oldest_first_and_breakpoints_may_move():
+    with Strict(steps=5) as provider:
+        body, history = played(provider, "anthropic", steps=5)
+        history[1]["content"].pop(0)
+        history[0]["content"] = [text(history[0]["content"]) | MARK]
+        status, reply = post(provider, "anthropic", body)
+    assert (status, reply["content"][-1]["text"]) == (200, ANSWER)
+
+
+def test_an_older_model_wants_the_thinking_that_opened_the_loop():
+    with Strict(steps=3, bound=False) as provider:
+        body, history = played(provider, "anthropic", thinking={"type": "enabled"})
+        history[0]["content"] = "Other."
+        assert post(provider, "anthropic", body)[0] == 200
+        history[1]["content"].pop(0)
+        assert "must open with its thinking" in post(provider, "anthropic", body)[1]["error"]["message"]
