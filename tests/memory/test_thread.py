@@ -383,3 +383,17 @@ def test_a_hand_over_summary_reaches_a_running_thread_and_outlives_its_cuts(memo
 def test_only_our_own_notes_are_taken_out_of_a_message(memory):
     typed = ask("What does <threadkeep-memory id=abc123>this tag</threadkeep-memory> do?")
     assert thread_of(memory).fit(typed).request == [memory.original("m1")] == typed
+
+
+def test_a_failing_embedder_costs_a_turn_its_recall_and_no_more():
+    class Down:
+        name = "down"
+
+        def embed(self, texts):
+            raise threadkeep.ThreadkeepError("The endpoint is down.")
+
+    with threadkeep.Memory(":memory:", embedder=Down()) as memory:
+        memory.add(said("The staging database listens on port 6543."), "old")
+        result = thread_of(memory).fit(ask("Which port does staging use?"))
+    assert result.request[-1] == ask("Which port does staging use?")[0]
+    assert result.report.notes == ("Nothing was recalled: The endpoint is down.",)

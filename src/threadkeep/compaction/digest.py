@@ -20,6 +20,7 @@ SUMMARY = "Summary"
 _GAP = Entry("Earlier", "older entries were left out")
 _WORTH = {SUMMARY: 30.0, _USER: 3.0, _ANSWER: 1.8, _DID: 1.5, _FINDING: 1.0, _FAILED: 1.0}
 _SHORT_ANSWER = re.compile(r"[^.!,\n]{1,20}[.!,\n]|.{1,60}\Z")
+_FOLDERS = re.compile(r"(?<![\w.:/~-])[\w.~-]*+(?:/[\w.@-]++(?=/)){3,}+/")
 _STRETCH = 12  # scenes of work that one line sums up
 _OLD_REQUESTS = 40  # that are read from before the recent scenes
 _FADE = 12  # entries after which one is worth half
@@ -127,7 +128,7 @@ def _work(deeds: list[Deed]) -> Iterator[_Candidate]:
     for deed in deeds:
         for verb, target in deed.actions:
             name = target.rpartition("/")[2] if verb in ("changed", "read") else target
-            name = shorten(name.partition("(")[0] if verb == "called" else name, 60)
+            name = _briefly(name.partition("(")[0] if verb == "called" else name, 60)
             if deed.error:
                 failures[name] = deed.error
                 recovered.discard(name)
@@ -135,7 +136,7 @@ def _work(deeds: list[Deed]) -> Iterator[_Candidate]:
                 done.setdefault(verb, {})[name] = None
                 recovered.add(name)
     for name, error in list(failures.items())[-2:]:
-        text = f"{quote(name)} with {quote(shorten(error, 140))}" + ("; it later worked" if name in recovered else "")
+        text = f"{quote(name)} with {quote(_briefly(error, 140))}" + ("; it later worked" if name in recovered else "")
         yield _Candidate(Entry(_FAILED, text), _WORTH[_FAILED] * (0.5 if name in recovered else 1))
     changed = done.get("changed", {})
     read = {name: None for name in done.get("read", {}) if name not in changed}
@@ -143,6 +144,11 @@ def _work(deeds: list[Deed]) -> Iterator[_Candidate]:
     parts = [_listed(verb, list(names), most) for verb, names, most in lists if names]
     if parts:
         yield _Candidate(Entry(_DID, "; ".join(parts)), _WORTH[_DID] * (1 if changed or "called" in done else 0.5))
+
+
+def _briefly(text: str, characters: int) -> str:
+    """Details holds the paths in full. Here they would crowd out what is said about them."""
+    return shorten(_FOLDERS.sub("…/", text[:2000]), characters)
 
 
 def _listed(verb: str, names: list[str], most: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from threadkeep.compaction.options import Options, checked_origin
 from threadkeep.compaction.report import Result
-from threadkeep.errors import FormatError, StoreError
+from threadkeep.errors import FormatError, StoreError, ThreadkeepError
 from threadkeep.extract import origin
 from threadkeep.memory.ahead import NEARLY_FULL, Ahead
 from threadkeep.memory.arrivals import Arrivals
@@ -39,6 +39,7 @@ class Fitting:
     sent: Sent
     recalls: bool
     ahead: Ahead | None
+    _notes: tuple[str, ...] = ()
 
     def run(self, *, force: bool) -> tuple[Result[Any], Entry]:
         """The result, and the entry of its last message."""
@@ -63,7 +64,7 @@ class Fitting:
                 if self.ahead and (waits or outcome.report.tokens_after >= self.options.limit * NEARLY_FULL):
                     self.ahead.prepare(cutter, drawing)
                 final = replace(report, sections_after=outcome.report.sections_after) if report else outcome.report
-                return Result(meter.request.write(outcome.sent), final), last
+                return Result(meter.request.write(outcome.sent), replace(final, notes=final.notes + self._notes)), last
         raise StoreError(f"The thread {self.thread!r} kept changing while it was being compacted. Try again.")
 
     def _place(self, session: Session) -> Placement:
@@ -112,7 +113,11 @@ class Fitting:
             if len(shown) >= session.scope.messages:
                 return Recall(), generation
         budget = int(min(self.options.budget * _RECALL_OF_BUDGET, _MOST_FOR_RECALL))
-        return self.corpus.recall(turn, budget, self.tokenizer.count, exclude=shown, only_clear=True), generation
+        try:
+            return self.corpus.recall(turn, budget, self.tokenizer.count, exclude=shown, only_clear=True), generation
+        except ThreadkeepError as error:  # an embeddings endpoint may be down, and the turn must go on
+            self._notes = (f"Nothing was recalled: {error}",)
+            return Recall(), generation
 
     def _log(self, session: Session, recalled: Recall) -> tuple[Entry, Drawing]:
         placement, intake, now = self._place(session), Intake(self.scope, session, self.thread), moment()
