@@ -10,15 +10,13 @@ from hashlib import blake2b
 from typing import Any, TypeVar
 
 from threadkeep.extract.facts import PatternExtractor
-from threadkeep.memory.arrivals import arrivals_of
-from threadkeep.memory.identity import chains
+from threadkeep.memory.arrivals import Arrivals
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import Scope, checked_name
 from threadkeep.memory.seal import Seal
 from threadkeep.memory.thread import Thread, Turn
 from threadkeep.store.records import Route
-from threadkeep.wire import Request
-from threadkeep.wire.request import take_apart
+from threadkeep.wire.request import is_on_server, system_length, take_apart
 
 _OPEN = 256  # threads and scopes kept in memory; the rest resume from the store
 _LOOK_BACK = 400  # messages that a client may add between two requests
@@ -37,6 +35,7 @@ class Conversations:
         self._memory, self._budget, self._options = memory, budget, thread_options
         self._lock = threading.Lock()
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
+        self._arrivals: OrderedDict[tuple[object, ...], Arrivals] = OrderedDict()
         self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
         memory.thread("check", budget, **thread_options)  # a wrong option fails now, and not on the first request
 
@@ -65,14 +64,16 @@ class Conversations:
 
     def _claim(self, routes: Scope, request: Any, format: str | None, alias_of: str = "") -> str:
         """Moves a conversation's end to this request, in one transaction, so that only one branch inherits it."""
-        given = Request.read(request, format=format, model=self._options.get("model"))
+        body, originals = take_apart(request)
+        head = system_length(originals)
+        # Only a guess at who sent this before, which spares hashing what they sent then.
+        sender = routes.name, format, _digest(originals[head : head + 2])
         with routes.session(write=True) as session:
-            found = arrivals_of(given, Seal(session.scope.key), take_apart(request)[1])
-            said = [
-                each.content for each in found.values() if each and each.item.get("role") not in ("system", "developer")
-            ]
+            with self._lock:
+                arrivals = _recent(self._arrivals, sender, lambda: Arrivals(format, self._options.get("model")))
+            arrivals.update(request, body, originals, head, Seal(session.scope.key))
             # With the history on the server, what was said here is no sign of which conversation it is.
-            own = [] if given.history_on_server else chains(said)[-_LOOK_BACK:]
+            own = [] if is_on_server(body) else arrivals.chains[-_LOOK_BACK:]
             known = {route.chain: route.thread for route in session.routes.among("chain", own)}
             name = alias_of or next((known[chain] for chain in reversed(own) if chain in known), None)
             name = name or f"c-{secrets.token_hex(8)}"

@@ -18,7 +18,7 @@ from threadkeep.memory.seal import Seal
 from threadkeep.store import Entry, Session
 from threadkeep.transcripts import Transcript
 from threadkeep.wire import Request
-from threadkeep.wire.request import take_apart
+from threadkeep.wire.request import system_length, take_apart
 
 WRITTEN = "written facts"
 """The thread that logs what `apply` was given without a source, so that it has one and can be recalled."""
@@ -114,13 +114,9 @@ def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, a
 
 def _read(session: Session, given: object, format: str | None) -> dict[int, Arrival]:
     """The messages after the system prompt, by index."""
-    found = arrivals_of(Request.read(given, format=format), Seal(session.scope.key), take_apart(given)[1])
-    messages = {n: message for n, message in found.items() if message}
-    for n, message in list(messages.items()):
-        if message.item.get("role") not in ("system", "developer"):
-            break
-        del messages[n]
-    return messages
+    request, originals = Request.read(given, format=format), take_apart(given)[1]
+    found, head = arrivals_of(request, Seal(session.scope.key), originals), system_length(originals)
+    return {n: message for n, message in found.items() if message and n >= head}
 
 
 def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Arrival], source: Source) -> list[Entry]:

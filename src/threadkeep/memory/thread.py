@@ -28,7 +28,7 @@ from threadkeep.memory.seal import Seal
 from threadkeep.tokens import Model, tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.reply import read_reply
-from threadkeep.wire.request import plain_item, take_apart
+from threadkeep.wire.request import system_length, take_apart
 
 _PAGE_OF_ROOM, _LEAST_PAGE, _MOST_FOR_RECALL = 0.4, 40, 2000
 _PAGE_FRAME = 120  # tokens for a page's tags and the call that asked for it
@@ -90,7 +90,7 @@ class Thread:
     def turn(self, request: object, *, compact: bool = False) -> Turn:
         """`fit`, with a handle for the reply."""
         body, originals = take_apart(request)
-        head = next((n for n, each in enumerate(originals) if not _is_system(plain_item(each, n))), len(originals))
+        head = system_length(originals)
         last = [(len(originals) - 1, each) for each in originals[-1:]]
         sample = Request.of(request, body, last, format=self._format, model=self._model)
         with self._lock:
@@ -193,7 +193,3 @@ class Thread:
             intake, now = Intake(self._scope, session, self.name), moment()
             intake.move_to(known)
             return intake.append(known, messages[first:], own[first:], Source(lambda n: now, live=True))[-1].number
-
-
-def _is_system(item: Item) -> bool:
-    return item.get("role") in ("system", "developer")

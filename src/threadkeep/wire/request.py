@@ -70,7 +70,7 @@ class Request:
 
     @property
     def history_on_server(self) -> bool:
-        return self.format.name == "responses" and any(self.field(key) for key in _SERVER_HISTORY)
+        return self.format.name == "responses" and is_on_server(self.body)
 
     @property
     def system(self) -> list[Part]:
@@ -110,6 +110,16 @@ class Request:
 
     def _like_given(self, items: Sequence[Any]) -> Sequence[Any]:
         return tuple(items) if isinstance(self.given, tuple) else list(items)
+
+
+def is_on_server(body: Item | None) -> bool:
+    return body is not None and any(body.get(key) for key in _SERVER_HISTORY)
+
+
+def system_length(originals: Sequence[Any]) -> int:
+    """How many of the first messages are the system prompt."""
+    others = (n for n, each in enumerate(originals) if plain_item(each, n).get("role") not in ("system", "developer"))
+    return next(others, len(originals))
 
 
 def _messages_key(body: Mapping[str, Any]) -> str:
