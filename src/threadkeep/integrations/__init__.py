@@ -1,0 +1,1 @@
+"""Adapters for SDKs, frameworks and coding agents."""

@@ -1,0 +1,101 @@
+"""The note that follows a client's compaction: a checkpoint with no turns, since the client has its own summary."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from threadkeep.compaction import driver
+from threadkeep.compaction.brief import Brief
+from threadkeep.compaction.handover import Handover
+from threadkeep.compaction.options import Options
+from threadkeep.compaction.report import Report
+from threadkeep.compaction.scenes import scenes_of
+from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.errors import BudgetError, UsageError
+from threadkeep.extract.facts import PatternExtractor
+from threadkeep.memory.memory import Memory
+from threadkeep.memory.scope import Scope
+from threadkeep.tokens import tokenizer_for
+from threadkeep.wire import Meter, Request, repair
+
+MOST_BYTES = 10_000
+"""Claude Code takes 10,000 characters, and Codex 2,500 tokens of four bytes. Both cut more down to a preview."""
+
+_OPEN, _CLOSE = "<threadkeep-handover>", "</threadkeep-handover>"
+_NOTE = re.compile(rf"{_OPEN}\n(?:[^<]++|<(?!/?threadkeep))*+{_CLOSE}")
+_IN_ITS_PLACE = "[threadkeep: a hand-over note stood here]"
+_FOOTNOTE = "Use it beside the summary. What the user says after it comes first."
+
+# Who gets room, in this order, up to this share of it. Rules and details are what a client's summary loses.
+_LADDER = (
+    ("rules", 0.50),
+    ("latest", 0.12),
+    ("goal", 0.15),
+    ("rules", 1.0),
+    ("facts", 0.12),
+    ("todos", 0.08),
+    ("details", 0.35),
+    ("goal", 0.30),
+    ("latest", 0.20),
+    ("digest", 0.10),
+)
+
+
+class _NoteOnly:
+    name = "note"
+
+    def compact(self, job: Job) -> Draft:
+        # Details may take a share of `budget`, which elsewhere has to hold the recent turns too.
+        job = replace(job, budget=job.budget * 3 // 2)
+        scenes = scenes_of(job)
+        handover = Handover(job, scenes, Brief(scenes, job))
+        wants, free, granted = Counter(handover.wants()), job.room - handover.fixed, Counter[str]()
+        for name, share in _LADDER:
+            granted[name] += max(
+                0, min(min(wants[name], int(job.room * share)) - granted[name], free - granted.total())
+            )
+        return handover.write(granted, (), [])
+
+
+def note_for(memory: Memory, thread: str, budget: int) -> str:
+    """Within `budget` tokens and the clients' limit. It is drawn from the store, so what was forgotten stays out."""
+    with Scope(memory.store, memory.name, PatternExtractor()).session() as session:
+        entries = [entry for entry in session.path(thread) if entry.item]
+    if not entries:
+        return ""
+    request = Request.read([entry.item for entry in entries], format=entries[-1].format)
+    meter = Meter(request, tokenizer_for("o200k_base", request.model))
+    messages = [message for message in repair(request)[0] if message.role != "system" and not message.has("summary")]
+    if not messages:
+        return ""
+    pins, facts = [pin.text for pin in memory.pins()], memory.facts(history=True)
+    room = min(budget, MOST_BYTES // 3)
+    while True:
+        options = Options.checked(room, _NoteOnly(), rules=pins)
+        report = Report(room, request.format.name, meter.tokenizer.name, {}, {})
+        try:
+            draft = driver.run(messages, meter, options, report, facts=facts, footnote=_FOOTNOTE).draft
+        except BudgetError:
+            if room == budget or not pins:
+                raise
+            raise UsageError(f"The pins leave no room in the {MOST_BYTES:,} bytes that a hook may add.") from None
+        assert draft
+        assert draft.checkpoint
+        # Under a tag of its own it is never parsed back as a checkpoint, whose rules would count as the user's.
+        note = "\n".join([_OPEN, *draft.checkpoint.split("\n")[1:-1], _CLOSE])
+        size, tokens = len(note.encode(errors="backslashreplace")), meter.text(note)
+        if size <= MOST_BYTES and tokens <= budget:
+            return note
+        room = max(1, int(room * 0.98 * min(MOST_BYTES / size, budget / tokens)))
+
+
+def without_notes(value: Any) -> Any:
+    """A transcript's request without our earlier notes. Stored, they would be copies that `forget` cannot trace."""
+    if isinstance(value, str):
+        return _NOTE.sub(_IN_ITS_PLACE, value)
+    if isinstance(value, dict):
+        return {key: without_notes(item) for key, item in value.items()}
+    return list(map(without_notes, value)) if isinstance(value, list) else value

@@ -1,0 +1,1 @@
+"""Servers: the proxy and the MCP server."""
