@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib.resources import files
 from itertools import chain
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ _NUMBER = re.compile(
     r"\d[\d./]*[a-z]{0,3}|two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|hundred|thousand"
 )
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^\s'"`’”]{1,30}+)['"`’”](?!\w)""")
-# Words of one of these classes stand for each other: "approval" withdraws "ask me first".
+# Words of one of these classes stand for each other: "approval" withdraws "ask me first". See subjects.txt too.
 _KINDRED = frozenset(["consult", "limit", "tongue"])
 _KINDRED_WEIGHT = 6.0
 
@@ -68,9 +69,9 @@ def topic(sentence: str) -> Topic:
     sums = static().sums(content)
     weights = np.linalg.norm(sums, axis=1).clip(1, 15)
     stems = tuple(map(_stem, content))
-    return Topic(
-        stems, unit_rows(sums), weights, numbers | quoted, kinds, kinds & _KINDRED | ({"number"} if numbers else set())
-    )
+    subjects = {name for name, members in _subjects().items() if not members.isdisjoint(said)}
+    kindred = kinds & _KINDRED | subjects | ({"number"} if numbers else set())
+    return Topic(stems, unit_rows(sums), weights, numbers | quoted, kinds, kindred)
 
 
 @lru_cache(maxsize=1024)
@@ -102,6 +103,8 @@ def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:
 
 def rivals(new: Topic, old: Topic) -> bool:
     """Whether two rules seem to give one setting different values: two word limits, two languages to reply in."""
+    if "naming" in new.kindred & old.kindred and "me" in new.kinds & old.kinds:
+        return not (new.bans or old.bans)
     if new.values and old.values:
         if new.values == old.values or (new.bans and old.bans and "number" not in new.kindred):
             return False
@@ -124,3 +127,10 @@ def _stem(word: str) -> str:
 @cache
 def _frame() -> frozenset[str]:
     return frozenset(_MORE_FRAME.split()).union(*(lexicon()[name] for name in _FRAME.split()))
+
+
+@cache
+def _subjects() -> dict[str, frozenset[str]]:
+    lines = files(__package__).joinpath("subjects.txt").read_text(encoding="utf-8").splitlines()
+    entries = (line.partition(": ") for line in lines if line and not line.startswith("#"))
+    return {name: frozenset(members.split()) for name, _, members in entries}
