@@ -5,7 +5,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 .PHONY: help demo test test-all lint format
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 20
+
+# Each adds to TOOLS what its tests need besides .venv.
+include $(wildcard make/*.mk)
 
 demo: .venv/base ## Compact the example transcript
 	$(BIN)/threadkeep compact examples/session.json --budget 1200 --text
@@ -13,7 +16,7 @@ demo: .venv/base ## Compact the example transcript
 test: .venv/dev ## Run the tests that need nothing but Python
 	$(BIN)/pytest -m "not heavy"
 
-test-all: .venv/all .venv/serve/ready ## Also run those that download a model or need a heavy extra
+test-all: .venv/all $(TOOLS) ## Also run those that download a model or need a heavy extra
 	$(BIN)/pytest
 
 lint: .venv/all ## Check style, types and the order of imports
@@ -32,14 +35,7 @@ $(BIN)/python:
 
 .venv/base: EXTRAS :=
 .venv/dev: EXTRAS := [dev]
-.venv/all: EXTRAS := [dev,onnx]
+.venv/all: EXTRAS := [dev-all]
 .venv/base .venv/dev .venv/all: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".$(EXTRAS)"
-	@touch $@
-
-# A small real model for the tests. Its server needs other versions than ours, so it has an environment of its own.
-.venv/serve/ready: | $(BIN)/python
-	$(PYTHON) -m venv .venv/serve
-	.venv/serve/bin/pip install --quiet --disable-pip-version-check torch==2.13.0
-	.venv/serve/bin/pip install --quiet --disable-pip-version-check "transformers[serving]==5.27.1"
 	@touch $@

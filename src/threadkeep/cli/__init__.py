@@ -6,54 +6,34 @@ import io
 import os
 import sys
 from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 import threadkeep
-from threadkeep.cli import (
-    ask,
-    chat,
-    compact,
-    exec,
-    expand,
-    export,
-    facts,
-    forget,
-    hook,
-    import_,
-    ingest,
-    mcp,
-    pin,
-    recall,
-    stats,
-    threads,
-    unpin,
-)
 from threadkeep.cli.output import tell
 
+# Each is a module here, with a function of its own name or, for a group of commands, an `app`.
+_COMMANDS = (
+    *("compact", "stats", "inspect"),
+    *("serve", "run", "codex", "mcp", "hook"),
+    *("chat", "ask", "exec"),
+    *("ingest", "recall", "facts", "pin", "unpin", "forget", "expand", "threads"),
+    *("export", "import_", "backup", "prune", "doctor"),
+    *("bench", "env"),
+)
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (
-    compact,
-    stats,
-    chat,
-    ask,
-    exec,
-    mcp,
-    hook,
-    ingest,
-    recall,
-    facts,
-    pin,
-    unpin,
-    forget,
-    expand,
-    threads,
-    export,
-    import_,
-):
-    name = module.__name__.rpartition(".")[2]
-    app.command(name.rstrip("_"))(getattr(module, name))
+for name in _COMMANDS:
+    if not find_spec(f"threadkeep.cli.{name}"):
+        continue
+    module = import_module(f"threadkeep.cli.{name}")
+    if hasattr(module, "app"):
+        app.add_typer(module.app, name=name)
+    else:
+        app.command(name.rstrip("_"), context_settings=getattr(module, "CONTEXT_SETTINGS", None))(getattr(module, name))
 
 
 def _version(wanted: bool) -> None:
@@ -71,7 +51,7 @@ def _root(
 
 def _with_command(arguments: list[str]) -> list[str]:
     """Puts `ask` before a question. What may be a mistyped command is never sent to a model."""
-    commands = [str(command.name) for command in app.registered_commands]
+    commands = [name.rstrip("_") for name in _COMMANDS]
     if not arguments or arguments[0] in (*commands, "--help", "--version"):
         return arguments
     first, word = arguments[0], arguments[0].strip().lower()
