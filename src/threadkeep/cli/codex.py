@@ -1,0 +1,35 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from threadkeep.cli.run import Budget, Upstream
+from threadkeep.cli.serve import Db, Scope, Strategy
+
+# --help is Codex's too, so that an alias changes nothing.
+CONTEXT_SETTINGS = {
+    "allow_interspersed_args": False,
+    "ignore_unknown_options": True,
+    "help_option_names": ["--threadkeep-help"],
+}
+
+
+def codex(
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[CODEX'S ARGUMENTS]...")] = None,
+    budget: Budget = 64000,
+    upstream: Upstream = None,
+    db: Db = None,
+    scope: Scope = None,
+    strategy: Strategy = "keep",
+) -> None:
+    """Run the Codex CLI through a private proxy.
+
+    Our options come first. The rest go to Codex as they are, and its configuration files are not changed.
+
+    Example: threadkeep codex --budget 48k exec "fix the failing test"
+    """
+    from threadkeep.serve import proxy
+
+    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy)
+    raise typer.Exit(proxy.run_codex(arguments or [], upstream, settings))

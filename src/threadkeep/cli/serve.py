@@ -1,0 +1,64 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from threadkeep.cli.arguments import Budget, Tokenizer
+
+Db = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="The store. [default: THREADKEEP_DB; else none, or with --scope the usual one]"),
+]
+Scope = Annotated[
+    str | None, typer.Option(help="Share this memory between all conversations. [default: each is on its own]")
+]
+Strategy = Annotated[str, typer.Option(help="How to condense the history.")]
+
+
+def serve(
+    upstream: Annotated[str, typer.Option(metavar="URL", help="The provider, with or without /v1.")],
+    budget: Budget,
+    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 8787,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    db: Db = None,
+    scope: Scope = None,
+    strategy: Strategy = "keep",
+    tokenizer: Tokenizer = None,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="THREADKEEP_PROXY_TOKEN", help="What clients must send as X-Threadkeep-Token."),
+    ] = None,
+    tenants: Annotated[
+        Path | None, typer.Option(metavar="FILE", help='TOML lines like: alice = ["<SHA-256 of a key>"]')
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A name that clients call us by. May be repeated.")
+    ] = None,
+    max_body: Annotated[int, typer.Option(metavar="MIB", help="The largest request.")] = 64,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="How long the upstream may stay silent.")] = 600,
+) -> None:
+    """Run a proxy that fits each request to a budget.
+
+    It speaks OpenAI Chat Completions, OpenAI Responses and Anthropic Messages. Point a client's base URL at it.
+
+    Example: threadkeep serve --upstream https://api.openai.com --budget 32k --db memory.db
+    """
+    from threadkeep.serve import proxy
+
+    settings = proxy.Settings(
+        budget=budget,
+        host=host,
+        port=port,
+        db=db,
+        scope=scope,
+        strategy=strategy,
+        tokenizer=tokenizer,
+        token=token,
+        tenants=proxy.read_tenants(tenants),
+        allowed_hosts=allow_host or (),
+        max_body=max_body * 2**20,
+        timeout=timeout,
+    )
+    proxy.serve(upstream, settings)

@@ -1,0 +1,88 @@
+"""Who may call, and whose memory a call belongs to."""
+
+from __future__ import annotations
+
+import hashlib
+import hmac
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from starlette.requests import Request
+
+from threadkeep.errors import UsageError
+from threadkeep.memory.scope import checked_name
+from threadkeep.serve.proxy.refusal import Refusal
+from threadkeep.serve.proxy.settings import Settings, address_of, is_loopback
+
+_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:/@\s]+))(?::\d{1,5})?")
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+_KEY_PARAMETERS = ("key", "api-key", "api_key")
+
+
+@dataclass(frozen=True)
+class Caller:
+    tenant: str
+    scope: str | None
+    thread: str | None
+    budget: int
+
+
+def check_site(request: Request, settings: Settings) -> None:
+    """A web page can reach loopback, from its own origin or under a name that it has rebound to us."""
+    given = request.headers.get("host", "").lower()
+    match = _HOST.fullmatch(given)
+    host = (match[1] or match[2]) if match else ""
+    named = host in (name.lower() for name in (settings.host, *settings.allowed_hosts))
+    if not (host and (is_loopback(host) or named or (address_of(host) and not is_loopback(settings.host)))):
+        raise Refusal(403, "foreign_host", "The Host header names another server. --allow-host adds a name.")
+    if request.headers.get("origin", f"http://{given}").lower() not in (f"http://{given}", f"https://{given}"):
+        raise Refusal(403, "foreign_origin", "Requests from other sites' pages are refused.")
+
+
+def admitted_path(request: Request, token: str | None) -> str:
+    """The path as sent, without the token. A client that cannot set headers puts that first in its base URL."""
+    path: str = request.scope["raw_path"].decode("latin-1")
+    if token:
+        first, _, rest = path[1:].partition("/")
+        if _same(first, token):
+            path = f"/{rest}"
+        elif path != "/health" and not _same(request.headers.get("x-threadkeep-token", ""), token):
+            raise Refusal(401, "invalid_proxy_token", "Send the proxy's token in the header X-Threadkeep-Token.")
+    if not path.startswith("/") or ".." in re.split(r"[/\\]", unquote(path)):
+        raise Refusal(400, "invalid_path", "The path must stay within the upstream's URL.")
+    return path
+
+
+def caller_of(request: Request, settings: Settings, salt: bytes) -> Caller:
+    tenant, scope, thread = _tenant(request, settings, salt), _name(request, "scope"), _name(request, "thread")
+    budget = request.headers.get("x-threadkeep-budget", str(settings.budget))
+    if not re.fullmatch(r"[1-9][0-9]{0,11}", budget):
+        raise Refusal(400, "invalid_header", "X-Threadkeep-Budget is a number of tokens, like 8000.")
+    if settings.scope and not scope:
+        # The operator's scope is shared, but one caller must not take over another's thread by its name.
+        own = f"{tenant[:12]}/{thread}" if thread and not settings.one_user else thread
+        return Caller("", settings.scope, own, int(budget))
+    return Caller(tenant, scope, thread, int(budget))
+
+
+def _name(request: Request, what: str) -> str | None:
+    given = request.headers.get(f"x-threadkeep-{what}")
+    try:
+        return None if given is None else checked_name(given.encode("latin-1").decode(), what)
+    except (UsageError, UnicodeError):
+        raise Refusal(400, "invalid_header", f"X-Threadkeep-{what.title()} is a short, printable name.") from None
+
+
+def _tenant(request: Request, settings: Settings, salt: bytes) -> str:
+    """Every credential counts, since we cannot know which of them the upstream checks."""
+    sent = [value for name in _KEY_HEADERS for value in request.headers.getlist(name)]
+    sent += [value for name in _KEY_PARAMETERS for value in request.query_params.getlist(name)]
+    keys = filter(None, (re.sub(r"(?i)^bearer(\s+|$)", "", value.strip()) for value in sent))
+    digests = (hashlib.sha256(key.encode()).hexdigest() for key in keys)
+    who = {("tenant", settings.tenants[each]) if each in settings.tenants else ("key", each) for each in digests}
+    return hmac.new(salt, b"local" if settings.one_user else ascii(sorted(who)).encode(), "sha256").hexdigest()
+
+
+def _same(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(), token.encode())

@@ -1,0 +1,99 @@
+"""The upstream's reply: looked at as little as a retry needs, and then relayed as it comes."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+
+import httpx
+
+from threadkeep.serve.proxy.events import collected, errors_in, events_in
+from threadkeep.wire import Item
+
+_MOST_KEPT = 32 * 2**20  # bytes; a larger reply is relayed but not logged
+_MOST_HELD = 2**20
+_SECONDS_HELD = 1.0
+_OPENINGS = ("response.created", "response.queued", "response.in_progress")
+_REJECTIONS = (400, 413, 422, 500)
+
+
+class Reply:
+    """`format` is None on the routes that we only pass through."""
+
+    def __init__(self, response: httpx.Response, format: str | None) -> None:
+        self.response, self._format = response, format
+        self._streamed = response.headers.get("content-type", "").startswith("text/event-stream")
+        self._source = response.aiter_raw()
+        self._reading: asyncio.Task[bytes | None] | None = None
+        self._held: list[bytes] = []
+        self._kept = bytearray()
+
+    async def rejection(self) -> str:
+        """The text of an error that a smaller request might avoid, read before the client has seen anything."""
+        if self.response.status_code in _REJECTIONS:
+            while len(self._kept) < _MOST_HELD and (chunk := await self._next()):
+                self._held.append(chunk)
+            return self._decoded().decode(errors="replace")
+        if not (self._streamed and self._format == "responses"):
+            return ""
+        # Responses reports an overflow inside a stream, after opening events that carry no output.
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + _SECONDS_HELD
+        while len(self._kept) < _MOST_HELD:
+            done, _ = await asyncio.wait([self._read()], timeout=max(0, deadline - loop.time()))
+            if not done or not (chunk := await self._next()):
+                break
+            self._held.append(chunk)
+            if first := [each for each in events_in(self._decoded()) if each.get("type") not in _OPENINGS][:1]:
+                return errors_in(first)
+        return ""
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        for held in self._held:
+            yield held
+        while chunk := await self._next():
+            yield chunk
+
+    def outcome(self) -> tuple[Item | None, str]:
+        """The whole response if all of it came, and the errors in its stream."""
+        if not (self._format and self.response.is_success and len(self._kept) <= _MOST_KEPT):
+            return None, ""
+        body = self._decoded()
+        if body.lstrip().startswith(b"{"):
+            try:
+                return json.loads(body), ""
+            except ValueError:
+                return None, ""
+        events = events_in(body)
+        return collected(events, self._format), errors_in(events)
+
+    async def close(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+            await asyncio.gather(self._reading, return_exceptions=True)
+        await self.response.aclose()
+
+    def _read(self) -> asyncio.Task[bytes | None]:
+        """A task, so that we can stop waiting for a chunk without cancelling the stream."""
+
+        async def read() -> bytes | None:
+            return await anext(self._source, None)
+
+        self._reading = self._reading or asyncio.create_task(read())
+        return self._reading
+
+    async def _next(self) -> bytes | None:
+        chunk = await (self._reading or anext(self._source, None))
+        self._reading = None
+        if chunk and self._format and len(self._kept) <= _MOST_KEPT:
+            self._kept += chunk
+        return chunk
+
+    def _decoded(self) -> bytes:
+        """A server may compress although we asked it not to."""
+        encoding = {"content-encoding": self.response.headers.get("content-encoding", "identity")}
+        try:
+            return httpx.Response(200, headers=encoding, content=bytes(self._kept)).content
+        except httpx.DecodingError:
+            return b""

@@ -1,0 +1,99 @@
+"""Runs the application: in the foreground until a signal, or in a thread for the length of a block."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import uvicorn
+
+from threadkeep.errors import UsageError
+from threadkeep.serve.proxy.app import Proxy
+from threadkeep.serve.proxy.fitter import Fitter, log
+from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.upstream import Upstream
+
+_SECONDS_TO_FINISH = 20  # for replies in flight at shutdown
+_SECONDS_IDLE = 120  # longer than clients keep a connection, so that none reuses one as we close it
+
+
+def serve(upstream: str, settings: Settings) -> None:
+    """Until SIGINT or SIGTERM. Replies in flight are finished and logged first."""
+    target = Upstream(upstream, settings.timeout)
+    log_to_stderr(logging.INFO)
+    with _listening(settings) as listener, closing(Fitter(settings)) as fitter:
+        server = _server(Proxy(settings, target, fitter), _SECONDS_TO_FINISH)
+        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
+            signal.signal(number, lambda *_: setattr(server, "should_exit", True))
+        log.info("Listening on %s for %s, with a budget of %s.", _url(listener), target.name, f"{settings.budget:,}")
+        if settings.store == ":memory:":
+            log.info("Conversations are kept in memory until the proxy stops. --db keeps them in a file.")
+        asyncio.run(server.serve([listener]))
+
+
+@contextmanager
+def running(settings: Settings, *upstreams: str | Upstream) -> Iterator[list[str]]:
+    """A proxy for each upstream, on one store. Gives their URLs, without /v1."""
+    targets = [Upstream(each, settings.timeout) if isinstance(each, str) else each for each in upstreams]
+    with closing(Fitter(settings)) as fitter, ExitStack() as stack:
+        urls = []
+        for target in targets:
+            listener = stack.enter_context(_listening(settings))
+            server = _server(Proxy(settings, target, fitter), 2)
+            thread = threading.Thread(target=asyncio.run, args=[server.serve([listener])], daemon=True)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(setattr, server, "should_exit", True)
+            while thread.is_alive() and not server.started:
+                thread.join(0.005)
+            urls.append(_url(listener))
+        yield urls
+
+
+def log_to_stderr(level: int) -> None:
+    """Our logger alone: the HTTP client's would show query strings, which can hold a key."""
+    if not log.handlers:
+        handler = logging.StreamHandler()
+        handler.setFormatter(logging.Formatter("threadkeep: %(message)s"))
+        log.addHandler(handler)
+    log.setLevel(level)
+
+
+def _server(app: Proxy, patience: int) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        date_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=_SECONDS_IDLE,
+        timeout_graceful_shutdown=patience,
+    )
+    return uvicorn.Server(config)
+
+
+@contextmanager
+def _listening(settings: Settings) -> Iterator[socket.socket]:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise UsageError(f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}.") from None
+    with listener:
+        # asyncio leaves Nagle's algorithm on for such a socket, which holds the end of each reply for 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        yield listener
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,90 @@
+"""What the operator decides."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from threadkeep.errors import UsageError
+from threadkeep.memory.scope import checked_name
+
+_TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a path
+
+
+@dataclass(frozen=True)
+class Settings:
+    budget: int
+    host: str = "127.0.0.1"
+    port: int = 0
+    """0 takes any free port."""
+    db: str | None = None
+    scope: str | None = None
+    strategy: str = "keep"
+    tokenizer: str | None = None
+    token: str | None = field(default=None, repr=False)
+    tenants: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Tenants' names, by the SHA-256 of each of their credentials."""
+    one_user: bool = False
+    """Every caller is the same tenant, whatever its credential."""
+    allowed_hosts: Sequence[str] = ()
+    max_body: int = 64 * 2**20
+    timeout: float = 600
+    """Seconds that the upstream may stay silent."""
+
+    def __post_init__(self) -> None:
+        if self.token is None and not is_loopback(self.host):
+            raise UsageError(f"Listening on {self.host!r} needs a token. Set THREADKEEP_PROXY_TOKEN.")
+        if self.token is not None and not _TOKEN.fullmatch(self.token):
+            raise UsageError("The token is at least 16 letters, digits or ._~- characters. Try: openssl rand -hex 16")
+        if not 0 <= self.port <= 65535:
+            raise UsageError(f"A port is between 0 and 65535; got {self.port}.")
+        if not (self.max_body > 0 and self.timeout > 0):
+            raise UsageError("The body limit and the timeout are positive numbers.")
+        if self.scope is not None:
+            checked_name(self.scope, "scope")
+
+    @property
+    def store(self) -> str | None:
+        """Nothing reaches the disk unasked. A scope asks for it, and None is the usual store."""
+        if self.db is not None:
+            return self.db
+        return os.environ.get("THREADKEEP_DB") or (None if self.scope else ":memory:")
+
+
+def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    address = address_of(host)
+    return address.is_loopback if address else host == "localhost"
+
+
+def read_tenants(path: Path | None) -> dict[str, str]:
+    """From a TOML file of lines like `alice = ["<SHA-256 of a key>", ...]`. No message quotes a value from it."""
+    if path is None:
+        return {}
+    try:
+        listed = tomllib.loads(path.read_text(encoding="utf-8"))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError:
+        raise UsageError(f'{path} is not TOML. Write lines like: alice = ["<SHA-256 of a key>"]') from None
+    tenants: dict[str, str] = {}
+    for n, (name, digests) in enumerate(listed.items(), 1):
+        for digest in digests if isinstance(digests, list) else [digests]:
+            if not (isinstance(digest, str) and re.fullmatch(r"[0-9a-fA-F]{64}", digest)):
+                raise UsageError(
+                    f'{path}: tenant {n} needs hashes of keys. Make one with: printf %s "$KEY" | sha256sum'
+                )
+            if tenants.setdefault(digest.lower(), name) != name:
+                raise UsageError(f"{path}: tenant {n} shares a key with another.")
+    return tenants
