@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from threadkeep.compaction.report import Report, Result
     from threadkeep.compaction.strategy import Draft, Job, Strategy
     from threadkeep.facts import Fact, Operation
+    from threadkeep.integrations.wrap import wrap
     from threadkeep.memory.memory import Memory
     from threadkeep.memory.thread import Thread
     from threadkeep.recall import Hit, Recall
@@ -55,6 +56,7 @@ __all__ = [
     "acompact",
     "check_strategy",
     "compact",
+    "wrap",
 ]
 
 # Loaded on first use, so that `threadkeep --help` does not wait for NumPy.
@@ -66,6 +68,7 @@ _HOMES = {
     "compaction.checker": ("check_strategy",),
     "compaction.helper": ("Helper",),
     "facts": ("Fact", "Operation"),
+    "integrations.wrap": ("wrap",),
     "memory.memory": ("Memory",),
     "memory.thread": ("Thread",),
     "recall": ("Hit", "Recall"),

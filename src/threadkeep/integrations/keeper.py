@@ -1,0 +1,53 @@
+"""What every integration has: a store, the conversations in it, and the latest report."""
+
+from __future__ import annotations
+
+import logging
+import weakref
+from typing import Any
+
+from threadkeep.compaction.report import Report
+from threadkeep.errors import ThreadkeepError, UsageError
+from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.memory import Memory
+from threadkeep.memory.scope import checked_name
+from threadkeep.memory.thread import Turn
+
+_log = logging.getLogger("threadkeep")
+
+
+class Keeper:
+    """With `memory`, conversations share its scope. Without, each is on its own unless `scope` is named."""
+
+    def __init__(
+        self,
+        budget: int,
+        *,
+        memory: Memory | None = None,
+        scope: str | None = None,
+        thread: str | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(memory, Memory | None):
+            raise UsageError(f"`memory` is a threadkeep.Memory, not {type(memory).__name__}.")
+        self._scope = checked_name(scope, "scope") if scope is not None else memory.name if memory else None
+        self._thread = None if thread is None else checked_name(thread, "thread")
+        if memory is None:
+            memory = Memory(":memory:")
+            weakref.finalize(self, memory.close)
+        self._conversations = Conversations(memory, budget, **options)
+        self.model: str | None = options.get("model")
+        self.report: Report | None = None
+
+    def fit(self, request: Any, format: str) -> Turn:
+        turn = self._conversations.fit(request, scope=self._scope, thread=self._thread, format=format)
+        self.report = turn.result.report
+        return turn
+
+
+def record(turn: Turn, response: object) -> None:
+    """The reply is paid for, so it reaches the caller even if it cannot be logged. The next request logs it anyway."""
+    try:
+        turn.record(response)
+    except ThreadkeepError as error:
+        _log.warning("A reply was not recorded: %s", error)
