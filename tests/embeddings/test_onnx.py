@@ -27,7 +27,7 @@ def folder(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(UsageError, match=r"threadkeep\[onnx\]"):
+    with pytest.raises(UsageError, match="the `onnx` extra"):
         OnnxEmbedder(tmp_path)
 
 

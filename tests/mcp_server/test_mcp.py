@@ -154,7 +154,7 @@ def test_a_missing_extra_is_named():
     code = "import sys; sys.modules['mcp'] = None; from threadkeep.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "mcp"], capture_output=True, text=True, timeout=120, check=False)
     assert done.returncode == 2
-    assert "pip install 'threadkeep[mcp]'" in done.stderr
+    assert 'pip install ".[mcp]"' in done.stderr
 
 
 @pytest.fixture

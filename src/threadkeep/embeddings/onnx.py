@@ -13,6 +13,7 @@ import numpy as np
 
 from threadkeep.embeddings.protocol import Vectors, unit_rows
 from threadkeep.errors import ThreadkeepError, UsageError
+from threadkeep.extras import needs
 
 _MODELS = ("onnx/model.onnx", "model.onnx")
 _POOLING = "1_Pooling/config.json"
@@ -75,10 +76,8 @@ class OnnxEmbedder:
 
 
 def _runtime() -> Any:
-    try:
+    with needs("onnx", "An ONNX model"):
         runtime = import_module("onnxruntime")
-    except ImportError as error:
-        raise UsageError("ONNX models need the onnx extra: pip install 'threadkeep[onnx]'") from error
     runtime.disable_telemetry_events()
     return runtime
 

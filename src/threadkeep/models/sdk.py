@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from threadkeep.errors import UsageError
+from threadkeep.extras import needs
 from threadkeep.models.deadline import Errand, within
 from threadkeep.models.failures import ModelError, failure, pause_before_retry
 from threadkeep.models.protocol import Call, Reply
@@ -55,10 +56,9 @@ class ProviderClient(ABC):
             self._key = key_for(self.base_url, self.format) if api_key is None else api_key.strip()
             if not (self._key.isascii() and self._key.isprintable()):
                 raise UsageError("The API key holds a character that no key has. Copy it again.")
-            if find_spec(package := self.provider.name) is None:
-                raise UsageError(
-                    f'{self.name} needs the `{package}` extra. In threadkeep\'s folder: pip install ".[{package}]"'
-                )
+            if find_spec(package := self.provider.name) is None:  # an SDK that is there is imported only for a call
+                with needs(package, self.name):
+                    import_module(package)
             return
         if base_url is not None or api_key is not None:
             raise UsageError("Give client=, or base_url= and api_key=. An SDK client has its own.")

@@ -12,6 +12,7 @@ from threadkeep.compaction.checkpoint import defused
 from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.extract.facts import PatternExtractor
 from threadkeep.extract.secrets import mask
+from threadkeep.extras import needs
 from threadkeep.facts.fact import USER, Fact, normal
 from threadkeep.memory import tools
 from threadkeep.memory.citations import stamped
@@ -19,7 +20,7 @@ from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import Scope
 from threadkeep.tokens import Model, tokenizer_for
 
-try:
+with needs("mcp", "The MCP server"):
     import uvicorn
     from mcp.server.mcpserver import Context, MCPServer
     from mcp.server.mcpserver.exceptions import ToolError
@@ -28,8 +29,6 @@ try:
     from pydantic import Field
     from starlette import types as asgi
     from starlette.responses import PlainTextResponse
-except ImportError as error:
-    raise UsageError(f"The MCP server needs the extra `mcp`: pip install 'threadkeep[mcp]' ({error}).") from error
 
 _FACTS_A_PAGE = 100
 _INSTRUCTIONS = (
