@@ -1,14 +1,10 @@
 import pytest
+from support.stores import db, postgres  # noqa: F401 - fixtures
 
 import threadkeep
 
 
 @pytest.fixture
-def db(tmp_path):
-    return tmp_path / "memory.db"
-
-
-@pytest.fixture
-def memory(db):
+def memory(db):  # noqa: F811
     with threadkeep.Memory(db, scope="alice") as opened:
         yield opened

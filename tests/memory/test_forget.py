@@ -3,6 +3,7 @@
 import pytest
 from support import provider
 from support.histories import FORMATS, Reply, User, Work, ask, blocks, busywork, extended, request, said, shell
+from support.stores import on_disk
 
 import threadkeep
 
@@ -13,10 +14,6 @@ WAYS = {
     "thread": lambda memory: memory.forget(thread="first"),
     "everything": lambda memory: memory.forget(everything=True),
 }
-
-
-def on_disk(db):
-    return b"".join(path.read_bytes() for path in db.parent.iterdir()).lower()
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -33,6 +30,7 @@ def test_every_copy_goes_and_a_resent_history_brings_none_back(db, memory, forma
     bodies["second"] = extended(bodies["second"], format, [found, *busywork(30)], "b")
     sent["second"] = threads["second"].fit(bodies["second"]).request
     assert all("Zanzibar" in provider.text(each) for each in (*sent.values(), found.calls[0][2]))
+    assert b"zanzib" in on_disk(db)
 
     WAYS[way](memory)
 

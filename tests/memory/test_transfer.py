@@ -3,6 +3,7 @@ import stat
 
 import pytest
 from support.histories import User, busywork, request, said
+from support.stores import only_sqlite
 
 import threadkeep
 
@@ -52,6 +53,8 @@ def test_an_export_saved_on_windows_reads_the_same(memory, export, encoding):
         (lambda lines: lines[:6] + lines[5:], "line 7"),
         (lambda lines: [lines[0].replace("1", "2"), *lines[1:]], "newer threadkeep"),
         (lambda lines: [line.replace('"position": 0', '"position": "x"') for line in lines], "its position is 'x'"),
+        (lambda lines: [line.replace('"parent": 0', f'"parent": {2**63}') for line in lines], "its parent is 92"),
+        (lambda lines: [line.replace('"thread": "a"', r'"thread": "a\u0000"') for line in lines], "its thread is"),
     ],
 )
 def test_a_damaged_export_imports_nothing(memory, export, damage, cause):
@@ -61,7 +64,7 @@ def test_a_damaged_export_imports_nothing(memory, export, damage, cause):
     assert memory.scope("bob").threads() == []
 
 
-def test_nothing_is_overwritten(db, memory, export):
+def test_nothing_is_overwritten(memory, export):
     memory.scope("bob").add(said("I work at Acme."))
     with pytest.raises(threadkeep.UsageError, match="already holds"):
         memory.scope("bob").import_(export)
@@ -70,5 +73,9 @@ def test_nothing_is_overwritten(db, memory, export):
     memory.export(newer := io.BytesIO())
     with pytest.raises(threadkeep.UsageError, match="already holds"):
         memory.scope("carol").import_(io.BytesIO(newer.getvalue()))
+
+
+@only_sqlite
+def test_an_export_never_replaces_the_store(db, memory):
     with pytest.raises(threadkeep.UsageError, match="store itself"):
         memory.export(db)

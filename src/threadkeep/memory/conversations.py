@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.arrivals import Arrivals
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.scope import Scope, checked_name
+from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.memory.thread import Thread, Turn
 from threadkeep.store.records import Route
@@ -29,10 +29,11 @@ class Conversations:
     """A request belongs to the conversation whose latest request it repeats or extends. Any other starts a new one.
 
     So conversations that begin alike part ways when they differ, and an edited history is a new conversation.
+    `echoed` is for callers that may keep our output as their history, as some frameworks do. It costs a second write.
     """
 
-    def __init__(self, memory: Memory, budget: int, **thread_options: Any) -> None:
-        self._memory, self._budget, self._options = memory, budget, thread_options
+    def __init__(self, memory: Memory, budget: int, *, echoed: bool = True, **thread_options: Any) -> None:
+        self._memory, self._budget, self._echoed, self._options = memory, budget, echoed, thread_options
         self._lock = threading.Lock()
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
         self._arrivals: OrderedDict[tuple[object, ...], Arrivals] = OrderedDict()
@@ -57,8 +58,7 @@ class Conversations:
         name = checked_name(thread, "thread") if thread else self._claim(routes, request, format)
         home = shared or f"conversation/{_digest(tenant, name)}"
         turn = self._thread(home, name, budget or self._budget, format).turn(request, compact=compact)
-        # A framework may keep our output as its history, and go on from that.
-        if not thread and not _same_messages(turn.result.request, request):
+        if self._echoed and not thread and not _same_messages(turn.result.request, request):
             self._claim(routes, turn.result.request, format, name)
         return turn
 
@@ -81,7 +81,7 @@ class Conversations:
                 if not alias_of:
                     session.routes.delete("thread = ?", name)
                 session.routes.delete("chain = ?", own[-1])
-                session.routes.insert([Route(own[-1], name)])
+                session.routes.insert([Route(own[-1], name, moment())])
         return name
 
     def _scope(self, name: str) -> Memory:

@@ -46,7 +46,8 @@ class Memory:
     """Safe to share between threads, and to open from several processes. No call sees another scope.
 
     Args:
-        location: A file or ":memory:". By default THREADKEEP_DB, or else a file in the platform's data folder.
+        location: A file, ":memory:" or a postgresql:// URL. By default THREADKEEP_DB, or else a file in the
+            platform's data folder.
         scope: Whose memory this is: a user, a project or a team.
         extractor: Finds facts in what users type. The default needs no model.
         embedder: For recall. The default is static vectors that need no download.
@@ -201,7 +202,7 @@ class Memory:
             entries = session.messages.among(
                 "number", [int(ref[1:]) for ref in found.source_turn_ids if ref[1:].isdecimal()]
             )
-            sources = {entry.ref: mask(original_text(entry)) for entry in entries}
+            sources = {entry.ref: mask(original_text(entry)) for entry in sorted(entries)}
             return Grounds(found, sources, self._scope.ledger(session).history(found.memory_id))
 
     def conflicts(self) -> list[tuple[Fact, Fact]]:

@@ -20,6 +20,7 @@ from threadkeep.store.records import FactRow
 from threadkeep.store.table import Table
 
 _KIND, _VERSION = "threadkeep-export", 1
+_NAMES = ("thread", "state", "format", "role", "author", "origin")
 
 
 def _tables(session: Session) -> dict[str, tuple[Table[Any], str]]:
@@ -41,7 +42,7 @@ def export(session: Session) -> Iterator[str]:
     yield json.dumps({"type": _KIND, "version": _VERSION})
     rows = 0
     for kind, (table, order) in _tables(session).items():
-        for row in table.rows(then=f"ORDER BY {order}"):
+        for row in table.by_number() if order == "number" else table.rows(then=f"ORDER BY {order}"):
             rows += 1
             yield _line(kind, row)
     yield json.dumps({"type": "end", "rows": rows})
@@ -145,6 +146,9 @@ def _field(line: dict[str, Any], field: str, hint: Any) -> Any:
     if hint is datetime:
         return moment(str(value))
     if hint in (int, str, bool, float) and not isinstance(value, (int, float) if hint is float else hint):
+        raise ValueError(f"its {field} is {value!r:.40}")
+    # What one database would take and another would not.
+    if (hint is int and not -1 <= value < 2**63) or (field in _NAMES and not str(value).isprintable()):
         raise ValueError(f"its {field} is {value!r:.40}")
     return value
 

@@ -1,6 +1,12 @@
-"""The SQLite schema, as the steps that build it. A released step never changes; add another."""
+"""The schema, as the steps that build it, in SQLite's types. A released step never changes; add another."""
 
 from __future__ import annotations
+
+import re
+from typing import Any
+
+from threadkeep.errors import StoreError
+from threadkeep.store import records
 
 _FIRST = """
 CREATE TABLE scopes (
@@ -88,6 +94,7 @@ CREATE TABLE routes (
     scope TEXT NOT NULL,
     chain BLOB NOT NULL,
     thread TEXT NOT NULL,
+    at TEXT NOT NULL,
     PRIMARY KEY (scope, chain)
 );
 CREATE INDEX routes_by_thread ON routes (scope, thread);
@@ -119,4 +126,37 @@ CREATE TABLE segments (
 """
 
 MIGRATIONS = [_FIRST]
-"""A file's version is the number of these that it has had."""
+"""A store's version is the number of these that it has had."""
+
+TABLES: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "scopes": (records.ScopeRow, ()),
+    "threads": (records.ThreadRow, ("thread",)),
+    "messages": (records.Entry, ("number",)),
+    "tombstones": (records.Tombstone, ("hash", "thread")),
+    "views": (records.View, ("thread", "number")),
+    "notes": (records.Note, ("thread", "number")),
+    "summaries": (records.SpanSummary, ("thread", "first", "last")),
+    "routes": (records.Route, ("chain",)),
+    "facts": (records.FactRow, ("number",)),
+    "pins": (records.Pin, ("number",)),
+    "segments": (records.Segment, ("kind", "first", "last")),
+}
+"""Each table's row, and its key within a scope."""
+
+# "C" sorts by bytes, as SQLite does.
+_POSTGRES_TYPES = {"BLOB": "BYTEA", "INTEGER": "BIGINT", "REAL": "DOUBLE PRECISION", "TEXT": 'TEXT COLLATE "C"'}
+
+
+def statements(step: str) -> list[str]:
+    return [statement for statement in step.split(";\n") if statement.strip()]
+
+
+def for_postgres(step: str) -> list[str]:
+    return statements(re.sub(r"\b[A-Z]+\b", lambda word: _POSTGRES_TYPES.get(word[0], word[0]), step))
+
+
+def too_new(store: str, version: int) -> StoreError:
+    return StoreError(
+        f"{store} was written by a newer threadkeep (store version {version}; this one reads up to "
+        f"{len(MIGRATIONS)}). It was left untouched. Upgrade threadkeep to open it."
+    )

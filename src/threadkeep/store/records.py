@@ -110,6 +110,7 @@ class Route(NamedTuple):
 
     chain: bytes
     thread: str
+    at: datetime
 
 
 class FactRow(NamedTuple):

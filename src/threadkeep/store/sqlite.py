@@ -11,20 +11,27 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from threadkeep.errors import StoreError
-from threadkeep.store.migrations import MIGRATIONS
+from threadkeep.store.migrations import MIGRATIONS, statements, too_new
 from threadkeep.store.protocol import Connection
 
 _APPLICATION = int.from_bytes(b"thkp")
 _PATIENCE = 60.0  # seconds to wait for another process
 # Closing any handle on a file drops the whole process's locks on it, so none may be open while we create one.
 _OPENING = threading.Lock()
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "Another process has kept it locked for too long.",
+    sqlite3.SQLITE_CORRUPT: "`threadkeep doctor` tells what is damaged.",
+    sqlite3.SQLITE_FULL: "Make room on its disk, and try again.",
+    sqlite3.SQLITE_IOERR: "Its disk may be full.",
+    sqlite3.SQLITE_READONLY: "The file and its folder must be writable.",
+}
 
 
 class SQLiteStore:
     """One connection, which threads take in turn. `path` is None for a store that lives in memory."""
 
     def __init__(self, path: Path | None) -> None:
-        self._path = path
+        self._path, self.name = path, str(path or "in memory")
         self._lock = threading.RLock()
         self._inherited: list[sqlite3.Connection] = []
         self._process = os.getpid()
@@ -43,6 +50,21 @@ class SQLiteStore:
                     f"The data is deleted, but a reader in another process keeps a copy alive in {self._path}-wal. "
                     "It goes when every process has closed the store."
                 )
+
+    def check(self) -> list[str]:
+        with self._connected() as connection:
+            return [found for (found,) in connection.execute("PRAGMA integrity_check") if found != "ok"]
+
+    def reindex(self) -> None:
+        with self._connected() as connection:
+            connection.execute("REINDEX")
+
+    def bytes_in_memory(self) -> int:
+        if self._path:
+            return 0
+        with self._connected() as connection:
+            pages, free, size = (_pragma(connection, name) for name in ("page_count", "freelist_count", "page_size"))
+        return (pages - free) * size
 
     def is_at(self, path: Path) -> bool:
         return self._path is not None and path.exists() and path.samefile(self._path)
@@ -69,7 +91,8 @@ class SQLiteStore:
         try:
             yield
         except sqlite3.Error as error:
-            raise StoreError(f"Cannot use the store {self._path or 'in memory'}: {error}.") from error
+            advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            raise StoreError(f"Cannot use the store {self.name}: {error}. {advice}".rstrip()) from error
 
     def _open(self) -> sqlite3.Connection:
         with self._explained():
@@ -97,24 +120,23 @@ class SQLiteStore:
                 version = self._version(connection)  # another process may have got here first
                 if version < len(MIGRATIONS):
                     # executescript would commit, and a migration must stand or fall with its version.
-                    for statement in MIGRATIONS[version].split(";\n"):
+                    for statement in statements(MIGRATIONS[version]):
                         connection.execute(statement)
                     version += 1
                     connection.execute(f"PRAGMA application_id = {_APPLICATION}")
                     connection.execute(f"PRAGMA user_version = {version}")
 
     def _version(self, connection: sqlite3.Connection) -> int:
-        application, version = (
-            connection.execute(f"PRAGMA {n}").fetchone()[0] for n in ("application_id", "user_version")
-        )
+        application, version = _pragma(connection, "application_id"), _pragma(connection, "user_version")
         if application != _APPLICATION and (version or connection.execute("SELECT 1 FROM sqlite_master").fetchone()):
             raise StoreError(f"{self._path} is some other program's database. Choose another path.")
         if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{self._path} was written by a newer threadkeep (store version {version}; this one reads up to "
-                f"{len(MIGRATIONS)}). It was left untouched. Upgrade threadkeep to open it."
-            )
-        return int(version)
+            raise too_new(self.name, version)
+        return version
+
+
+def _pragma(connection: sqlite3.Connection, name: str) -> int:
+    return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
 
 
 @contextmanager

@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from threadkeep.errors import StoreError
 from threadkeep.store.protocol import Connection
 
 Row = TypeVar("Row", bound=NamedTuple)
 
 _MOST_PARAMETERS = 500
+_PAGE = 500
 
 
 def _to_json(value: object) -> bytes:
@@ -52,7 +54,20 @@ class Table(Generic[Row]):
 
     def rows(self, where: str = "TRUE", *values: object, then: str = "") -> Iterator[Row]:
         for found in self._select(", ".join(self.row._fields), where, values, then):
-            yield self.row._make(_converted(found, self.row._fields, 1))
+            try:
+                row = self.row._make(_converted(found, self.row._fields, 1))
+            except (ValueError, TypeError):
+                raise StoreError(
+                    f"A row of the store's {self.name} is damaged. `threadkeep doctor` tells which."
+                ) from None
+            yield row
+
+    def by_number(self) -> Iterator[Row]:
+        """Every row, a page at a time, since a database may send a query's whole result at once."""
+        last = -1
+        while page := self.find("number > ?", last, then=f"ORDER BY number LIMIT {_PAGE}"):
+            yield from page
+            last = page[-1][self.row._fields.index("number")]
 
     def find(self, where: str = "TRUE", *values: object, then: str = "") -> list[Row]:
         return list(self.rows(where, *values, then=then))

@@ -1,0 +1,1 @@
+from support.stores import db, postgres  # noqa: F401 - fixtures
