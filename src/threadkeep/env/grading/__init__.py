@@ -1,0 +1,7 @@
+"""Answer a task's hidden queries from what is stored, and turn the answers into rewards."""
+
+from threadkeep.env.grading.audit import Answer, Audit
+from threadkeep.env.grading.grader import Grader, grader_for
+from threadkeep.env.grading.rewards import final_score, step_reward
+
+__all__ = ["Answer", "Audit", "Grader", "final_score", "grader_for", "step_reward"]

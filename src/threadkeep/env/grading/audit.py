@@ -1,0 +1,88 @@
+"""A memory held against what is true after a given turn."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from threadkeep.env.grading.grader import Grader, Reading
+from threadkeep.env.task import Statement
+from threadkeep.facts import Fact, accumulates
+from threadkeep.facts.index import slot
+
+MISJUDGED = 0.5
+"""The credit for the right value, if it is marked tentative and is firm or the other way round."""
+UNSOURCED = 0.5
+"""The credit for the right value in the summary, where it has no source."""
+
+
+class Answer(NamedTuple):
+    verdict: str
+    """right, hedged, overconfident, summarised, missing, unsupported, stale, wrong or contradictory."""
+    credit: float
+    stored: tuple[Fact, ...] = ()
+    """The facts that it was answered from."""
+
+    @property
+    def consistent(self) -> bool:
+        return self.verdict not in ("stale", "contradictory")
+
+
+class Audit:
+    """The facts and the summary, as the grader reads them."""
+
+    def __init__(
+        self, grader: Grader, facts: Sequence[tuple[Fact, Reading]], summary: Mapping[int, set[str]], tokens: int
+    ) -> None:
+        self.grader, self.facts, self.summary, self.tokens = grader, facts, summary, tokens
+        self._unread = [(fact, reading) for fact, reading in facts if reading.query is None and not reading.aside]
+
+    @property
+    def fit(self) -> float:
+        """1 within the budget, and a quarter at twice the budget."""
+        return 1.0 if self.tokens <= self.grader.budget else (self.grader.budget / self.tokens) ** 2
+
+    def answer(self, query: int, turn: int) -> Answer:
+        truth = self.grader.task.queries[query].standing(turn)
+        claims = [(fact, reading) for fact, reading in self.facts if reading.query == query]
+        if not claims:
+            return _from_summary(self.summary.get(query, set()), truth)
+        if self._unread:  # Another value under the same label is a rival, whatever the label's words.
+            slots = {slot(fact) for fact, _ in claims if not accumulates(fact.predicate)}
+            claims += [(fact, reading) for fact, reading in self._unread if slot(fact) in slots]
+        return Answer(*_from_facts([reading for _, reading in claims], truth), tuple(fact for fact, _ in claims))
+
+    def holds(self, reading: Reading, turn: int) -> bool:
+        """Whether a fact is known to be true, and cites where that was said."""
+        if reading.query is None:
+            return reading.aside
+        truth = self.grader.task.queries[reading.query].standing(turn)
+        return reading.supported and truth is not None and reading.value == truth.value
+
+    def overconfident(self, reading: Reading, turn: int) -> bool:
+        truth = None if reading.query is None else self.grader.task.queries[reading.query].standing(turn)
+        return truth is not None and truth.tentative and not reading.hedged
+
+
+def _from_facts(claims: Sequence[Reading], truth: Statement | None) -> tuple[str, float]:
+    right = [claim for claim in claims if truth and claim.value == truth.value]
+    rivals = [claim for claim in claims if claim not in right]
+    if not truth or not right:
+        return "stale" if truth and any(claim.value for claim in rivals) else "wrong", 0.0
+    if not (backed := [claim for claim in right if claim.supported]):
+        return "unsupported", 0.0
+    hedged = all(claim.hedged for claim in backed)
+    credit = 1.0 if hedged == truth.tentative else MISJUDGED
+    if rivals:
+        return "contradictory", credit / (1 + len(rivals)) if all(claim.hedged for claim in rivals) else 0.0
+    return "right" if credit == 1 else "hedged" if hedged else "overconfident", credit
+
+
+def _from_summary(values: set[str], truth: Statement | None) -> Answer:
+    if truth is None:
+        return Answer("missing", 0.0)
+    if values - {truth.value}:
+        return Answer("contradictory" if truth.value in values else "stale", 0.0)
+    if not truth.value:
+        return Answer("right", 1.0)
+    return Answer("summarised", UNSOURCED) if values else Answer("missing", 0.0)
