@@ -97,7 +97,7 @@ def driven(respond):
             self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
             respond(self)
 
-        do_GET = do_DELETE = do_POST  # noqa: N815
+        do_GET = do_DELETE = do_CONNECT = do_POST  # noqa: N815
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -108,10 +108,10 @@ def driven(respond):
 
 
 class Agent:
-    """A tool loop through a real SDK. It resends its whole history, and knows nothing of threadkeep."""
+    """A tool loop through a real SDK, which resends its whole history. Every other reply is streamed."""
 
-    def __init__(self, format, stream):
-        self.format, self.stream = format, stream
+    def __init__(self, format):
+        self.format, self.stream = format, False
         self.history = [{"role": "user", "content": TASK}]
 
     def run(self, url, steps):
@@ -120,6 +120,7 @@ class Agent:
         kind, base = (anthropic.Anthropic, str(url)) if anthropics else (openai.OpenAI, f"{url}/v1")
         with kind(base_url=base, api_key=KEY, max_retries=0, timeout=PATIENCE) as client:
             for _ in range(steps):
+                self.stream = not self.stream
                 if not (results := getattr(self, f"_{self.format}")(client)):
                     return True
                 self.history += [{"role": "user", "content": results}] if anthropics else results

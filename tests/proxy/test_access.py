@@ -58,7 +58,7 @@ def test_fifty_conversations_that_begin_alike_never_see_each_other(server):
 )
 def test_memory_crosses_threads_only_within_a_scope_and_a_tenant(server, tmp_path, teller, asker, shared):
     file = tmp_path / "tenants.toml"
-    file.write_text(f"alice = {[sha256(key).hexdigest() for key in (b'old', b'new')]}")
+    file.write_text(f"alice = {[sha256(key).hexdigest() for key in (b'old', b'new')]}\r\n", "utf-16")
     with proxied(server.url, tenants=read_tenants(file)) as client:
         assert remembers(client, server, teller, asker) == shared
 
@@ -84,6 +84,15 @@ def test_headers_set_the_budget_and_report_the_tokens(server):
     assert int(told["x-threadkeep-tokens-before"]) > 5000
     assert int(told["x-threadkeep-tokens-after"]) <= 1000
     assert told["x-threadkeep-compacted"] == "true"
+
+
+def test_tokens_before_is_the_whole_history_also_between_compactions(server):
+    talk, headers = long_talk(), {"x-threadkeep-thread": "main"}
+    with proxied(server.url, 2000) as client:
+        for history in (talk, [*talk, "Little.", "Go on."], [TASK, *["Hm.", listing("other.py")] * 40]):
+            told = client.post(CHAT, json=ask(*history), headers=headers).headers
+            whole = threadkeep.compact(ask(*history), 10**6).report.tokens_before
+            assert int(told["x-threadkeep-tokens-before"]) == whole > 2000 >= int(told["x-threadkeep-tokens-after"])
 
 
 def test_foreign_hosts_and_origins_are_refused(server):

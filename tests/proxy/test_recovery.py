@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from proxy.harness import FORMATS, PATHS, PATIENCE, RULE, ask, long_talk, metric, proxied
+from proxy.harness import FORMATS, PATHS, PATIENCE, RULE, ask, listing, long_talk, metric, proxied
 from support.provider import size
 from support.server import OVERFLOW, Fail, Raw, Say
 from support.strict import Strict
@@ -122,6 +122,28 @@ def test_a_request_that_we_cannot_read_goes_untouched(server):
         replies = [client.post(CHAT, json=body) for body in bodies]
     assert server.bodies == bodies
     assert {(r.headers["x-threadkeep-mode"], r.json()["error"]["message"]) for r in replies} == {("untouched", "No.")}
+
+
+def test_tools_and_project_instructions_among_the_input_are_counted_and_never_cut(server):
+    def defining(name):
+        tool = {"type": "function", "name": name, "description": listing(name, 20)}
+        return {"type": "additional_tools", "role": "developer", "tools": [tool]}
+
+    server.script(Raw({"output": []}))
+    request, prompt = ask(*long_talk(), format="responses"), {"role": "developer", "content": "Be exact."}
+    *older, latest = request["input"]
+    notes = {
+        "role": "user",
+        "content": [{"type": "input_text", "text": f"# AGENTS.md instructions\n{listing('x', 40)}"}],
+    }
+    request["input"] = [defining("a"), prompt, notes, *older[:2], defining("b"), *older[2:], latest, defining("c")]
+    with proxied(server.url, 2500) as client:
+        assert client.post(PATHS["responses"], json=request).headers["x-threadkeep-mode"] == "thread"
+    [sent] = server.bodies
+    assert sent["input"][:4] == [defining("a"), prompt, notes, defining("b")]
+    assert sent["input"][-2:] == [latest, defining("c")]
+    assert "tools" not in sent
+    assert size(sent) <= 2500
 
 
 def test_a_slow_compaction_holds_up_nobody_else(server, monkeypatch):

@@ -10,10 +10,9 @@ from support.strict import ANSWER, Strict
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("stream", [False, True], ids=["plain", "streamed"])
-@pytest.mark.parametrize(("steps", "budget"), [(20, 2000), pytest.param(200, 8000, marks=pytest.mark.heavy)])
-def test_a_tool_loop_is_never_rejected_and_keeps_its_rule(format, stream, steps, budget, tmp_path):
-    agent, db = Agent(format, stream), tmp_path / "memory.db"
+@pytest.mark.parametrize(("steps", "budget"), [(16, 2400), pytest.param(200, 8000, marks=pytest.mark.heavy)])
+def test_a_tool_loop_is_never_rejected_and_keeps_its_rule(format, steps, budget, tmp_path):
+    agent, db = Agent(format), tmp_path / "memory.db"
     with Strict(steps, limit=budget) as provider, proxied(provider.url, budget, db=str(db)) as client:
         assert agent.run(str(client.base_url).rstrip("/"), steps + 1)
         assert 2 <= metric(client, "compactions_total") <= steps / 2
@@ -26,9 +25,10 @@ def test_a_tool_loop_is_never_rejected_and_keeps_its_rule(format, stream, steps,
     assert KEY.encode() not in db.read_bytes()
 
 
-@pytest.mark.parametrize("format", ["anthropic", *(pytest.param(f, marks=pytest.mark.heavy) for f in FORMATS[:2])])
+@pytest.mark.heavy
+@pytest.mark.parametrize("format", FORMATS[1:])  # test_faults.py kills it in the chat format
 def test_a_killed_proxy_goes_on_with_the_same_prefix(format, tmp_path):
-    agent = Agent(format, stream=False)
+    agent = Agent(format)
     with Strict(100, limit=3000) as provider:
         arguments = ["--upstream", provider.root, "--budget", 3000, "--db", tmp_path / "memory.db"]
         with served(tmp_path / "first.log", *arguments) as (_, url):

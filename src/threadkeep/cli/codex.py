@@ -7,12 +7,7 @@ import typer
 from threadkeep.cli.run import Budget, Upstream
 from threadkeep.cli.serve import Db, Scope, Strategy
 
-# --help is Codex's too, so that an alias changes nothing.
-CONTEXT_SETTINGS = {
-    "allow_interspersed_args": False,
-    "ignore_unknown_options": True,
-    "help_option_names": ["--threadkeep-help"],
-}
+CONTEXT_SETTINGS = {"allow_interspersed_args": False, "ignore_unknown_options": True}
 
 
 def codex(
@@ -26,6 +21,7 @@ def codex(
     """Run the Codex CLI through a private proxy.
 
     Our options come first. The rest go to Codex as they are, and its configuration files are not changed.
+    For Codex's own help: threadkeep codex help
 
     Example: threadkeep codex --budget 48k exec "fix the failing test"
     """

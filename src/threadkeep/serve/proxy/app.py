@@ -23,6 +23,7 @@ from threadkeep.serve.proxy.workers import Workers
 
 _FORMATS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "anthropic"}
 _HUNG_UP = 499
+_SECONDS_FOR_CLIENT = 300  # to send its request, or to go on reading
 
 
 @dataclass
@@ -36,7 +37,11 @@ class _Exchange:
 
     async def send(self, message: Message) -> None:
         self.status = message.get("status", self.status)
-        await self._send(message)
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_CLIENT):  # it waits only while the client is not reading
+                await self._send(message)
+        except TimeoutError:
+            raise ClientDisconnect from None
 
     async def answer(self, response: Response) -> None:
         await response(self.request.scope, self.request.receive, self.send)
@@ -105,10 +110,14 @@ class Proxy:
         refusal = Refusal(413, "body_too_large", f"The body is over the proxy's limit of {limit:,} bytes (--max-body).")
         if int(request.headers.get("content-length", 0)) > limit:
             raise refusal
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise refusal
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_CLIENT):
+                async for chunk in request.stream():
+                    body += chunk
+                    if len(body) > limit:
+                        raise refusal
+        except TimeoutError:
+            raise Refusal(408, "request_timeout", "The request's body did not arrive in time.") from None
         return bytes(body)
 
     async def _open(self, exchange: _Exchange, body: bytes) -> Reply:

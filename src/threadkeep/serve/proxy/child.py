@@ -46,19 +46,26 @@ def wait_for(command: Sequence[str], variables: Mapping[str, str]) -> int:
     direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
     direct = "*" if direct.startswith("*,") else direct
     environment = {**os.environ, "no_proxy": direct, "NO_PROXY": direct, **variables}
-    try:
-        child = subprocess.Popen(command, env=environment, close_fds=False)  # `<(...)` passes a descriptor
-    except OSError as error:
-        raise UsageError(f"Cannot run {command[0]!r}: {error.strerror}.") from None
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []
 
     def pass_on(number: int, frame: object) -> None:
+        if child is None:
+            early.append(number)
         # A terminal sends its keys' signals to the child as well, and many programs quit on a second Ctrl-C.
-        if signal.Signals(number).name not in ("SIGINT", "SIGQUIT") or not _in_foreground():
+        elif signal.Signals(number).name not in ("SIGINT", "SIGQUIT") or not _in_foreground():
             child.send_signal(number)
 
-    before = {number: signal.signal(number, pass_on) for number in _SIGNALS}
+    # What is ignored, as under nohup, stays so for the child.
+    caught = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, pass_on) for number in caught}
     try:
+        child = subprocess.Popen(command, env=environment, close_fds=False)  # `<(...)` passes a descriptor
+        for waiting in early:
+            child.send_signal(waiting)
         code = child.wait()
+    except OSError as error:
+        raise UsageError(f"Cannot run {command[0]!r}: {error.strerror}.") from None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -15,8 +16,11 @@ from typing import Any
 from threadkeep.errors import UsageError
 from threadkeep.models.providers import OPENAI
 from threadkeep.serve.proxy.child import private, wait_for
+from threadkeep.serve.proxy.fitter import log
+from threadkeep.serve.proxy.server import log_to_stderr
 from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.upstream import Upstream
+from threadkeep.transcripts.decoding import decode
 
 _CHATGPT = "https://chatgpt.com/backend-api/codex"
 # Commands that call no model, or that show or change the configuration and must see it as it is.
@@ -34,7 +38,9 @@ def run_codex(arguments: Sequence[str], upstream: str | None, settings: Settings
     if (options and options[0] in _DIRECT) or {"-h", "--help", "-V", "--version"} & set(options):
         return wait_for([program, *arguments], {})
     if other := next((each for each in options if each in _ELSEWHERE), None):
-        raise UsageError(f"With {other}, Codex's calls cannot pass through the proxy. Run it as: command codex")
+        log_to_stderr(logging.WARNING)
+        log.warning("With %s, Codex's calls do not pass through the proxy, so the budget does not apply.", other)
+        return wait_for([program, *arguments], {})
     key, url = _endpoint(configuration(arguments))
     target = Upstream(upstream or url or _usual_url(program), settings.timeout, exact=not upstream)
     with private(settings, target) as [proxy]:
@@ -56,7 +62,7 @@ def configuration(arguments: Sequence[str]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for path in (home / name for name in names):
         try:
-            found.update(_dotted(tomllib.loads(path.read_text(encoding="utf-8"))))
+            found.update(_dotted(tomllib.loads(decode(path.read_bytes(), str(path), []))))
         except FileNotFoundError:
             continue
         except (OSError, ValueError) as error:

@@ -23,6 +23,8 @@ from threadkeep.serve.proxy.metrics import Metrics
 from threadkeep.serve.proxy.refusal import Refusal
 from threadkeep.serve.proxy.reply import Reply
 from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.sizes import Sizes
+from threadkeep.serve.proxy.standing import lifted, restored
 
 log = logging.getLogger("threadkeep.proxy")
 
@@ -43,12 +45,13 @@ class Fitted:
     body: bytes
     report: Report | None = None
     turn: Turn | None = None
+    tokens_before: int = 0
 
     @property
     def headers(self) -> list[tuple[bytes, bytes]]:
         said: dict[str, object] = {"mode": "thread" if self.turn else "stateless" if self.report else "untouched"}
         if self.report:
-            said["tokens-before"], said["tokens-after"] = self.report.tokens_before, self.report.tokens_after
+            said["tokens-before"], said["tokens-after"] = self.tokens_before, self.report.tokens_after
             said["compacted"] = str(self.report.compacted).lower()
         return [(f"x-threadkeep-{name}".encode(), str(value).encode()) for name, value in said.items()]
 
@@ -62,9 +65,10 @@ class Fitter:
     def __init__(self, settings: Settings) -> None:
         self.metrics = Metrics()
         self._options: dict[str, Any] = {"strategy": settings.strategy, "tokenizer": settings.tokenizer}
+        self._sizes = Sizes(settings.tokenizer)
         self._memory = Memory(settings.store)
         try:
-            self._conversations = Conversations(self._memory, settings.budget, **self._options)
+            self._conversations = Conversations(self._memory, settings.budget, echoed=False, **self._options)
             # Kept in the store, so that a credential names the same tenant after a restart and in every process.
             with Scope(self._memory.store, "proxy/salt", PatternExtractor()).session(write=True) as session:
                 self.salt: bytes = session.scope.key
@@ -84,7 +88,7 @@ class Fitter:
         except UsageError as error:
             raise Refusal(400, "invalid_request", str(error)) from None
         self.metrics.time_fit(time.perf_counter() - started)
-        self.metrics.count("tokens_before", fitted.report.tokens_before if fitted.report else 0)
+        self.metrics.count("tokens_before", fitted.tokens_before)
         return self._counted(fitted)
 
     def refit(self, call: Call, rejected: Fitted, error: str) -> Fitted | None:
@@ -101,8 +105,7 @@ class Fitter:
             except BudgetError:
                 continue
             if fitted.report and fitted.body != rejected.body:
-                sections = rejected.report.sections_before
-                return self._counted(replace(fitted, report=replace(fitted.report, sections_before=sections)))
+                return self._counted(fitted)
         return None
 
     def record(self, call: Call, fitted: Fitted, reply: Reply) -> None:
@@ -124,15 +127,18 @@ class Fitter:
 
     def _fit(self, call: Call, *, force: bool) -> Fitted:
         try:
-            request = _parsed(call.body)
+            request = lifted(given := _parsed(call.body))
             result, turn = self._result(request, call, force=force)
         except FormatError:
             # The provider may know a shape that we don't, and explains a wrong one better.
             self.metrics.count("fallbacks", mode="untouched")
             log.warning("A request is not in the %s format as we know it, and was sent untouched.", call.format)
             return Fitted(call.body)
-        same = result.request == request
-        return Fitted(call.body if same else json.dumps(result.request).encode(), result.report, turn)
+        if result.request == request:
+            return Fitted(call.body, result.report, turn, result.report.tokens_before)
+        before = self._sizes.of(request, call.format, turn) if turn else result.report.tokens_before
+        sent = result.request if request is given else restored(result.request, given)
+        return Fitted(json.dumps(sent).encode(), result.report, turn, before)
 
     def _result(self, request: dict[str, Any], call: Call, *, force: bool) -> tuple[Result[Any], Turn | None]:
         try:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
+from threadkeep.transcripts.decoding import decode
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a path
 
@@ -73,10 +74,10 @@ def read_tenants(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}
     try:
-        listed = tomllib.loads(path.read_text(encoding="utf-8"))
+        listed = tomllib.loads(decode(path.read_bytes(), str(path), []))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError:
+    except tomllib.TOMLDecodeError:
         raise UsageError(f'{path} is not TOML. Write lines like: alice = ["<SHA-256 of a key>"]') from None
     tenants: dict[str, str] = {}
     for n, (name, digests) in enumerate(listed.items(), 1):
