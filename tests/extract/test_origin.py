@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from threadkeep.extract.origin import Span, fenced_commands, split, typed
+from threadkeep.extract.origin import Span, fenced_commands, split, typed, without_injected
 
 AGENT = "THOUGHT: I should read it.\n\n```bash\ncat NOTES\n```"
 CHAT = "Try this:\n\n```bash\nmake test\n```"
@@ -176,3 +176,10 @@ def test_spans_concatenate_to_the_text(text, after):
 @pytest.mark.parametrize("unit", ["see <system-reminder> ", "see the ~~~x\n", " ", "\n", '"'])
 def test_many_unclosed_openings(unit):
     assert origins(unit * 5_000) == ["typed"]
+
+
+@pytest.mark.parametrize("injected", INJECTED)
+@pytest.mark.parametrize("pasted", PASTED)
+def test_without_injected_agrees_with_split(injected, pasted):
+    text = f"{RULE}\n\n{pasted}\n\n{injected}"
+    assert without_injected(text) == "".join(span.text for span in split(text) if span.origin != "injected") != text

@@ -65,6 +65,27 @@ def test_only_clear_stays_silent(known, query):
     assert known.recall(query, only_clear=True).text == ""
 
 
+RAMBLE = "Spent the morning repotting ferns, then cycled along the canal and watched herons hunt among tall reeds."
+
+
+@pytest.mark.parametrize(("query", "answer"), [each for each in QUESTIONS if each[0].isascii()])
+def test_a_question_at_the_end_of_a_long_turn_is_heard(known, query, answer):
+    assert known.texts(f"{RAMBLE} {RAMBLE.upper()} {query}", only_clear=True) == [FACTS[answer]]
+
+
+def test_an_identifier_early_in_a_long_turn_is_heard(shelf):
+    shelf.add(*FACTS, "billing/retry_queue.py drops the last job")
+    turn = f"See billing/retry_queue.py first. {RAMBLE} How tall do poplars grow?"
+    assert shelf.texts(turn, only_clear=True) == ["billing/retry_queue.py drops the last job"]
+
+
+def test_excluded_messages_are_indexed_once_they_are_wanted(shelf):
+    shelf.add(*FACTS, "The staging port is 8443.")
+    assert shelf.texts("staging port", only_clear=True, exclude={shelf.highest}) == []
+    assert shelf.highest not in shelf.read
+    assert shelf.texts("staging port", only_clear=True) == ["The staging port is 8443."]
+
+
 def test_the_stored_question_does_not_hide_its_answer(shelf):
     shelf.add(*FACTS, "我住在哪里？")
     assert shelf.texts("我住在哪里？", only_clear=True, exclude={shelf.highest}) == ["我住在上海。"]

@@ -21,6 +21,13 @@ class Embedder(Protocol):
         ...
 
 
+def products(these: Vectors, those: Vectors) -> Vectors:
+    """`these @ those.T` on this thread. On a busy machine, waking BLAS's threads takes far longer than the sums."""
+    with np.errstate(invalid="ignore"):  # Some builds of BLAS report invalid values where there are none.
+        found: Vectors = np.vecdot(these[:, None], those)
+    return found
+
+
 def unit_rows(vectors: Vectors) -> Vectors:
     """Scale each row to length 1, leaving rows of zeros as they are."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))

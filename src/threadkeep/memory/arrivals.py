@@ -74,11 +74,13 @@ class Arrivals:
         """Takes in a request whose first `head` messages are its system prompt."""
         if seal != self._seal:
             self._reset(seal)
-        sent, known = list(originals[head:]), min(len(originals) - head, len(self._copies))
-        changed = (
-            [] if sent[:known] == self._copies[:known] else [n for n in range(known) if sent[n] != self._copies[n]]
-        )
-        changed += range(known, len(sent))
+        # On a long history even a slice shows in the time, so there is one, and the new messages join it later.
+        sent, changed = originals[head : head + len(self._copies)], []
+        sent = sent if isinstance(sent, list) else list(sent)
+        if sent != self._copies:
+            changed = [n for n, (now, before) in enumerate(zip(sent, self._copies, strict=False)) if now != before]
+        changed += range(len(sent), len(originals) - head)
+        sent += originals[head + len(sent) :]
         copies = [_snapshot(sent[n], n + head) for n in changed]
         numbered = [(n + head, sent[n]) for n in changed]
         request = Request.of(given, body, numbered, format=self._format, model=self._model)

@@ -7,22 +7,23 @@ from contextlib import suppress
 
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import StoreError
+from threadkeep.extract import origin
 from threadkeep.extract.actions import fields
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.citations import our_results
-from threadkeep.memory.intake import FORGOTTEN, pieces_of, spans_of
+from threadkeep.memory.intake import FORGOTTEN, pieces_of
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.recall import Document, Recall, Retriever
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Segment
-from threadkeep.wire import Message
+from threadkeep.wire import Message, Part
 
 
 class Corpus:
     def __init__(self, scope: Scope, embedder: Embedder | None) -> None:
-        self._scope = scope
+        self._scope, self._embedder, self._key = scope, embedder, b""
         self._retriever = Retriever(self, embedder)
 
     def recall(
@@ -35,7 +36,10 @@ class Corpus:
         only_clear: bool = False,
     ) -> Recall:
         with self._scope.session() as session:
-            hidden = {*exclude, *session.retracted()}
+            if self._key not in (b"", session.scope.key):  # the scope was pruned whole, and its numbers start again
+                self._retriever = Retriever(self, self._embedder)
+            self._key, hidden = session.scope.key, {*exclude, *session.retracted()}
+            self._scope.ledger(session)
         return self._retriever.recall(
             mask(query), budget, count, now=moment(), exclude=hidden, remark=self._remark, only_clear=only_clear
         )
@@ -68,8 +72,8 @@ class Corpus:
     def _remark(self, document: Document, passage: str) -> str:
         if document.role == "tool":
             return ""
-        with self._scope.session() as session:
-            ledger, ref = self._scope.ledger(session), f"m{document.number}"
+        with self._scope.last_ledger() as ledger:
+            ref = f"m{document.number}"
             stale = [f for f in ledger.citing(ref) if f.status != "active" and ref not in f.ended_by]
             notes = [_overtaken(fact, ledger, ref) for fact in stale if fact.object.casefold() in passage.casefold()]
         return "; ".join(dict.fromkeys(filter(None, notes)))
@@ -92,11 +96,18 @@ def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
 def _document(entry: Entry) -> Document:
     pieces = pieces_of(entry)
     if entry.role == "user":
-        text = "".join(span.text for span in spans_of(entry, pieces) if span.origin != "injected")
+        parts = (part for piece in pieces if piece.role == "user" for part in piece.parts)
+        text = "\n".join(filter(None, (_sent_by_the_user(part, entry.origin) for part in parts)))
     else:
         text = "\n".join(_searchable(piece) for piece in pieces if entry.role != "system")
     text = mask(text.replace(FORGOTTEN, "").strip())
     return Document(entry.number, entry.thread, entry.role, entry.author or entry.role, entry.at, text)
+
+
+def _sent_by_the_user(part: Part, stated: str) -> str:
+    if part.kind != "text":
+        return part.text if part.kind == "document" else ""
+    return "" if stated == "injected" else part.text if stated else origin.without_injected(part.text)
 
 
 def _searchable(piece: Message) -> str:

@@ -40,6 +40,7 @@ class Fitting:
     recalls: bool
     ahead: Ahead | None
     _notes: tuple[str, ...] = ()
+    _compared: Seal | None = None
 
     def run(self, *, force: bool) -> tuple[Result[Any], Entry]:
         """The result, and the entry of its last message."""
@@ -68,8 +69,10 @@ class Fitting:
         raise StoreError(f"The thread {self.thread!r} kept changing while it was being compacted. Try again.")
 
     def _place(self, session: Session) -> Placement:
-        sent = self.sent
-        self.arrivals.update(sent.given, sent.body, sent.originals, sent.head, Seal(session.scope.key, self.thread))
+        sent, seal = self.sent, Seal(session.scope.key, self.thread)
+        if seal != self._compared:
+            self.arrivals.update(sent.given, sent.body, sent.originals, sent.head, seal)
+            self._compared = seal
         placement = place(session, self.thread, self.arrivals)
         if not (self.arrivals.messages or placement.last_known):
             raise FormatError("The request has no messages beside its system prompt.")

@@ -52,6 +52,15 @@ class Scope:
         self._ledger.summary = state.summary
         return self._ledger
 
+    @contextmanager
+    def last_ledger(self) -> Iterator[Ledger]:
+        """The facts as `ledger` last gave them, without asking the store whether they have changed since."""
+        with self._lock:
+            if self._epoch is None:
+                with self.session() as session:
+                    self.ledger(session)
+            yield self._ledger
+
     def save(self, session: Session, changed: Sequence[Fact]) -> None:
         """Stores the rows that this session's ledger has changed."""
         if not changed:

@@ -66,7 +66,7 @@ def _with_neighbours(table: Table, best_first: Array) -> Array:
     for side in ("before", "after"):
         rows = best_first
         for share in _REACH:
-            rows = table[side][rows[: len(best_first) // share + 10]]
+            rows = table[side][rows[: len(best_first) // share + min(10, len(best_first) // 4 + 1)]]
             found.append(rows := rows[rows != NONE])
     return np.unique(np.concatenate(found))
 

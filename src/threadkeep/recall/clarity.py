@@ -11,17 +11,18 @@ from itertools import islice
 import numpy as np
 
 from threadkeep.embeddings import Vectors
-from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
 from threadkeep.recall.matching import dot
 from threadkeep.recall.packing import Found
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array
-from threadkeep.recall.words import OWN, Lexicon, strengths, word_vectors, words_of
+from threadkeep.recall.words import OWN, Lexicon, analysed, strengths, word_vectors
 
 _TRIED, _SHOWN = 12, 5
 _BEHIND = 2.5  # How far a score may trail that of the first clear passage.
+_BRIEF = 14  # distinct terms
 _SYNONYM = 0.55
 _LEAST_COVERED = 0.3
 _FEW_HOLDERS = 20
@@ -49,12 +50,27 @@ _CJK_CHATTER = re.compile(
 )
 # "Where do I work?" has a subject, though "that works" has none.
 _ASKED_OF_SELF = re.compile(r"\b(?:wh\w+|how) [^.?!]{0,30}?\b(?:I|we) (work|run|like|love|want)", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\b(?:it|its|that|this|these|those|them|they|their|there|he|she|him|her|one|ones)\b", re.I)
 _IDENTIFIER = re.compile(r"[a-z]\w*(?:_[a-z]|/\w+[./]\w|[a-z]\.[a-z]{2}|-\d{3})")
 
 
 def is_chatter(query: str) -> bool:
     """Whether `query` names no subject, as "thanks, go on" does not."""
     return all(term.isdigit() for term in _subject(query))
+
+
+def point_of(turn: str) -> str:
+    """No passage covers a long turn. What it asks last stands for it, with the identifiers that it names."""
+    if len(set(terms(turn))) <= _BRIEF:
+        return turn
+    said = sentences(turn)
+    last = next((n for n in reversed(range(len(said))) if said[n].endswith(("?", "？"))), len(said) - 1)
+    first = last
+    while first > 0 and last - first < 2 and (_POINTS_BACK.search(said[first]) or is_chatter(said[first])):
+        first -= 1
+    point = " ".join(said[first : last + 1])
+    named = [word for word in turn.split() if not word.isalpha() and word not in point and _IDENTIFIER.search(word)]
+    return " ".join([point, *named[-_BRIEF:]])
 
 
 def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> Iterator[Found]:
@@ -69,14 +85,14 @@ def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: 
 
 
 def _subject(query: str) -> set[str]:
-    said = {term for chunk in _CJK_CHATTER.sub(" ", query).split() for term, _ in words_of(chunk)}
+    said = {term for chunk in _CJK_CHATTER.sub(" ", query).split() for (term, _), _ in analysed(chunk)}
     return (said - _CHATTER).union(terms(" ".join(_ASKED_OF_SELF.findall(query))))
 
 
 class _Judge:
     def __init__(self, query: Query, holders: Array, passages: int) -> None:
         self._query, self._lexicon = query, Lexicon()
-        subject = _subject(query.text)
+        self._directions, subject = unit_rows(query.vectors), _subject(query.text)
         counted = np.array([term in subject for term, _ in query.words], bool) & ~query.is_speaker & ~query.is_date
         self._own = query.is_own & np.array([term.removeprefix(OWN) in subject for term, _ in query.words], bool)
         # Most pairs of Chinese characters straddle two words, so one that nobody has used says little.
@@ -101,17 +117,19 @@ class _Judge:
         if same[:, self._decisive].any():
             return True
         starts = np.cumsum([0, *map(len, pieces[:-1])])
-        likeness = np.where(same, 1, np.einsum("wd,qd->wq", unit_rows(vectors), unit_rows(self._query.vectors)))
+        likeness = np.where(same, 1, products(unit_rows(vectors), self._directions))
         by_sentence = np.maximum.reduceat(np.where(likeness >= _SYNONYM, likeness, 0), starts)
         anywhere = by_sentence.max(axis=0)
         covered = (dot(anywhere, self._shares) + dot(by_sentence, self._shares).max()) / 2
         surprise = np.minimum(dot(anywhere, self._rarity * self._counted), 30) / 50
+        if covered < _LEAST_COVERED:
+            return False
         evidence = covered + self._cosines(vectors, same, starts).max() + surprise
         if self._own.any():  # Asked "where do I live?", "I live in Porto" is clear and "live music" is not.
             owned = self._lexicon.words(self._lexicon.read_own(text) if role == "user" else []).terms
             shared = np.isin(self._query.terms[self._own], owned).any()
             evidence += _OWNED if shared else _NOT_OWNED * self._shares.max() ** 2
-        return bool(covered >= _LEAST_COVERED and evidence >= self._bar)
+        return bool(evidence >= self._bar)
 
     def _cosines(self, vectors: Vectors, same: Array, starts: Array) -> Array:
         """Of each sentence with the query. A word without a vector counts as a direction of its own."""

@@ -47,6 +47,11 @@ _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
 _UNIT = "(?P<unit>day|week|month|year)s?"
 
+# Every ASCII pattern below holds one of these, and most queries hold none.
+_ANY_DATE = re.compile(
+    rf"(?<![a-z])(?:{_MONTH}|ago|last|past|today|tonight|yesterday|this (?:morning|week|month|year))|(?:19|20)\d\d"
+)
+
 
 class Period(NamedTuple):
     """Both ends are included."""
@@ -58,6 +63,8 @@ class Period(NamedTuple):
 def periods(query: str, today: date) -> tuple[list[Period], str]:
     """The periods named in `query`, and the query without the words that name them."""
     found: list[Period] = []
+    if query.isascii() and not _ANY_DATE.search(query.lower()):
+        return found, query
     for pattern, read in _READERS:
         for match in list(pattern.finditer(query))[:8]:
             try:

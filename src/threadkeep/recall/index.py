@@ -1,6 +1,6 @@
 """Keeps the segments in step with a corpus: loads the stored ones, builds the missing ones, merges the small."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -41,13 +41,16 @@ class Index:
     def _next(self) -> int:
         return self.segments[-1].last + 1 if self.segments else 0
 
-    def refresh(self) -> None:
+    def refresh(self, unwanted: Collection[int] = ()) -> None:
+        """The newest messages can wait while they are `unwanted`: one batch later is far cheaper than many now."""
         highest, generation = self._corpus.state()
         if generation != self._generation or highest < self._next - 1:
             self._reset(generation)
         # Another process may have indexed a large arrival already.
         if not self.segments or highest - self._next > max(_FAR_BEHIND, len(self.table) // 100):
             self._load(highest, generation)
+        while highest >= self._next and highest in unwanted:
+            highest -= 1
         self._build(highest, generation)
 
     def check_width(self, width: int) -> None:

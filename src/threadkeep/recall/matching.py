@@ -3,7 +3,7 @@
 import numpy as np
 
 from threadkeep.embeddings import Vectors
-from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.recall.dates import Period
 from threadkeep.recall.index import Index
 from threadkeep.recall.query import Query
@@ -17,23 +17,22 @@ _DAYS_BEFORE, _DAYS_AFTER = 5, 20
 def bm25(index: Index, terms: Array, weights: Array, allowed: Array) -> tuple[Array, Array]:
     """The score of every passage, and the number of passages that hold each term. Only `allowed` ones count."""
     table, offset = index.table, 0
-    postings: list[list[tuple[Array, Array]]] = [[] for _ in terms]
+    postings = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint8))]
     for segment in index.segments:
         if len(segment.terms):
             places = np.minimum(np.searchsorted(segment.terms, terms), len(segment.terms) - 1)
-            for n in np.flatnonzero(segment.terms[places] == terms).tolist():
-                span = slice(*segment.term_starts[places[n] : places[n] + 2])
-                postings[n].append((segment.holders[span].astype(np.intp) + offset, segment.counts[span]))
+            starts = segment.term_starts[places]
+            sizes = (segment.term_starts[places + 1] - starts) * (segment.terms[places] == terms)
+            at = _runs(starts, sizes)
+            of_term = np.repeat(np.arange(len(terms)), sizes)
+            postings.append((of_term, segment.holders[at].astype(np.intp) + offset, segment.counts[at]))
         offset += len(segment)
-    scores, holders = np.zeros(len(table), np.float32), np.zeros(len(terms))
+    of_term, rows, counts = map(np.concatenate, zip(*postings, strict=True))
+    holders = np.bincount(of_term, allowed[rows], len(terms))
     slope = _K1 * _B * len(table) / max(1, table.total_words)
-    for n, pieces in enumerate(postings):
-        if pieces:
-            rows, counts = (np.concatenate(column) for column in zip(*pieces, strict=True))
-            holders[n] = np.count_nonzero(allowed[rows])
-            weight = float(weights[n] * rarity(holders[n], len(table)))
-            scores[rows] += weight * (counts / (counts + (table["words"][rows] * slope + _K1 * (1 - _B))))
-    return scores * allowed, holders
+    saturation = counts / (counts + (table["words"][rows] * slope + _K1 * (1 - _B)))
+    scores = np.bincount(rows, (weights * rarity(holders, len(table)))[of_term] * saturation, len(table))
+    return scores.astype(np.float32) * allowed, holders
 
 
 def rarity(holders: Array, passages: int) -> Array:
@@ -61,7 +60,7 @@ def word_matches(index: Index, query: Query, rows: Array) -> Array:
     texts, sizes, tokens, lengths, terms, seen = [], [], [], [], [], 0
     for segment, at in index.split(rows):
         starts, size = segment.text_starts[at], segment.text_starts[at + 1] - segment.text_starts[at]
-        words = segment.text[np.repeat(starts - (np.cumsum(size) - size), size) + np.arange(size.sum())]
+        words = segment.text[_runs(starts, size)]
         used, local = _distinct(words, len(segment.word_keys))
         texts.append(local + seen)
         sizes.append(size)
@@ -75,7 +74,7 @@ def word_matches(index: Index, query: Query, rows: Array) -> Array:
         return matches
     # A word's vector is a sum over tokens, so its dot products are sums over the few tokens in use.
     used, local = _distinct(np.concatenate(tokens).T, len(token_vectors()))
-    by_token = np.einsum("td,qd->tq", token_vectors()[used], unit_rows(query.vectors))
+    by_token = products(token_vectors()[used], unit_rows(query.vectors))
     likeness = by_token.take(local, 0).sum(axis=0) / np.maximum(np.concatenate(lengths), 1e-6)[:, None]
     likeness = np.where(np.concatenate(terms)[:, None] == query.terms, 1, np.clip(likeness, 0, 0.95))
     starts = (np.cumsum(size) - size)[size > 0]
@@ -102,6 +101,12 @@ def dot(rows: Array, vector: Array) -> Array:
     """Not `@`: BLAS starts threads, and now and then warns of invalid values in small products that have none."""
     products: Array = np.einsum("...i,i->...", rows, vector)
     return products
+
+
+def _runs(starts: Array, sizes: Array) -> Array:
+    """The ranges of these starts and sizes, one after another."""
+    places: Array = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return places
 
 
 def _distinct(numbers: Array, below: int) -> tuple[Array, Array]:

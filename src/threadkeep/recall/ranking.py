@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from threadkeep.embeddings import Vectors
-from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.recall import cues
 from threadkeep.recall.candidates import Candidates
 from threadkeep.recall.index import Index
@@ -132,7 +132,7 @@ def _like_the_best(vectors: Vectors, scores: Array) -> Array:
     """The best passages lend their words to the query, which finds the rest of a story told in several places."""
     best = np.argsort(-scores, kind="stable")[:_BEST]
     centred = unit_rows(vectors - vectors.mean(axis=0))
-    likeness = np.einsum("pd,bd->pb", centred, centred[best])
+    likeness = products(centred, centred[best])
     likeness[likeness > 0.98] = 0
     found: Array = np.maximum((likeness * np.exp(2 * (scores[best] - scores[best[0]]))).max(axis=1), 0)
     return found

@@ -19,7 +19,8 @@ from threadkeep.recall.result import Recall
 from threadkeep.recall.segment import Array, embedded, passage_key
 
 _FEWEST, _MOST = 250, 10_000
-_FETCH = 32
+_FOR_CLEAR_ONES = 16  # A clear match stands out in the first pass too.
+_FETCH = 12
 _ENTRY_TOKENS = 6
 _LEADERS = 2
 
@@ -64,10 +65,10 @@ class Retriever:
         `now` is what "last week" is counted from, and `exclude` holds the numbers of messages to leave out.
         `remark` gives a note to print beside a passage, or "". With `only_clear`, doubt means leaving out.
         """
-        query = clipped(query)
+        query = clarity.point_of(clipped(query)) if only_clear else clipped(query)
         if not query or budget <= 0 or (only_clear and clarity.is_chatter(query)):
             return Recall()
-        wanted = min(max(_FEWEST, budget // 10), _MOST)
+        wanted = _FOR_CLEAR_ONES if only_clear else min(max(_FEWEST, budget // 10), _MOST)
         ranked = self._rank(query, now or datetime.now(UTC), wanted, exclude, by_worth=not only_clear)
         if ranked is None:
             return Recall()
@@ -79,7 +80,7 @@ class Retriever:
     def _rank(self, text: str, now: datetime, wanted: int, exclude: Collection[int], by_worth: bool) -> _Ranked | None:
         vector = embedded(self._embedder, [text])[0] if self._embedder else None
         with self._lock:
-            self._index.refresh()
+            self._index.refresh(exclude)
             table = self._index.table
             if not len(table):
                 return None

@@ -19,7 +19,7 @@ from threadkeep.recall.cues import cues_of
 from threadkeep.recall.passages import key_of, passage_spans
 from threadkeep.recall.words import Lexicon, word_vectors
 
-VERSION = 3
+VERSION = 4
 """Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
 
 ROLES = ("user", "assistant", "tool")

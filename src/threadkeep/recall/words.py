@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 
 import numpy as np
@@ -21,7 +21,7 @@ _HAN = re.compile("[\u3400-\u9fff]")
 _HIRAGANA = re.compile("[\u3040-\u309f]+")
 # Pronouns, particles and question words: the stop words of Chinese and Japanese.
 _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
-_LONGEST_CHUNK = 2000
+_ORDINARY, _LONGEST_CHUNK = 30, 2000
 _BLOB = re.compile(r"[A-Za-z0-9+/]{200,}")  # Base64 would split into endless words that nobody asks for.
 _OWNED = re.compile(
     r"\b(?:i|my|we|our)(?:['’](?:m|ve|d|ll|re))?"
@@ -105,17 +105,32 @@ class Lexicon(dict[str, tuple[int, ...]]):
         return Words(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2:].astype(np.uint16))
 
     def __missing__(self, chunk: str) -> tuple[int, ...]:
-        read = chunk if len(chunk) < 200 else _BLOB.sub(" ", chunk[:_LONGEST_CHUNK])
-        self[chunk] = numbers = tuple(map(self._number, words_of(read)))
-        return numbers
+        numbers = []
+        for word, row in analysed(chunk):
+            numbers.append(number := self.numbers.setdefault(word, len(self.numbers)))
+            if number == len(self._rows):
+                self._rows.append(row)
+        self[chunk] = found = tuple(numbers)
+        return found
 
-    def _number(self, word: tuple[str, str]) -> int:
-        number = self.numbers.get(word)
-        if number is None:
-            term, written = word
-            # The vectors of digits, and of scripts that the vocabulary spells in bytes, all look alike.
-            tokens = static().token_ids(written) if written.isalpha() and not _UNSPACED.match(written) else []
-            tokens = tokens if len(tokens) <= TOKENS else []
-            self._rows.append((key_of(f"{term} {written}"), key_of(term), *tokens, *[0] * (TOKENS - len(tokens))))
-            number = self.numbers[word] = len(self.numbers)
-        return number
+
+def analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:
+    """Each word of a run of text without spaces, with its key, its term's key, and its tokens."""
+    if len(chunk) < _ORDINARY:
+        return _remembered(chunk)
+    return _analysed(chunk if len(chunk) < 200 else _BLOB.sub(" ", chunk[:_LONGEST_CHUNK]))
+
+
+def _analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:
+    return tuple((word, _row(*word)) for word in words_of(chunk))
+
+
+_remembered = lru_cache(maxsize=30_000)(_analysed)
+
+
+@lru_cache(maxsize=30_000)
+def _row(term: str, written: str) -> tuple[int, ...]:
+    # The vectors of digits, and of scripts that the vocabulary spells in bytes, all look alike.
+    tokens = static().token_ids(written) if written.isalpha() and not _UNSPACED.match(written) else []
+    tokens = tokens if len(tokens) <= TOKENS else []
+    return key_of(f"{term} {written}"), key_of(term), *tokens, *[0] * (TOKENS - len(tokens))

@@ -11,7 +11,7 @@ from threadkeep.extract.origin.blocks import Origin, blocks
 from threadkeep.extract.origin.output import fenced_commands, is_output
 from threadkeep.extract.origin.pasted import pasted
 
-__all__ = ["Origin", "Span", "fenced_commands", "split", "typed"]
+__all__ = ["Origin", "Span", "fenced_commands", "split", "typed", "without_injected"]
 
 _PLAIN = re.compile(r"(?!Caveat|Traceback|This session|Another language)[^\W\d_][^\n<\[`:：{;=]*+")
 
@@ -48,6 +48,14 @@ def split(text: str, *, after: str = "") -> list[Span]:
 def typed(spans: Iterable[Span]) -> str:
     """The user's own words, a span a line."""
     return "\n".join(span.text.strip() for span in spans if span.origin == "typed" and span.text.strip())
+
+
+def without_injected(text: str) -> str:
+    """What `split` would not call injected, without the work of telling the rest apart."""
+    injected = [block for block in blocks(text) if block[2] == "injected"]
+    if not injected or is_output(text, ""):
+        return text
+    return "".join(span.text for span in _spans(text, injected) if span.origin != "injected")
 
 
 def _spans(text: str, marked: list[tuple[int, int, Origin]]) -> list[Span]:

@@ -39,6 +39,8 @@ _OPENING = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+# Each opening holds one of these, and they are far quicker to look for.
+_SIGNS = ("<", "[", "```", "~~~", "hook", "Caveat", ".md instructions", "This session", "Another lang", "Base direc")
 _FENCE_INFO = re.compile(r"[\w+#.:/ =\"-]{0,60}\r?\n")
 _SUMMARY_END = re.compile(
     r"""(?:Please\ c|C)ontinue\ the\ conversation\ from\ where[^.\n]{0,200}\.
@@ -55,6 +57,8 @@ ADOPTS = re.compile(
 
 def blocks(text: str) -> Iterator[Block]:
     """The blocks in order. Whatever is inside one, other markup included, belongs to it."""
+    if not any(map(text.__contains__, _SIGNS)):
+        return
     unclosed: set[str] = set()
     at = 0
     while opening := _OPENING.search(text, at):

@@ -22,7 +22,7 @@ _MACHINE = re.compile(
     | [-dl][-rwxst]{9} | ===\ RUN | (?:ok|\?)\ +\t | \s*[│┃┌└├╭╰⎿⏺]
     | \s*(?:(?:async\ )?def\ \w+\(|class\ \w+(?:\(.*\))?:$|func\ [\w(].*[{(]$|function\ ?\w*\(|\#include\ |\#!/)
     | \s*(?:import\ [\w.]+(?:\ as\ \w+)?;?$|from\ [\w.]+\ import\ |(?:const|let|var)\ \w+\ =|package\ [\w.]+;?$)
-    | \s*(?:[\])}]+[,;]?$|[{\[]$|\{?"[^"]+":\ ?[\d"\[{tfn]) | .*(?:\)\ ?\{|\);)$
+    | \s*(?:[\])}]+[,;]?$|[{\[]$|\{?"[^"]+":\ ?[\d"\[{tfn])
     """,
     re.VERBOSE,
 )
@@ -45,17 +45,21 @@ _SENTENCE_START = re.compile(r"(?<=\s)[¿¡]?[^\W\d_]|(?<=[!-~])[\u3040-\u30ff\u
 def is_machine(line: str) -> bool:
     """Whether the line has a form that only programs, logs and terminals produce."""
     line = line[:_WINDOW].rstrip()
-    return bool(PROMPT.match(line) or _MACHINE.match(line))
+    return line.endswith((");", "){", ") {")) or bool(PROMPT.match(line) or _MACHINE.match(line))
 
 
 def is_prose(line: str) -> bool:
     """Whether the line is mostly words, in any language."""
     line = line[:_WINDOW]
     bullet = BULLET.match(line)
-    line = _CODE_SPAN.sub("code", line[bullet.end() :] if bullet else line).strip()
+    line = line[bullet.end() :] if bullet else line
+    line = (_CODE_SPAN.sub("code", line) if "`" in line else line).strip()
+    pieces = line.split()
+    if sum(map(str.isalpha, pieces)) * 3 >= max(15, len(pieces) * 2):
+        return True  # by any of the tests below
     if not line.isascii() and len(_UNSPACED.findall(line)) * 4 > len(line):
         return True
-    words, tokens = len(_WORD.findall(line)), len(line.split())
+    words, tokens = len(_WORD.findall(line)), len(pieces)
     if bullet or _OPENER.match(line):
         return words > 0
     if _COLUMNS.search(line):

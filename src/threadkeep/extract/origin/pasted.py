@@ -26,12 +26,15 @@ _INTRODUCTION = re.compile(
         [^\n:.?]{{0,60}}+
       | (?:总结|翻译|概括|要約|翻訳)[^\n:：。]{{0,20}}+
     )(?::(?=\s)|：|(?P<stop>[.?](?=\r?\n\r?\n)))
-    | ^(?=From:\ .{{1,200}}\n(?:To|Sent|Date|Subject):\ |-{{3,20}}\ ?(?:Forwarded|Original)\ message)
     """,
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+    re.IGNORECASE | re.VERBOSE,
 )
+_FORWARDED = re.compile(
+    r"^(?:From: .{1,200}\n(?:To|Sent|Date|Subject): |-{3,20} ?(?:Forwarded|Original) message)", re.I | re.MULTILINE
+)
+_NEAR_THE_START = 1500  # characters
 _EDITS = re.compile(r"edit|improve|check|review|rewrite|look", re.IGNORECASE)
-_CUES = re.compile(r"[:：]|\n\r?\n")
+_ENDS = re.compile(r"[:：.?](?:(?<=:)\s|(?<=：)|\r?\n\r?\n)")  # as an introduction does
 _STANDING = re.compile(r"\b(?:always|never|when(?:ever)?|from now|format|as follows|like|rules?|style|way)\b", re.I)
 _POINTS_AHEAD = re.compile(rf"\b(?:following|below|this\ (?:{_DOCUMENT}))\b", re.IGNORECASE | re.VERBOSE)
 _QUOTES = {'"""': '"""', "'''": "'''", "---": "\n---", '"': '"', "“": "”", "«": "»", "「": "」"}
@@ -53,7 +56,7 @@ _DIFF_LINE = (" ", "+", "-", "\\", "index ", "new file", "deleted file")
 
 def pasted(text: str) -> Iterator[tuple[int, int]]:
     """The start and end of each pasted stretch, in order."""
-    document = _document(text) if _CUES.search(text) else None
+    document = _document(text)
     if not document:
         yield from _machine_text(text)
         return
@@ -65,7 +68,11 @@ def pasted(text: str) -> Iterator[tuple[int, int]]:
 
 def _document(text: str) -> tuple[int, int] | None:
     """The text that follows "Summarise this e-mail:" or the like, near the start of the message."""
-    introduction = _INTRODUCTION.search(text, 0, 1500)
+    introduction = _introduction(text)
+    before = introduction.start() + 300 if introduction else _NEAR_THE_START
+    header = ("---" in text or "m: " in text or "M: " in text) and _FORWARDED.search(text, 0, before)
+    if header and not (introduction and introduction.start() <= header.start()):
+        return header.start(), _document_end(text, header.start())
     if not introduction or ADOPTS.search(introduction[0]):
         return None
     # "Always translate like so: …" and "Summarise the log in this format: …" lead to orders, not to a document.
@@ -81,6 +88,15 @@ def _document(text: str) -> tuple[int, int] | None:
     if text[start].islower() and _EDITS.match(introduction[0]) and "\n" not in text[introduction.end() : start]:
         return None
     return start, _document_end(text, start)
+
+
+def _introduction(text: str) -> re.Match[str] | None:
+    """The pattern is slow, so it sees only the clause before each mark that could end it."""
+    for end in _ENDS.finditer(text, 0, _NEAR_THE_START):
+        clause = max(text.rfind(mark, 0, end.start()) for mark in ("\n", ":", ". ")) + 1
+        if found := _INTRODUCTION.search(text, max(clause, end.start() - 250), end.end()):
+            return found
+    return None
 
 
 def _document_end(text: str, start: int) -> int:
@@ -101,6 +117,8 @@ def _document_end(text: str, start: int) -> int:
 def _machine_text(text: str) -> Iterator[tuple[int, int]]:
     lines = text.rstrip().split("\n")
     kinds = "".join(_kinds(lines))
+    if not kinds.strip("pbwi "):
+        return
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     continues = False
     for paragraph in re.finditer(r"[^ ]+", kinds):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from threadkeep.embeddings import Vectors, static
-from threadkeep.embeddings.protocol import unit_rows
+from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.extract.rules.words import lexicon, words
 
 # Classes whose words say how a rule is put, and not what it is about.
@@ -90,7 +90,7 @@ def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:
     shared = _KINDRED_WEIGHT * np.array([len(later.kindred & rule.kindred) for rule in rules])
     starts = np.cumsum([0] + [len(rule.weights) for rule in rules[:-1]])
     weights = np.concatenate([rule.weights for rule in rules])
-    cosines = later.vectors @ np.concatenate([rule.vectors for rule in rules]).T
+    cosines = products(later.vectors, np.concatenate([rule.vectors for rule in rules]))
     near = ((cosines - 0.12) / 0.55).clip(0, 1)  # Unrelated words reach a cosine of 0.12.
     for column, stem in enumerate(chain.from_iterable(rule.stems for rule in rules)):
         if stem and stem in later.stems:
