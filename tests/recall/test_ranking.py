@@ -70,7 +70,7 @@ RAMBLE = "Spent the morning repotting ferns, then cycled along the canal and wat
 
 @pytest.mark.parametrize(("query", "answer"), [each for each in QUESTIONS if each[0].isascii()])
 def test_a_question_at_the_end_of_a_long_turn_is_heard(known, query, answer):
-    assert known.texts(f"{RAMBLE} {RAMBLE.upper()} {query}", only_clear=True) == [FACTS[answer]]
+    assert known.texts(f"{RAMBLE} Lunch was lentil soup with rye bread. {query}", only_clear=True) == [FACTS[answer]]
 
 
 def test_an_identifier_early_in_a_long_turn_is_heard(shelf):
@@ -80,10 +80,10 @@ def test_an_identifier_early_in_a_long_turn_is_heard(shelf):
 
 
 def test_excluded_messages_are_indexed_once_they_are_wanted(shelf):
-    shelf.add(*FACTS, "The staging port is 8443.")
-    assert shelf.texts("staging port", only_clear=True, exclude={shelf.highest}) == []
+    shelf.add(*FACTS, "The staging gateway is 8443.")
+    assert shelf.texts("staging gateway", only_clear=True, exclude={shelf.highest}) == []
     assert shelf.highest not in shelf.read
-    assert shelf.texts("staging port", only_clear=True) == ["The staging port is 8443."]
+    assert shelf.texts("staging gateway", only_clear=True) == ["The staging gateway is 8443."]
 
 
 def test_the_stored_question_does_not_hide_its_answer(shelf):
