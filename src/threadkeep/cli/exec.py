@@ -1,16 +1,19 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Db, Scope
-from threadkeep.cli.ask import Attached
-from threadkeep.cli.chat import BaseUrl, Helper, Model, Resume, Strategy, Thread, Timeout
+from threadkeep.cli.settings import Attached, with_settings
+
+if TYPE_CHECKING:
+    from threadkeep.agent import Settings
 
 
+@with_settings(budget=32000)
 def exec(
+    settings: Settings,
     task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
     goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
@@ -22,16 +25,6 @@ def exec(
     max_steps: Annotated[int, typer.Option(help="The most replies to ask for.")] = 200,
     command_timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one shell command.")] = 120,
     json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
-    model: Model = "auto",
-    base_url: BaseUrl = None,
-    budget: Budget = 32000,
-    strategy: Strategy = "keep",
-    helper: Helper = None,
-    thread: Thread = None,
-    resume: Resume = False,
-    timeout: Timeout = 600,
-    db: Db = None,
-    scope: Scope = "default",
 ) -> None:
     """Have a small coding agent do a task.
 
@@ -41,18 +34,6 @@ def exec(
     """
     from threadkeep import agent
 
-    settings = agent.Settings(
-        model=model,
-        base_url=base_url,
-        budget=budget,
-        strategy=strategy,
-        helper=helper,
-        thread=thread,
-        resume=resume,
-        timeout=timeout,
-        db=db,
-        scope=scope,
-    )
     work = agent.Task(
         prompt=agent.prompt_from(task, attached),
         goal=goal,
