@@ -172,6 +172,25 @@ def test_the_forms_of_a_question(run, server, model):
     assert run("facts").out == ""
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_question_as_windows_saves_it(run, server, model, encoding):
+    run("ask", *model, stdin="Où est\r\nle café ?\r\n".encode(encoding))
+    assert said(server.bodies[0]) == ["Où est\nle café ?"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_piped_chat_as_windows_saves_it(run, server, model, encoding):
+    done = run("chat", *model, stdin="/facts\r\nOù est le café ?\r\n".encode(encoding))
+    assert "No facts." in done.out
+    assert [said(body) for body in server.bodies] == [["Où est le café ?"]]
+
+
+def test_a_binary_attachment_is_not_sent(run, server, model):
+    done = run("what is this?", "-", *model, stdin=b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    assert (done.status, server.requests) == (2, [])
+    assert "standard input" in done.err
+
+
 def test_help_imports_no_model_code():
     heavy = "{'openai', 'anthropic', 'threadkeep.models', 'threadkeep.agent'}"
     code = f"import sys, threadkeep.cli; print({heavy} & set(sys.modules))"

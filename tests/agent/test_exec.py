@@ -203,7 +203,14 @@ def test_a_failed_run_exits_with_1(execute, server, answer, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [([], "no task"), (["x", "-C", "missing"], "not a folder"), (["x", "--max-steps", "0"], "above 0")],
+    [
+        ([], "no task"),
+        (["x", "-C", "missing"], "not a folder"),
+        (["x", "-C", "~nobody-at-all"], "not a folder"),
+        (["x", "-C", "x" * 5000], "not a folder"),
+        (["x", "--helper", " "], "a blank one"),
+        (["x", "--max-steps", "0"], "above 0"),
+    ],
 )
 def test_wrong_arguments(run, server, model, arguments, message):
     done = run("exec", *arguments, *model)

@@ -74,6 +74,16 @@ def test_a_file_that_changes_while_the_user_is_asked_is_left_alone(use, root):
     assert (outcome.status, file.read_text()) == ("failed", "the user's")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_with_a_byte_order_mark_is_read_and_never_damaged(use, root, encoding):
+    (root / "notes").write_bytes("café\nthé\n".encode(encoding))
+    assert use("read_file", path="notes").text == "café\nthé\n"
+    outcome = use("edit_file", path="notes", old_str="thé", new_str="eau")
+    refused = encoding == "utf-16"
+    assert ("not UTF-8" in outcome.text) == refused
+    assert (root / "notes").read_bytes() == f"café\n{'thé' if refused else 'eau'}\n".encode(encoding)
+
+
 def test_odd_files_are_refused(use, root):
     os.mkfifo(root / "pipe")
     (root / "binary").write_bytes(b"a\0b")

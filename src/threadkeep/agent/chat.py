@@ -19,7 +19,6 @@ _BLOCK = '"""'
 
 def chat(settings: Settings) -> int:
     """Runs until /quit or the end of the input, and returns an exit status: 1 if a piped line failed."""
-    terminal.forgive_bad_bytes()
     typed, status = sys.stdin.isatty(), 0
     if typed:
         with suppress(ImportError):
@@ -29,6 +28,7 @@ def chat(settings: Settings) -> int:
         conversation.on_compaction = lambda report: tell(terminal.compaction(report))
         resumed = f", {len(conversation.history):,} messages so far" * bool(conversation.history)
         tell(f"{conversation.client.name}, thread {conversation.thread.name}{resumed}. /help lists the commands.")
+        terminal.prepare_lines()
         while True:
             try:
                 _turn(conversation, _read(typed))

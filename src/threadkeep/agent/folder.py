@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import os
 from pathlib import Path
 from typing import NamedTuple
 
+from threadkeep.agent.terminal import UTF16_MARKS
 from threadkeep.errors import UsageError
 from threadkeep.files import write_file
+from threadkeep.transcripts.decoding import decode
 
 MAX_FILE_BYTES = 16 * 2**20
 
@@ -27,8 +30,8 @@ class Folder:
     """A mistake of the model's is a `UsageError` whose message tells it what to do."""
 
     def __init__(self, path: Path) -> None:
-        self.root = path.expanduser().resolve()
-        if not self.root.is_dir():
+        self.root = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - Path's methods raise on odd paths
+        if not os.path.isdir(self.root):  # noqa: PTH112
             raise UsageError(f"{path} is not a folder.")
 
     def read(self, path: str, line: int, characters: int) -> str:
@@ -40,7 +43,7 @@ class Folder:
             raise UsageError(f"There is no file {path}.")
         else:
             # Only at line feeds, so that the numbers are those of grep and of tracebacks.
-            *whole, last = text.split("\n")
+            *whole, last = text.removeprefix("\ufeff").split("\n")
             lines = [f"{each}\n" for each in whole] + [last] * bool(last)
         if not 1 <= line <= len(lines):
             return f"{path} has {len(lines)} lines." if lines else f"{path} is empty."
@@ -98,9 +101,10 @@ class Folder:
         if target.stat().st_size > MAX_FILE_BYTES:
             raise UsageError(f"{path} is too large for the file tools. Use the shell.")
         data = target.read_bytes()
-        if b"\0" in data:
+        wide = data.startswith(UTF16_MARKS)
+        if b"\0" in data and not wide:
             raise UsageError(f"{path} is a binary file.")
         try:
-            return data.decode(errors=errors)
+            return decode(data, path, []) if wide and errors != "strict" else data.decode(errors=errors)
         except UnicodeDecodeError:
             raise UsageError(f"{path} is not UTF-8, so a change here could damage it. Use the shell.") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 import re
@@ -11,7 +12,9 @@ from contextlib import ExitStack, suppress
 from threadkeep.compaction.report import Report
 from threadkeep.errors import UsageError
 from threadkeep.limits import MAX_BYTES
+from threadkeep.transcripts.decoding import decode
 
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # Control codes, and the overrides that make text read in another order than it runs.
 _STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _METER_CELLS = 20
@@ -40,10 +43,16 @@ def compaction(report: Report) -> str:
     return "\n".join([sizes, *report.notes])
 
 
-def forgive_bad_bytes() -> None:
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        with suppress(io.UnsupportedOperation):  # something has been read already
-            sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8", errors="replace")
+def prepare_lines() -> None:
+    """For reading standard input as its lines come. On a pipe, this waits for the first bytes."""
+    if not isinstance(sys.stdin, io.TextIOWrapper):
+        return
+    encoding, source = None, sys.stdin.buffer
+    if not sys.stdin.isatty():
+        start = source.peek(2) if isinstance(source, io.BufferedReader) else b""
+        encoding = "utf-16" if start.startswith(UTF16_MARKS) else "utf-8-sig"
+    with suppress(io.UnsupportedOperation):  # something has been read already
+        sys.stdin.reconfigure(encoding=encoding, errors="replace", newline=None)
 
 
 def prompt_from(given: str | None, more: str | None = None) -> str:
@@ -61,10 +70,10 @@ def prompt_from(given: str | None, more: str | None = None) -> str:
 
 
 def _piped() -> str:
-    forgive_bad_bytes()
-    text = sys.stdin.read(MAX_BYTES + 1) if sys.stdin else ""
-    if len(text) > MAX_BYTES:
-        raise UsageError(f"Standard input is longer than {MAX_BYTES:,} characters.")
+    notes: list[str] = []
+    text = decode(sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b"", "standard input", notes)
+    for note in notes:
+        tell(f"standard input: {note}")
     return text.strip()
 
 

@@ -46,7 +46,8 @@ class ProviderClient(ABC):
         self, model: str, *, base_url: str | None = None, api_key: str | None = None, client: Any = None
     ) -> None:
         if not isinstance(model, str) or not model.strip():
-            raise UsageError(f"A model's name is a string with something in it, not {type(model).__name__}.")
+            got = "a blank one" if isinstance(model, str) else type(model).__name__
+            raise UsageError(f"A model's name is a string with something in it; got {got}.")
         self.name = self.model = model.strip()
         self.format = self.provider.format
         self._given, self._lock = client, threading.Lock()
