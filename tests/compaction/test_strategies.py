@@ -9,7 +9,17 @@ from support.histories import FORMATS, Reply, User, ask, busywork, extended, req
 import threadkeep
 from threadkeep.compaction.strategies import BUILT_IN
 from threadkeep.compaction.strategies.adaptive import depth
-from threadkeep.strategies import Adaptive, CachePrices, Codex, Layout, Protected
+from threadkeep.strategies import (
+    Adaptive,
+    CachePrices,
+    Codex,
+    Hierarchical,
+    Layout,
+    Mask,
+    Protected,
+    Summary,
+    SummaryCheckpoint,
+)
 
 TASK, RULE = "Plan a cycling tour along the Danube.", "Never book a hostel."
 CHAT = [User(f"{TASK} {RULE}"), Reply("Gladly."), *small_talk(30), User("Thanks. What next?")]
@@ -62,6 +72,7 @@ class Broken:
             "it cut 'Get the harvest": lambda: threadkeep.Draft(messages),
             "not a Draft": lambda: messages,
             "division by zero": lambda: 1 / 0,
+            "it raised KeyError": lambda: {}[0],
         }.get(self.fault, lambda: layout.draft(messages))()
 
 
@@ -75,6 +86,7 @@ class Broken:
         "refused a budget",
         "not a Draft",
         "division by zero",
+        "it raised KeyError",
     ],
 )
 def test_the_check_fails_on_a_broken_strategy(fault):
@@ -176,6 +188,38 @@ def test_protected_reasserts_goal_and_rules_and_tracks_a_change_with_its_reason(
     [change] = provider.section(third.request, "Changes of goal").splitlines()
     assert change.startswith(f'- From "{TASK}')
     assert change.endswith('because "the Danube path is flooded"')
+
+
+@pytest.mark.parametrize("apart", [0, 30])
+def test_protected_follows_a_user_back_to_an_earlier_goal(apart):
+    pivots = [f"Change of plan: we will tour the {river}." for river in ("Rhine", "Loire", "Rhine")]
+    result = compact(CHAT, "protected")
+    for n, pivot in enumerate(pivots):  # each is among the turns that stay, and so is read twice
+        events = [Reply("Maps."), *small_talk(apart), User(pivot), Reply("Fine.")]
+        result = again(result, events, "protected", tag=f"p{n}")
+    result = again(result, small_talk(30), "protected", tag="z")
+    assert provider.section(result.request, "Goal") == f'"""\n{pivots[0]}\n"""'
+    changes = provider.section(result.request, "Changes of goal").splitlines()
+    assert [line.rpartition(" to ")[2] for line in changes] == [f'"{pivot}"' for pivot in pivots]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "value"),
+    [
+        (Summary, "turns", -1),
+        (Summary, "turns", "3"),
+        (Summary, "threshold", None),
+        (SummaryCheckpoint, "tokens", 0),
+        (Hierarchical, "fan", 0),
+        (Mask, "outputs", 1.5),
+        (Codex, "user_tokens", -1),
+        (Adaptive, "prices", (0.1, 1.25)),
+        (Adaptive, "prices", CachePrices(float("nan"), 1)),
+    ],
+)
+def test_a_wrong_setting_is_named_at_once(kind, name, value):
+    with pytest.raises(threadkeep.UsageError, match=f"`{name}` of {kind.__name__}"):
+        kind(**{name: value})
 
 
 def test_protected_takes_a_new_goal_from_the_caller():

@@ -11,7 +11,7 @@ from typing import Any
 from threadkeep.compaction.compact import compact
 from threadkeep.compaction.strategies import strategy_for
 from threadkeep.compaction.strategies.none import NoCompaction
-from threadkeep.errors import BudgetError, StrategyError
+from threadkeep.errors import BudgetError, StrategyError, ThreadkeepError
 from threadkeep.wire import Item, Request, as_text
 
 _MODELS = {"chat": "gpt-4o", "responses": "gpt-5", "anthropic": "claude-opus-5-5"}
@@ -39,7 +39,8 @@ def check_strategy(strategy: object, *, helper: object = None) -> None:
             key = "input" if format == "responses" else "messages"
             _checked(first | {key: first[key] + _items(format, _work(12, 1), "b")}, budget, options)
         except Exception as error:
-            raise StrategyError(f"{where}: {error or repr(error)}") from error
+            what = error if isinstance(error, ThreadkeepError) else f"it raised {error!r}"
+            raise StrategyError(f"{where}: {what}") from error
 
 
 def _checked(body: Item, budget: int, options: dict[str, Any]) -> Item:

@@ -8,6 +8,7 @@ from threadkeep.compaction.prices import CachePrices, prices_for
 from threadkeep.compaction.strategies.keep import Keep
 from threadkeep.compaction.strategies.mask import Mask
 from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.errors import UsageError
 
 _SHALLOWEST, _DEEPEST = 0.9, 0.25
 _LEAST_ROOM = 400
@@ -26,6 +27,11 @@ class Adaptive:
     prices: CachePrices | None = None
     name = "adaptive"
 
+    def __post_init__(self) -> None:
+        prices = CachePrices(0, 0) if self.prices is None else self.prices
+        if not isinstance(prices, CachePrices) or not all(isinstance(p, int | float) and p >= 0 for p in prices):
+            raise UsageError(f"`prices` of Adaptive is like CachePrices(read=0.1, write=1.25); got {self.prices!r}.")
+
     def compact(self, job: Job) -> Draft:
         meter, job = job.meter, job.with_all_room()
         recent = [meter.messages(step) for step in job.steps[-_RECENT:]] or [0]
@@ -42,7 +48,7 @@ class Adaptive:
             is_work = sum(bool(scene.deeds) for scene in layout.scenes[-100:]) * 4 > len(layout.scenes[-100:])
             method = "a checkpoint" if is_work or not job.help.helper else "a checkpoint with a model's summary"
             draft = Keep().compact(replace(job, help=replace(job.help, helper=None)) if is_work else job)
-        return replace(draft, notes=[f"Chose {method}, and a cut to {share:.0%} of the room."])
+        return replace(draft, notes=[f"Chose {method}, and a cut to {share:.0%} of the room.", *draft.notes])
 
 
 def depth(room: int, growth: float, prices: CachePrices) -> float:

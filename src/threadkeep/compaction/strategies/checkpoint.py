@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from threadkeep.compaction.layout import Layout
+from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
 
 
@@ -15,6 +16,9 @@ class SummaryCheckpoint:
     turns: int = 3
     tokens: int = 500
     name = "checkpoint"
+
+    def __post_init__(self) -> None:
+        at_least(self, turns=0, tokens=1)
 
     def compact(self, job: Job) -> Draft:
         return self.laid_out(Layout(job))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from threadkeep.compaction.checkpoint import Entry, entry_line
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
+from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.wire import Message
 from threadkeep.wire.meter import MESSAGE_TOKENS
@@ -23,6 +24,9 @@ class Codex:
 
     user_tokens: int = 20_000
     name = "codex"
+
+    def __post_init__(self) -> None:
+        at_least(self, user_tokens=0)
 
     def compact(self, job: Job) -> Draft:
         layout, format, count = Layout(job), job.meter.request.format, job.meter.text

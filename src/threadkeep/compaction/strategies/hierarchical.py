@@ -12,6 +12,7 @@ from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry, entry_line, 
 from threadkeep.compaction.digest import SUMMARY
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
+from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.compaction.summaries import quoted_within, summary_of
 
@@ -44,6 +45,9 @@ class Hierarchical:
     fan: int = 3
     name = "hierarchical"
 
+    def __post_init__(self) -> None:
+        at_least(self, scenes=1, fan=2)
+
     def compact(self, job: Job) -> Draft:
         layout = Layout(job)
         room = layout.free // 2
@@ -61,7 +65,7 @@ class Hierarchical:
                 made.append(nodes[-2])
         # If the levels still take too much, the oldest are merged ahead of their turn.
         while nodes and sum(job.meter.text(entry_line(node.entry)) + 1 for node in nodes) > room:
-            oldest = nodes[: max(2, self.fan)]
+            oldest = nodes[: self.fan]
             nodes[: len(oldest)] = [_parent(layout, oldest, tokens)] if len(nodes) > 1 else []
             made += nodes[:1]
         layout.note.digest = [node.entry for node in nodes]

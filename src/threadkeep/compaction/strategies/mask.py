@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
+from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.wire import Format, Message, Path
 
@@ -18,6 +19,9 @@ class Mask:
 
     outputs: int = 3
     name = "mask"
+
+    def __post_init__(self) -> None:
+        at_least(self, outputs=0)
 
     def compact(self, job: Job) -> Draft:
         layout = self.masked(job)

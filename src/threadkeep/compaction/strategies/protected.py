@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from threadkeep.compaction.brief import Brief
 from threadkeep.compaction.checkpoint import rule_line
@@ -15,6 +16,9 @@ from threadkeep.extract.secrets import mask
 
 _MOST_CHANGES = 8
 
+_Move = tuple[str, str]
+"""A new goal and its reason."""
+
 
 @dataclass
 class Protected:
@@ -25,7 +29,7 @@ class Protected:
     """
 
     rest: SummaryCheckpoint = field(default_factory=SummaryCheckpoint)
-    _update: tuple[str, str] | None = field(default=None, init=False)
+    _update: _Move | None = field(default=None, init=False)
     name = "protected"
 
     def update_goal(self, goal: str, reason: str = "") -> None:
@@ -52,13 +56,29 @@ class Protected:
         previous, stated = layout.previous, mask(layout.job.goal or "")
         goal, changes = previous.goal or brief.goal, list(previous.changes)
         later = layout.scenes[0 if brief.goal_at is None else brief.goal_at + 1 :]
-        moves = [change for scene in later if scene.typed and (change := goal_change(mask(scene.typed)))]
-        moves += (
-            [self._update] if self._update else [(stated, "")] if stated and previous.goal not in ("", stated) else []
-        )
-        for new, reason in moves:
-            to = f'to "{shorten(new, 200)}"' + (f', because "{shorten(reason, 200)}"' if reason else "")
-            if new != goal and not any(line.endswith(to) for line in changes):
-                changes.append(f'From "{shorten(goal, 120)}" {to}')
-                goal = new
+        said = [change for scene in later if scene.typed and (change := goal_change(mask(scene.typed)))]
+        callers = [*filter(None, [self._update]), (stated, "")]
+        moves = _unlogged(said, [line for line in changes if not line.endswith(tuple(map(_to, callers)))])
+        if self._update and not any(line.endswith(_to(self._update)) for line in changes):
+            moves.append(self._update)
+        elif stated and previous.goal not in ("", stated):
+            moves.append((stated, ""))
+        for move in moves:
+            if move[0] != goal:
+                changes.append(f'From "{shorten(goal, 120)}" {_to(move)}')
+                goal = move[0]
         return goal, changes[-_MOST_CHANGES:]
+
+
+def _to(move: _Move) -> str:
+    new, reason = move
+    return f'to "{shorten(new, 200)}"' + (f', because "{shorten(reason, 200)}"' if reason else "")
+
+
+def _unlogged(said: list[_Move], logged: list[str]) -> list[_Move]:
+    """The turns that a compaction kept are read again by the next. A user may also return to an earlier goal."""
+    moves = [next(same) for _, same in groupby(said, lambda move: move[0])]
+    for n in range(min(len(moves), len(logged)), 0, -1):
+        if all(line.endswith(_to(move)) for line, move in zip(logged[-n:], moves, strict=False)):
+            return moves[n:]
+    return moves

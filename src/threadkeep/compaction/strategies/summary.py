@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from threadkeep.compaction.brief import Brief
 from threadkeep.compaction.checkpoint import SECTION_TOKENS
 from threadkeep.compaction.layout import Layout
+from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
 
 
@@ -21,6 +22,9 @@ class Summary:
     tokens: int = 200
     threshold: int = 300
     name = "summary"
+
+    def __post_init__(self) -> None:
+        at_least(self, turns=0, tokens=1, threshold=0)
 
     def is_due(self, job: Job) -> bool:
         layout = Layout(job)
