@@ -49,10 +49,14 @@ FAULTS = [
     ("chat", lambda body, h: h.pop(2), "must be answered"),
     ("chat", lambda body, h: h.pop(), "must be answered"),
     ("chat", lambda body, h: h[1]["tool_calls"][0].pop("extra_content"), "thought_signature"),
+    ("chat", lambda body, h: h[2].update(content=None), "must have content"),
+    ("chat", lambda body, h: h.insert(2, h[0]), "must be answered"),
     ("chat", lambda body, h: h[0].pop("role"), "malformed"),
     ("chat", lambda body, h: h[0].update(content="word " * 600), "context window"),
     ("responses", lambda body, h: h.pop(3), "no tool output"),
     ("responses", lambda body, h: h.append(h[3]), "no tool call"),
+    ("responses", lambda body, h: h[3].update(type="custom_tool_call_output"), "no tool call"),
+    ("responses", lambda body, h: h.append({"type": "custom_tool_call", "call_id": "x"}), "no tool output"),
     ("responses", lambda body, h: h.pop(1), "without its reasoning"),
     ("responses", lambda body, h: h.pop(2), "required following item"),
     ("responses", lambda body, h: h[1].pop("summary"), "summary"),
@@ -65,6 +69,8 @@ FAULTS = [
     ("anthropic", lambda body, h: h[-1]["content"].insert(0, text("First.")), "needs its tool_result"),
     ("anthropic", lambda body, h: h[-1]["content"].append(h[-1]["content"][0]), "has no tool_use"),
     ("anthropic", lambda body, h: h[-1]["content"].append(text(" ")), "blank"),
+    ("anthropic", lambda body, h: h[-1]["content"][0].update(content=[text("")]), "blank"),
+    ("anthropic", lambda body, h: body.update(system=[text("")]), "blank"),
     ("anthropic", lambda body, h: h[-2]["content"].append({"type": "compaction", "content": ""}), "compaction"),
     ("anthropic", lambda body, h: h[-1]["content"].extend([text("x") | MARK] * 5), "at most 4"),
     ("anthropic", lambda body, h: h[1]["content"][0].update(thinking="Other."), "edited"),
@@ -95,6 +101,24 @@ def test_thinking_may_go_oldest_first_and_breakpoints_may_move():
         history[0]["content"] = [text(history[0]["content"]) | MARK]
         status, reply = post(provider, "anthropic", body)
     assert (status, reply["content"][-1]["text"]) == (200, ANSWER)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda h: h[3]["content"][0].update(thinking=" "), "edited"),
+        (lambda h: h[3]["content"].pop(0), "bound to a different conversation"),
+        (lambda h: h[5]["content"][0].update(data=h[5]["content"][0]["data"] + "x"), "edited"),
+        (lambda h: h[5]["content"].pop(0), "bound to a different conversation"),
+    ],
+)
+def test_empty_and_redacted_thinking_are_held_to_the_same_rules(spoil, reason):
+    with Strict(steps=4, hidden=True) as provider:
+        body, history = played(provider, "anthropic", steps=4)
+        assert (history[3]["content"][0]["thinking"], history[5]["content"][0]["type"]) == ("", "redacted_thinking")
+        assert post(provider, "anthropic", body)[0] == 200
+        spoil(history)
+        assert reason in post(provider, "anthropic", body)[1]["error"]["message"]
 
 
 def test_an_older_model_wants_the_thinking_that_opened_the_loop():

@@ -11,6 +11,7 @@ of these. It is sent in the format of the path that was asked, and streamed if t
 
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -56,14 +57,13 @@ class Seen(NamedTuple):
     body: dict
 
 
-class Server:
-    def __init__(self, *answers):
-        self.requests = []
+class Loopback:
+    """Serves on a free port within `with`."""
+
+    def __init__(self, handler):
         self.closing = threading.Event()
-        self.ids = count(1)
         self._lock = threading.Lock()
-        self.script(*answers or ["OK."])
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), handler)
         self._http.owner = self
         self.root = f"http://127.0.0.1:{self._http.server_port}"
         """The base URL for Anthropic's SDK."""
@@ -78,6 +78,14 @@ class Server:
         self.closing.set()
         self._http.shutdown()
         self._http.server_close()
+
+
+class Server(Loopback):
+    def __init__(self, *answers):
+        super().__init__(_Handler)
+        self.requests = []
+        self.ids = count(1)
+        self.script(*answers or ["OK."])
 
     def script(self, *answers):
         self._answers = list(answers)
@@ -101,53 +109,61 @@ class Server:
         return Say(answer) if isinstance(answer, str) else answer
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     """HTTP/1.0: every connection closes after its reply, so no client is left holding a socket."""
+
+    states_length = True
 
     def log_message(self, *arguments):
         pass
 
     def do_POST(self):
-        server = self.server.owner
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        answer = server.answer(Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body))
-        try:
-            self._respond(server, answer, body, anthropic=self.path.endswith("/messages"))
-        except ConnectionError:
-            return  # the client gave up
+        seen = Seen(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        with suppress(ConnectionError):  # the client gave up
+            self.respond(self.server.owner, seen)
 
-    def _respond(self, server, answer, body, anthropic):
-        if answer is OVERFLOW:
-            answer = Fail(400, _ANTHROPIC_OVERFLOW if anthropic else _OPENAI_OVERFLOW)
-        if answer is HANG:
-            server.closing.wait()
-        elif answer is DRIP:
-            self._send(200, b" ")
-            while not server.closing.wait(0.02):
-                self.wfile.write(b" ")
-        elif isinstance(answer, Fail):
-            plain = {"type": "error", "error": {"type": "error", "message": answer.body}}
-            self._send(answer.status, plain if isinstance(answer.body, str) else answer.body, answer.headers)
-        elif isinstance(answer, Raw):
-            self._send(200, answer.body)
-        else:
-            calls = [(f"call_{next(server.ids)}", name, arguments) for name, arguments in answer.calls]
-            whole, events = (_anthropic if anthropic else _chat)(answer, calls, body["model"])
-            self._send(200, (events[:-2] if answer.then else events) if body.get("stream") else whole)
-            if answer.then == "hang":
-                server.closing.wait()
-
-    def _send(self, status, body, headers=None):
+    def send(self, status, body, headers=None, end=""):
+        """Bytes as they are, a list as a stream of events and then `end`, and anything else as JSON."""
         streamed = isinstance(body, list) and status == 200
         self.send_response(status)
         self.send_header("content-type", "text/event-stream" if streamed else "application/json")
         for name, value in (headers or {}).items():
             self.send_header(name, value)
-        self.end_headers()
         if streamed:
-            names = [f"event: {event['type']}\n" if "type" in event else "" for event in body]
-            body = "".join(f"{name}data: {json.dumps(e)}\n\n" for name, e in zip(names, body, strict=True)).encode()
-        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+            events = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in body]
+            body = "".join([*events, end]).encode()
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        if self.states_length:
+            self.send_header("content-length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+
+class _Handler(Handler):
+    states_length = False  # a scripted reply may never end
+
+    def respond(self, server, seen):
+        answer, body, anthropic = server.answer(seen), seen.body, seen.path.endswith("/messages")
+        if answer is OVERFLOW:
+            answer = Fail(400, _ANTHROPIC_OVERFLOW if anthropic else _OPENAI_OVERFLOW)
+        if answer is HANG:
+            server.closing.wait()
+        elif answer is DRIP:
+            self.send(200, b" ")
+            while not server.closing.wait(0.02):
+                self.wfile.write(b" ")
+        elif isinstance(answer, Fail):
+            plain = {"type": "error", "error": {"type": "error", "message": answer.body}}
+            self.send(answer.status, plain if isinstance(answer.body, str) else answer.body, answer.headers)
+        elif isinstance(answer, Raw):
+            self.send(200, answer.body)
+        else:
+            calls = [(f"call_{next(server.ids)}", name, arguments) for name, arguments in answer.calls]
+            whole, events = (_anthropic if anthropic else _chat)(answer, calls, body["model"])
+            self.send(200, (events[:-2] if answer.then else events) if body.get("stream") else whole)
+            if answer.then == "hang":
+                server.closing.wait()
 
 
 _OPENAI_OVERFLOW = {"error": {"message": "Your input is too long.", "code": "context_length_exceeded"}}
@@ -187,14 +203,29 @@ def _anthropic(say, calls, model):
     stop = {"stop_reason": "max_tokens" if say.cut_off else "tool_use" if calls else "end_turn"}
     blocks = [{"type": "text", "text": say.text}] if say.text else []
     blocks += [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
+    return anthropic_reply(head, blocks, stop)
+
+
+def anthropic_reply(head, blocks, stop):
+    """The whole message, and the same as events."""
     events = [{"type": "message_start", "message": head | {"content": []}}]
     for index, block in enumerate(blocks):
-        key, empty, kind, part = (
-            ("text", "", "text_delta", "text") if "text" in block else ("input", {}, "input_json_delta", "partial_json")
-        )
-        events.append({"type": "content_block_start", "index": index, "content_block": block | {key: empty}})
-        deltas = [{"type": kind, part: piece} for piece in _pieces(block[key])]
-        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        streamed = _DELTAS.get(block["type"], [])
+        empty = {key: type(block[key])() for key, _, _ in streamed}
+        events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
+        for key, kind, part in streamed:
+            deltas = [
+                {"type": kind, part: each} for each in ([block[key]] if key == "signature" else _pieces(block[key]))
+            ]
+            events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
     events += [{"type": "message_delta", "delta": stop, "usage": {"output_tokens": 5}}, {"type": "message_stop"}]
     return head | stop | {"content": blocks}, events
+
+
+# For each kind of block, what is streamed: its key, the delta's type, and the delta's key.
+_DELTAS = {
+    "text": [("text", "text_delta", "text")],
+    "tool_use": [("input", "input_json_delta", "partial_json")],
+    "thinking": [("thinking", "thinking_delta", "thinking"), ("signature", "signature_delta", "signature")],
+}

@@ -10,16 +10,15 @@ get a tool call, and later ones `ANSWER`. By default the call is to the request'
 `path`, and every fifth step makes two at once; `calls=lambda step, body: [(name, arguments)]` replaces that.
 
 Anthropic replies open with thinking that is bound to its prefix; `bound=False` is an older model, which instead wants
-the thinking that opened the tool loop. Responses open with a reasoning item. Gemini models sign their tool calls.
+the thinking that opened the tool loop. With `hidden=True`, of every three thoughts one is empty and one is redacted.
+Responses open with a reasoning item. Gemini models sign their tool calls.
 """
 
 import json
-import threading
 from hashlib import sha256
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support import provider
-from support.server import Say, _chat, _pieces
+from support.server import Handler, Loopback, Say, _chat, _pieces, anthropic_reply
 
 ANSWER = "All the files are read."
 _FORMATS = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "anthropic"}
@@ -38,23 +37,11 @@ def read_files(step, body):
     return [(name, {"path": f"src/{kind}_{step}.py"}) for kind in ("module", "test")[: 1 if step % 5 else 2]]
 
 
-class Strict:
-    def __init__(self, steps=0, limit=None, *, calls=read_files, bound=True):
-        self.steps, self.limit, self.calls, self.bound = steps, limit, calls, bound
+class Strict(Loopback):
+    def __init__(self, steps=0, limit=None, *, calls=read_files, bound=True, hidden=False):
+        super().__init__(_Handler)
+        self.steps, self.limit, self.calls, self.bound, self.hidden = steps, limit, calls, bound, hidden
         self.bodies, self.headers, self.rejections = [], [], []
-        self._lock = threading.Lock()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._http.owner = self
-        self.root = f"http://127.0.0.1:{self._http.server_port}"
-        self.url = f"{self.root}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self._http.shutdown()
-        self._http.server_close()
 
     def answer(self, format, body, headers):
         """The whole reply, and the same as events."""
@@ -68,6 +55,8 @@ class Strict:
             step = len(self.bodies)
         wanted = self.calls(step, body) if step <= self.steps else []
         calls = [(f"call_{step}_{n}", name, arguments) for n, (name, arguments) in enumerate(wanted)]
+        if format == "anthropic":
+            return _anthropic_reply(body, step, calls, size, self.hidden)
         return _REPLIES[format](body, step, calls, size)
 
     def _check(self, format, body):
@@ -86,33 +75,18 @@ class Strict:
         return size
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *arguments):
-        pass
-
-    def do_POST(self):
-        owner, format = self.server.owner, _FORMATS.get(self.path.partition("?")[0])
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if not format:
-            return self._send(404, json.dumps({"error": {"message": "No such route."}}))
+class _Handler(Handler):
+    def respond(self, owner, seen):
+        if not (format := _FORMATS.get(seen.path.partition("?")[0])):
+            return self.send(404, {"error": {"message": "No such route."}})
         try:
-            whole, events = owner.answer(format, body, {name.lower(): value for name, value in self.headers.items()})
+            whole, events = owner.answer(format, seen.body, seen.headers)
         except RefusedError as refusal:
             owner.rejections.append(str(refusal))
             error = {"type": "invalid_request_error", "message": str(refusal)}
             shape = {"type": "error", "error": error} if format == "anthropic" else None
-            return self._send(400, json.dumps(shape or {"error": error | {"code": refusal.code}}))
-        if not body.get("stream"):
-            return self._send(200, json.dumps(whole))
-        lines = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events]
-        return self._send(200, "".join(lines) + "data: [DONE]\n\n" * (format == "chat"), "text/event-stream")
-
-    def _send(self, status, text, kind="application/json"):
-        self.send_response(status)
-        self.send_header("content-type", kind)
-        self.send_header("content-length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
+            return self.send(400, shape or {"error": error | {"code": refusal.code}})
+        return self.send(200, events if seen.body.get("stream") else whole, end="data: [DONE]\n\n" * (format == "chat"))
 
 
 def _need(holds, message):
@@ -133,6 +107,7 @@ def _check_chat(body):
     for message in [*body["messages"], {"role": "user", "content": "the end"}]:
         if message["role"] == "tool":
             _need(message["tool_call_id"] in waiting, "a tool message must answer a call in the preceding message")
+            _need(message.get("content") is not None, "a tool message must have content")
             waiting.remove(message["tool_call_id"])
             continue
         _need(not waiting, "every tool call must be answered before the conversation goes on")
@@ -154,14 +129,17 @@ def _check_responses(body):
             _need(item.get("encrypted_content") in (None, _digest(id)), "the encrypted content could not be verified")
             follows = after.get("id") in (f"fc_{id[3:]}_0", f"msg_{id[3:]}")
             _need(follows, "a reasoning item was provided without its required following item")
-        elif id.startswith("msg_") or (id.startswith("fc_") and id.endswith("_0")):
+        elif (id.startswith("msg_") and item.get("role") == "assistant") or (
+            id.startswith("fc_") and id.endswith("_0")
+        ):
             _need(before.get("id") == f"rs_{id.split('_')[1]}", "an item was provided without its reasoning item")
             _need(kind != "message" or item.get("phase") == "final_answer", "a message lost its phase")
         if kind.endswith("_call_output"):
-            _need(on_server or item["call_id"] in waiting, "no tool call found for the output")
-            waiting.discard(item["call_id"])
+            call = kind.removesuffix("_output"), item["call_id"]
+            _need(on_server or call in waiting, "no tool call found for the output")
+            waiting.discard(call)
         elif kind in ("function_call", "custom_tool_call"):
-            waiting.add(item["call_id"])
+            waiting.add((kind, item["call_id"]))
     _need(not waiting, "no tool output found for a call")
 
 
@@ -170,16 +148,23 @@ def _blocks(content):
     return [{key: value for key, value in block.items() if key != "cache_control"} for block in blocks]
 
 
+def _has_blank_text(content):
+    blocks = _blocks(content)
+    results = [b["content"] for b in blocks if b["type"] == "tool_result" and isinstance(b.get("content"), list)]
+    return any(not b["text"].strip() for b in blocks if b["type"] == "text") or any(map(_has_blank_text, results))
+
+
 def _check_anthropic(body):
     roles = [message["role"] for message in body["messages"]]
     _need(roles[0] == "user", "the first message must be the user's")
     _need(roles == (["user", "assistant"] * len(roles))[: len(roles)], "roles must alternate")
     _need(roles[-1] == "user", "the final message must not be the assistant's")
     _need(json.dumps(body).count('"cache_control": {') <= 4, "at most 4 blocks may have cache_control")
+    _need(not _has_blank_text(body.get("system") or []), "text must not be blank")
     waiting, used = [], []
     for message in body["messages"]:
         blocks = _blocks(message["content"])
-        _need(blocks and all(b["text"].strip() for b in blocks if b["type"] == "text"), "text must not be blank")
+        _need(blocks and not _has_blank_text(blocks), "text must not be blank")
         _need(all(b["content"] != "" for b in blocks if b["type"] == "compaction"), "a compaction must not be empty")
         first, rest = blocks[: len(waiting)], blocks[len(waiting) :]
         _need(sorted(b.get("tool_use_id", "") for b in first) == waiting, "each tool_use needs its tool_result first")
@@ -199,21 +184,24 @@ def _prefixes(body):
 
 
 def _thoughts(body):
-    messages = enumerate(body["messages"])
+    """Each one's message, text and signature. Redacted thinking has no text, and its data serves as the signature."""
     return [
-        (n, block) for n, message in messages for block in _blocks(message["content"]) if block["type"] == "thinking"
+        (n, block.get("thinking"), block["signature" if block["type"] == "thinking" else "data"])
+        for n, message in enumerate(body["messages"])
+        for block in _blocks(message["content"])
+        if block["type"] in _THINKING
     ]
 
 
 def _check_thinking(body, bound):
     prefixes, previous = _prefixes(body), None
-    for n, block in _thoughts(body):
-        text, prefix, follows = [*block["signature"].split("."), None, None][:3]
-        _need(text == _digest(block["thinking"]), "a thinking block was edited: invalid signature")
+    for n, thought, signature in _thoughts(body):
+        seal, prefix, follows = [*signature.split("."), None, None][:3]
+        _need(seal == _digest(thought, prefix, follows), "a thinking block was edited: invalid signature")
         # Thinking may go oldest first, so the first that is left may have had a predecessor.
         intact = prefix == prefixes[n] and previous in (None, follows)
         _need(intact or not bound, f"messages.{n}: the thinking block is bound to a different conversation")
-        previous = text
+        previous = seal
     if not bound and (body.get("thinking") or {}).get("type") == "enabled":
         contents = [_blocks(message["content"]) for message in body["messages"]]
         asked = max(n for n in range(0, len(contents), 2) if contents[n][0]["type"] != "tool_result")
@@ -267,30 +255,19 @@ def _responses_reply(body, step, calls, size):
     return whole, [{"type": f"response.{kind}", "sequence_number": n} | rest for n, (kind, rest) in enumerate(events)]
 
 
-def _anthropic_reply(body, step, calls, size):
-    thought, earlier = f"Step {step} comes next.", _thoughts(body)
-    signature = f"{_digest(thought)}.{_prefixes(body)[-1]}.{_digest(earlier[-1][1]['thinking']) if earlier else ''}"
-    blocks = [{"type": "thinking", "thinking": thought, "signature": signature}]
+def _anthropic_reply(body, step, calls, size, hidden):
+    thought = [None, f"Step {step} comes next.", ""][step % 3 if hidden else 1]
+    prefix, follows = _prefixes(body)[-1], "".join(each.partition(".")[0] for _, _, each in _thoughts(body)[-1:])
+    signature = f"{_digest(thought, prefix, follows)}.{prefix}.{follows}"
+    shown = {"type": "thinking", "thinking": thought, "signature": signature}
+    blocks = [{"type": "redacted_thinking", "data": signature} if thought is None else shown]
     blocks += [{"type": "tool_use", "id": id, "name": name, "input": arguments} for id, name, arguments in calls]
     blocks += [] if calls else [{"type": "text", "text": ANSWER}]
     head = {"id": f"msg_{step}", "type": "message", "role": "assistant", "model": body["model"], "content": []}
     head["usage"] = {"input_tokens": size - size // 2, "cache_read_input_tokens": size // 2, "output_tokens": 5}
     stop = {"stop_reason": "tool_use" if calls else "end_turn", "stop_sequence": None}
-    events = [{"type": "message_start", "message": head}]
-    for index, block in enumerate(blocks):
-        key, empty, kind, part = {
-            "thinking": ("thinking", {"thinking": "", "signature": ""}, "thinking_delta", "thinking"),
-            "tool_use": ("input", {"input": {}}, "input_json_delta", "partial_json"),
-            "text": ("text", {"text": ""}, "text_delta", "text"),
-        }[block["type"]]
-        deltas = [{"type": kind, part: piece} for piece in _pieces(block[key])]
-        deltas += [{"type": "signature_delta", "signature": signature}] if "signature" in block else []
-        events.append({"type": "content_block_start", "index": index, "content_block": block | empty})
-        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
-        events.append({"type": "content_block_stop", "index": index})
-    events += [{"type": "message_delta", "delta": stop, "usage": {"output_tokens": 5}}, {"type": "message_stop"}]
-    return head | stop | {"content": blocks}, events
+    return anthropic_reply(head, blocks, stop)
 
 
 _CHECKS = {"chat": _check_chat, "responses": _check_responses, "anthropic": _check_anthropic}
-_REPLIES = {"chat": _chat_reply, "responses": _responses_reply, "anthropic": _anthropic_reply}
+_REPLIES = {"chat": _chat_reply, "responses": _responses_reply}
