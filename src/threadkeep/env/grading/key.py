@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from threadkeep.env.grading.wording import Words, group, label, roots, synonyms, words
@@ -25,7 +25,7 @@ class Key:
         """For each value that was ever given, the sets of words that are enough to give it."""
         self.spellings = {said.value: words(" ".join((said.value, *said.also))) for said in query.history}
         self.spelling = frozenset().union(*self.spellings.values())
-        self.clauses = label(" ".join(_clauses(task, query))) - roots(self.spelling) - group("hedges")
+        self.clauses = label(" ".join(_clauses(task, query.history))) - roots(self.spelling) - group("hedges")
         names = label(" ".join(_names(task, query.subject))) if query.attribute not in _NAMING else frozenset()
         self.aliases = synonyms(self.subject) | names
         self.specific = specific | names | (self.clauses - _generic() - group("neutral") - {"not"})
@@ -36,6 +36,8 @@ class Key:
         )
         """Whether it is about someone else, whom an answer must name."""
         self.negative = bool(self.asked & group("negative"))
+        self.denied = bool(label(" ".join(_clauses(task, query.history[:1]))) & group("negative"))
+        """Whether the user first put it as a denial, as in "no calls after six"."""
 
     def values_in(self, found: Words) -> list[str]:
         if found.isdisjoint(self.spelling):
@@ -70,8 +72,8 @@ def _forms(said: Statement, asked: Words) -> list[Words]:
     return [frozenset(word for word in form if not roots([word]) <= optional) or form for form in full if form]
 
 
-def _clauses(task: Task, query: Query) -> Iterator[str]:
-    for said in query.history:
+def _clauses(task: Task, statements: Iterable[Statement]) -> Iterator[str]:
+    for said in statements:
         text = task.turns[said.turn].text
         start = max(0, text.find(said.quote))
         before, after = _CLAUSE_END.split(text[:start])[-1], _CLAUSE_END.split(text[start + len(said.quote) :])[0]

@@ -64,6 +64,6 @@ def _same_sense(key: Key, said: Words) -> bool:
     """ "Dislikes" does not answer what someone likes, nor "old date" when something is."""
     if (said & group("past")) - key.asked:
         return False
-    if said & group("negative"):
-        return key.negative or bool(key.clauses & group("negative"))
+    if negations := said & group("negative"):
+        return not ("not" in negations and len(negations) > 1) and (key.negative or key.denied)
     return not (key.negative and said & group("liking"))

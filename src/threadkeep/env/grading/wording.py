@@ -56,7 +56,10 @@ def _word(token: str) -> str:
     if token[0].isdigit():
         number = _NUMBER.fullmatch(token.replace(",", ""))
         return f"{float(number[1]) * (1000 if number[2] else 1):.15g}" if number else token
-    return token if token in _MEANINGFUL else next(iter(terms(token)), "")
+    if token in _MEANINGFUL:
+        return token
+    stem = next(iter(terms(token)), "")
+    return f"{stem}e" if stem in _MEANINGFUL else stem  # "Note" is not "not".
 
 
 def roots(found: Iterable[str]) -> Words:
