@@ -8,7 +8,7 @@ import unicodedata
 from threadkeep.extract.terms import terms
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_THOUSANDS = re.compile(r"(?<=\d)[, ](?=\d{3}\b)")
 _ARTICLES = ("a", "an", "the")
 
 

@@ -10,27 +10,32 @@ from threadkeep.bench.smb.evidence import Evidence
 from threadkeep.bench.smb.statements import Matcher, Statement, statements_in
 from threadkeep.extract.terms import terms
 
-_WORDS = 45
+_WORDS = 55
 _RELEVANT = 0.45
 """Of the best statement's relevance."""
 # People do not repeat the subject. So the best few statements pass a share of their relevance on: to the rest of their
 # message, to what revises them, and to what has a word in common and answers another part of the question.
 _SOURCES = 3
 _SAME_MESSAGE, _REVISION, _LINKED = 0.7, 0.8, 0.5
+_FEW = 5
 _NUMBERED = re.compile(r"\b([a-z]+) #?(\d+)\b")
 
 
 def answer(question: str, evidence: Evidence, *, wording: bool = True) -> str:
     """Without `wording`, only Memory's facts say what is stale."""
-    said = statements_in(evidence.recall.hits)
+    said = statements_in(evidence.hits)
     relevance = _relevance(question, said)
     bar = _RELEVANT * max(relevance.values(), default=0)
-    relevant = [each for each in relevance if relevance[each] >= bar]
-    stale = revisions.by_facts(relevant, evidence) | (revisions.by_wording(relevant, said) if wording else set())
+    best_first = sorted(relevance, key=lambda each: -relevance[each])
+    relevant = _chained([each for each in best_first if relevance[each] >= bar], best_first, question)
+    relevant = list(dict.fromkeys([*revisions.corrections(relevant, said, evidence), *relevant]))
+    stale = revisions.by_facts(relevant, evidence) | (
+        revisions.by_wording(sorted(relevant), said) if wording else set()
+    )
     chosen, room = dict[Statement, str](), _WORDS
-    for each in sorted((each for each in relevant if each not in stale), key=lambda each: -relevance[each]):
-        text = revisions.without_old_values(each.text) if wording else each.text
-        if not chosen or len(text.split()) <= room:
+    for each in (each for each in relevant if each not in stale):
+        text = revisions.without_old_values(each, stale, said) if wording else each.text
+        if text and (not chosen or len(text.split()) <= room):
             chosen[each], room = text, room - len(text.split())
     return "\n".join(text for _, text in sorted(chosen.items()))
 
@@ -52,6 +57,17 @@ def _relevance(question: str, said: Sequence[Statement]) -> dict[Statement, floa
                 share = _LINKED * bool(adds and (each.terms & source.terms) - covered[source].keys())
             found[each] = max(found[each], share * own[source])
     return found
+
+
+def _chained(start: Sequence[Statement], said: Sequence[Statement], question: str) -> list[Statement]:
+    """Adds the statements that take up the words of earlier ones. Among many, one word in common is chance."""
+    asked, chain, are_few = set(terms(question)), list(start), len(said) <= _FEW
+    if are_few:
+        chain += [each for each in said if each not in chain and each.terms & asked]
+    for link in chain:  # which grows
+        later = (each for each in said if each > link and each not in chain)
+        chain += [each for each in later if len(each.terms & link.terms - asked) >= (1 if are_few else 2)]
+    return chain
 
 
 def _is_about_another(question: str, statement: Statement, said: Sequence[Statement]) -> bool:

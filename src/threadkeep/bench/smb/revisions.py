@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import sqrt
 
 from threadkeep.bench.smb.evidence import Evidence
@@ -11,8 +11,10 @@ from threadkeep.bench.smb.statements import Statement
 from threadkeep.extract.terms import terms
 
 # The first two say that something said before is withdrawn or settled. The third may be about any change in the world.
+# After an article a cue is an adjective, as in "the revised plan".
 _RETRACTS = re.compile(
-    r"""\b(?: correct(?:ion|ed) | update(?=[:,]) | revis(?:ed|ion) | supersede[ds] | overr(?:uled|ides?|idden)
+    r"""(?<!the\ )(?<!\ba\ )\b(?:
+          correct(?:ion|ed) | update(?=[:,]) | revis(?:ed|ion) | supersede[ds] | overr(?:uled|ides?|idden)
         | scratch\ that | make\ that | (?:was|were|is)\ (?:wrong|mistaken) | turns\ out | new\ (?:rule|plan|policy)
         | change\ of\ plans?
     )\b""",
@@ -20,8 +22,9 @@ _RETRACTS = re.compile(
 )
 _SETTLES = re.compile(r"\b(?:final (?:decision|call|answer)|decision is|settles it)\b", re.IGNORECASE)
 _CHANGES = re.compile(
-    r"""\b(?: updated | changed | moved | switched | replace[ds] | renamed | lowered | raised | reduced | increased
-        | extended | shortened | postponed | rescheduled | pushed\ back | instead | rather\ than | no\ longer
+    r"""(?<!the\ )(?<!\ba\ )\b(?:
+          updated | changed | moved | switched | replace[ds] | renamed | lowered | raised | reduced | increased
+        | extended | shortened | postponed | rescheduled | pushed\ back | instead(?!\ of) | no\ longer
         | any\ ?more | actually | now | as\ of | from\ today | final(?:ly)? | deci(?:sion|ded) | settled | resolved
     )\b""",
     re.IGNORECASE | re.VERBOSE,
@@ -34,6 +37,8 @@ _OLD_VALUE = re.compile(
     rf"|,?\s+(?:instead\ of|rather\ than|(?<=,\ )not|(?<=,\ )replacing)\s+(?P<after>{_CLAUSE})",
     re.IGNORECASE,
 )
+_CLAUSE_START = re.compile(r"(?=; |, (?:so|and|but|as) |(?<!,),? (?:because|since) )")
+_VALUE = re.compile(r"\b(?:\w*\d(?:\w|[.,:]\d)*|[A-Z]\w+)")
 _AMOUNT = re.compile(r"\b(\d[\d.,]*)\s?([a-z%]+)")
 _SAME_SUBJECT, _SAME_CLAIM, _NEARLY_AS_ALIKE = 0.25, 0.4, 0.8
 
@@ -42,6 +47,8 @@ def may_revise(later: Statement, earlier: Statement, said: Sequence[Statement]) 
     """The cue may be a sentence of its own, earlier in the message: "I was wrong. It is the cache."."""
     if later.message <= earlier.message:
         return False
+    if any(_holders(match, [earlier]) for match in _OLD_VALUE.finditer(later.text)):
+        return True
     lead = " ".join(each.text for each in said if each.message == later.message and each <= later)
     if _RETRACTS.search(lead) or _SETTLES.search(lead):
         return bool(later.terms & earlier.terms) or _follows_at_once(later, earlier, said)
@@ -55,8 +62,30 @@ def _follows_at_once(later: Statement, earlier: Statement, said: Sequence[Statem
     return later.message - earlier.message <= 2 and not is_about_another
 
 
-def without_old_values(text: str) -> str:
-    return _OLD_VALUE.sub("", text)
+def without_old_values(statement: Statement, stale: Iterable[Statement], said: Sequence[Statement]) -> str:
+    """A correction often names what it corrects. A later clause that has old values and no new one goes."""
+    revised = [each for each in stale if may_revise(statement, each, said)]
+    old = {value for each in revised for value in _values(each.text)}
+    before = [each for each in said if each.message < statement.message]
+    text = _OLD_VALUE.sub(lambda match: "" if _holders(match, before) else match[0], statement.text)
+    clauses = _CLAUSE_START.split(text)
+    opens = not any(each.message == statement.message and each < statement for each in said)
+    kept = [
+        clause
+        for n, clause in enumerate(clauses)
+        if (opens and not n) or not _values(clause) & old or _values(clause) - old
+    ]
+    return "".join(kept).lstrip(",; ")
+
+
+def _holders(old_value: re.Match[str], statements: Sequence[Statement]) -> list[Statement]:
+    wanted = set(terms(old_value["before"] or old_value["after"]))
+    return [each for each in statements if wanted and wanted <= each.terms]
+
+
+def _values(text: str) -> set[str]:
+    """Numbers and names, but not small words that have a capital since they come first."""
+    return {value for value in _VALUE.findall(text) if terms(value)}
 
 
 def by_facts(statements: Sequence[Statement], evidence: Evidence) -> set[Statement]:
@@ -70,6 +99,16 @@ def by_facts(statements: Sequence[Statement], evidence: Evidence) -> set[Stateme
     }
 
 
+def corrections(statements: Sequence[Statement], said: Sequence[Statement], evidence: Evidence) -> list[Statement]:
+    """The sentences that gave a fact in `statements` its present value."""
+    refs, later = {each.ref for each in statements}, set[str | None]()
+    for fact in evidence.ended:  # oldest first
+        if refs.intersection(fact.source_turn_ids) or fact.updated_from_memory_id in later:
+            later.add(fact.memory_id)
+    present = [fact for fact in evidence.facts if fact.updated_from_memory_id in later]
+    return [each for each in said for fact in present if each.ref in fact.source_turn_ids and fact.object in each.text]
+
+
 def by_wording(statements: Sequence[Statement], said: Sequence[Statement]) -> set[Statement]:
     """`statements` are on one subject, and `said` is all that was recalled. Both are in order."""
     stale: set[Statement] = set()
@@ -79,8 +118,7 @@ def by_wording(statements: Sequence[Statement], said: Sequence[Statement]) -> se
         if _HEDGES.search(later.text):
             stale |= {later} if rivals else set()
             continue
-        named = [set(terms(match["before"] or match["after"])) for match in _OLD_VALUE.finditer(later.text)]
-        rivals |= {each for each in earlier if any(old and old <= each.terms for old in named)}
+        rivals |= {each for match in _OLD_VALUE.finditer(later.text) for each in _holders(match, earlier)}
         revised = [each for each in said if may_revise(later, each, said)]
         # A correction replaces one statement, and a decision ends a whole debate.
         stale |= rivals | (set(revised) if _SETTLES.search(later.text) else _most_alike(later, revised))

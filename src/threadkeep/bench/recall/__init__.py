@@ -1,0 +1,1 @@
+"""Recall on LoCoMo and LongMemEval: does the labelled evidence come back?"""

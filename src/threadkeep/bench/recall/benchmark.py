@@ -1,0 +1,115 @@
+"""Puts each question to each retriever, within each budget and at each k."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from threadkeep.bench import answering, intervals, runner, summary
+from threadkeep.bench.calls import CachedModel
+from threadkeep.bench.inputs import fingerprint
+from threadkeep.bench.recall import scores
+from threadkeep.bench.recall.datasets import History, Question
+from threadkeep.bench.recall.retrievers import Bm25, Ours, Retriever
+from threadkeep.bench.results import Benchmark, Metric, Result
+from threadkeep.bench.runs import Run
+from threadkeep.errors import UsageError
+
+OURS, BM25 = "threadkeep", "bm25"
+BENCHMARK = Benchmark(
+    "recall",
+    1,
+    (
+        Metric("turn_any", "higher", "A passage of at least one evidence turn came back."),
+        Metric("turn_all", "higher", "A passage of every evidence turn came back.", headline=True),
+        Metric("turn_share", "higher", "The share of evidence turns with a passage that came back.", headline=True),
+        Metric("text_share", "higher", "The share of an evidence turn's text that came back, on average."),
+        Metric("conversation_any", "higher", "A passage of at least one evidence conversation came back."),
+        Metric("conversation_all", "higher", "A passage of every evidence conversation came back."),
+        Metric("conversation_share", "higher", "The share of evidence conversations that came back.", headline=True),
+        Metric("answer_f1", "higher", "F1 of the answer's words against the reference's.", headline=True),
+        Metric("abstained", "higher", "The answer to an unanswerable question says so."),
+        Metric("judge_accuracy", "higher", "A judge model finds the answer right.", headline=True),
+    ),
+)
+_RETRIEVERS: dict[str, Callable[[History], Retriever]] = {OURS: Ours, BM25: Bm25}
+_TOKENS_A_RANK = 2000
+"""Recall takes a budget and no k. This much for each rank leaves room for k distinct turns or conversations."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    budgets: Sequence[int]
+    ks: Sequence[int]
+    model: CachedModel | None = None
+    """It answers from the largest budget."""
+    judge: CachedModel | None = None
+
+    def __post_init__(self) -> None:
+        if self.judge and not self.model:
+            raise UsageError("A judge grades a model's answers, so --judge needs --model.")
+
+    def __call__(self, history: History) -> list[Result]:
+        results = []
+        for name, build in _RETRIEVERS.items():
+            with closing(build(history)) as retriever:
+                results += [r for each in history.questions for r in self._results(history, each, name, retriever)]
+        return [result for result in results if result.metrics]
+
+    def _results(self, history: History, question: Question, name: str, retriever: Retriever) -> Iterator[Result]:
+        blank = Result(question.id, name, {}, group=question.category, cluster=history.id)
+        for budget in self.budgets:
+            found = retriever.recall(question.text, budget)
+            metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in found.hits])
+            data = {}
+            if self.model and budget == max(self.budgets):
+                dated = f"{question.text} (Asked on {question.asked_on}.)" if question.asked_on else question.text
+                data["hypothesis"] = answering.read(self.model, found.text, dated)
+                metrics |= scores.answer(question, data["hypothesis"], self.judge)
+            yield replace(blank, metrics=metrics, budget=budget, data=data)
+        hits = retriever.recall(question.text, _TOKENS_A_RANK * max(self.ks)).hits if self.ks else ()
+        for k in self.ks:
+            metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in hits], k)
+            yield replace(blank, variant=f"{name} top {k}", metrics=metrics)
+
+
+def run(histories: Sequence[History], contest: Contest, options: runner.Options, limit: int | None = None) -> Run:
+    """`limit` counts questions."""
+    asked = [(history, question) for history in histories for question in history.questions]
+    unlabelled = {question for _, question in asked if not (question.is_answerable and _has_evidence(question))}
+    wanted = set([question for _, question in asked if contest.model or question not in unlabelled][:limit])
+    if not wanted:
+        raise UsageError("No question in the file has labelled evidence, so there is nothing to measure.")
+    kept = (replace(each, questions=tuple(q for q in each.questions if q in wanted)) for each in histories)
+    units = {each.id: each for each in kept if each.questions}
+    models = {"model": contest.model and contest.model.name, "judge": contest.judge and contest.judge.name}
+    data = fingerprint([fingerprint(each) for each in units.values()])
+    note = f"{len(unlabelled)} of {len(asked)} questions are unanswerable or lack labels, and have no evidence score."
+    settings = {"budgets": contest.budgets, "ks": contest.ks, "data": data, **models}
+    return runner.execute(
+        BENCHMARK, units, contest, settings=settings, options=options, notes=[note] * bool(unlabelled)
+    )
+
+
+def _has_evidence(question: Question) -> bool:
+    return bool(question.turns or question.conversations)
+
+
+def as_text(done: Run) -> str:
+    """The usual tables. Differences are paired here, since those at k have variants of their own."""
+    by_arm, metrics, rows = summary.arms(done.results), summary.measured(done, headline=True), []
+    for arm, results in by_arm.items():
+        if arm.variant.startswith(OURS):
+            base = by_arm.get(summary.Arm(arm.variant.replace(OURS, BM25), arm.budget), [])
+            found = [(each, intervals.difference(results, base, each.name, seed=done.seed)) for each in metrics]
+            rows.append([str(arm), *(e.show(each, signed=True) if e else "-" for each, e in found)])
+    title = "Paired difference from BM25, with 95% bootstrap intervals"
+    paired = summary.Table(title, ["variant", *(each.name for each in metrics)], rows)
+    return "\n\n".join([*map(str, [*summary.tables(done), paired]), *done.notes])
+
+
+def predictions(done: Run, variant: str = OURS) -> list[dict[str, str]]:
+    """In the format that LongMemEval's own grader reads."""
+    answered = (each for each in done.results if each.variant == variant and each.data)
+    return [{"question_id": each.case, "hypothesis": each.data["hypothesis"]} for each in answered]

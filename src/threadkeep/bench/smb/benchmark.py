@@ -1,0 +1,87 @@
+"""Runs tasks through the variants, and scores the answers."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from threadkeep.bench import answering, runner
+from threadkeep.bench.calls import CachedModel
+from threadkeep.bench.inputs import fingerprint
+from threadkeep.bench.results import Benchmark, Metric, Result
+from threadkeep.bench.runs import Run
+from threadkeep.bench.smb import extractive, prompts, scorer, strict
+from threadkeep.bench.smb.evidence import gather
+from threadkeep.bench.smb.outputs import BASELINE, MEMORY, trace
+from threadkeep.bench.smb.task import Task
+from threadkeep.errors import UsageError
+
+BENCHMARK = Benchmark(
+    "smb",
+    1,
+    (
+        *(Metric(name, "higher", "An original metric.", headline="fact_recall" in name) for name in scorer.METRICS),
+        Metric("strict_accuracy", "higher", "Every required fact, no stale one, and brief.", headline=True),
+        Metric("strict_fact_recall", "higher", "Required facts in whole words, less for a long answer.", headline=True),
+        Metric("strict_stale_suppression", "higher", "Says something right and nothing stale.", headline=True),
+        Metric("judge_accuracy", "higher", "A judge model finds the answer right.", headline=True),
+    ),
+)
+_VARIANTS = {"baseline": (BASELINE,), "hsm": (MEMORY,), MEMORY: (MEMORY,), "both": (BASELINE, MEMORY)}
+
+
+@dataclass(frozen=True)
+class Contest:
+    """How each task is answered and graded."""
+
+    variant: str = "both"
+    budget: int = 1000
+    model: CachedModel | None = None
+    judge: CachedModel | None = None
+    wording: bool = True
+    """See `extractive.answer`."""
+
+    def __post_init__(self) -> None:
+        if self.variant not in _VARIANTS:
+            raise UsageError(f"There is no variant {self.variant!r:.60}. Use baseline, hsm or both.")
+
+    def __call__(self, task: Task) -> list[Result]:
+        return [self._result(task, variant) for variant in _VARIANTS[self.variant]]
+
+    def _result(self, task: Task, variant: str) -> Result:
+        evidence = gather(task.sessions if variant == MEMORY else task.sessions[-1:], task.question, self.budget)
+        context = prompts.recalled(evidence) if variant == MEMORY else prompts.latest(task.sessions[-1], self.budget)
+        if self.model:
+            answer = answering.read(self.model, context, task.question)
+        else:
+            answer = extractive.answer(task.question, evidence, wording=self.wording)
+        metrics = {**scorer.score(task, answer), **strict.score(task, answer)}
+        if self.judge:
+            grounds = task.question, task.gold.answer, answer, _criterion(task)
+            metrics["judge_accuracy"] = answering.grade(self.judge, *grounds) if answer else 0.0
+        data = {"hypothesis": answer, "trace": trace(task, evidence, context) if variant == MEMORY else None}
+        return Result(task.id, variant, metrics, group=task.suite, budget=self.budget, data=data)
+
+
+def _criterion(task: Task) -> str:
+    stale = json.dumps(task.gold.forbidden_stale_facts, ensure_ascii=False)
+    unless = f", without giving any of {stale} as current" * bool(task.gold.forbidden_stale_facts)
+    return f"Does the answer say all that the reference says{unless}?"
+
+
+def chosen(tasks: Sequence[Task], suites: Sequence[str], limit: int | None) -> list[Task]:
+    known = sorted({task.suite for task in tasks})
+    if unknown := [suite for suite in suites if suite not in known]:
+        raise UsageError(f"No task is in the suite {unknown[0]!r:.60}. The suites are {', '.join(known)}.")
+    return [task for task in tasks if not suites or task.suite in suites][:limit]
+
+
+def run(tasks: Sequence[Task], contest: Contest, options: runner.Options) -> Run:
+    models = {"model": contest.model and contest.model.name, "judge": contest.judge and contest.judge.name}
+    settings = {"variant": _VARIANTS[contest.variant], "budget": contest.budget, "wording": contest.wording, **models}
+    notes = [f"Answers are by {contest.model.name}." if contest.model else "Answers are extractive; no model was used."]
+    units = {task.id: task for task in tasks}
+    return runner.execute(
+        BENCHMARK, units, contest, settings=settings | {"data": fingerprint(tasks)}, options=options, notes=notes
+    )

@@ -1,0 +1,72 @@
+"""Reports, task rows and traces in the benchmark's own formats. Our metrics come after the original six."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from threadkeep.bench.results import Result
+from threadkeep.bench.smb.evidence import Evidence
+from threadkeep.bench.smb.task import Task
+from threadkeep.bench.summary import arms, average
+
+NAME = "Stigmergic Memory Benchmark"
+BASELINE, MEMORY = "baseline", "hsm-full"
+_PREVIEW = 200
+Row = dict[str, Any]
+
+
+def reports(results: Sequence[Result]) -> list[Row]:
+    return [
+        {"benchmark": NAME, **_means(some), "suites": [_suite(some, name) for name in sorted({r.group for r in some})]}
+        for some in arms(results).values()
+    ]
+
+
+def _suite(results: Sequence[Result], name: str) -> Row:
+    return {"benchmark": NAME, "suite": name, **_means([each for each in results if each.group == name])}
+
+
+def _means(results: Sequence[Result]) -> Row:
+    means = {name: average(results, name) for name in results[0].metrics}
+    return {"variant": results[0].variant, "n_tasks": len(results), **means}
+
+
+def rows(results: Sequence[Result]) -> list[Row]:
+    return [
+        {"benchmark": NAME, "suite": each.group, "variant": each.variant, "task_id": each.case}
+        | {"hypothesis": each.data["hypothesis"], **each.metrics}
+        for some in arms(results).values()
+        for each in some
+    ]
+
+
+def traces(results: Sequence[Result]) -> list[Row]:
+    return [each.data["trace"] for each in results if each.data["trace"]]
+
+
+def trace(task: Task, evidence: Evidence, context: str) -> Row:
+    """Of the one turn that draws on memory: the question. We have no skills or session summaries."""
+    ranks = [
+        {
+            "belief_index": int(hit.ref[1:]),
+            "score": hit.score,
+            "source_task": hit.thread,
+            "preview": hit.text[:_PREVIEW],
+        }
+        for hit in sorted(evidence.hits, key=lambda hit: -hit.score)
+    ]
+    return {
+        "task_id": task.id,
+        "turn_index": sum(len(session.turns) for session in task.sessions),
+        "session": task.sessions[-1].session_id,
+        "requires_recall": True,
+        "selected_skill_id": None,
+        "selected_skill_domain": None,
+        "belief_ranks": ranks,
+        "session_summaries_injected": [],
+        "injected_char_len": len(context),
+        "injected_preview": context[:_PREVIEW],
+        "session_compaction_applied": False,
+        "session_history_len": len(task.sessions[-1].turns),
+    }
