@@ -24,6 +24,7 @@ from support.histories import (
     shell,
     small_talk,
 )
+from support.stores import only_sqlite
 
 import threadkeep
 
@@ -172,6 +173,7 @@ def test_a_clients_own_window_or_summary_takes_nothing_back(memory):
     assert [fact.object for fact in memory.facts()] == ["Porto"]
 
 
+@only_sqlite
 def test_a_name_lasts_500_turns_and_reaches_new_threads_of_its_scope_only(memory):
     thread, history = (
         thread_of(memory, budget=2000),

@@ -1,15 +1,27 @@
 from __future__ import annotations
 
+from typing import Annotated
+
+import typer
+
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import counted, show, tell
 
 
-def threads(db: Db = None, scope: Scope = "default", json: Json = False) -> None:
+def threads(
+    db: Db = None,
+    scope: Scope = "default",
+    scopes: Annotated[bool, typer.Option("--scopes", help="List the store's scopes instead.")] = False,
+    json: Json = False,
+) -> None:
     """List the conversations in memory, the most recent last.
 
     Example: threadkeep threads --scope alice
     """
+    if scopes:
+        _list_scopes(db, json)
+        return
     with threadkeep.Memory(db, scope) as memory:
         found = memory.threads()
     lines = (
@@ -19,4 +31,17 @@ def threads(db: Db = None, scope: Scope = "default", json: Json = False) -> None
     )
     show(found, "\n".join(lines), json=json)
     if not found and not json:
-        tell("No threads.")
+        tell("No threads in this scope. --scopes lists the store's scopes.")
+
+
+def _list_scopes(db: str | None, json: bool) -> None:
+    from threadkeep.memory.admin import Admin
+
+    with Admin(db) as admin:
+        found = list(admin.scopes())
+    lines = (
+        f"{f'{each.updated:%Y-%m-%d %H:%M}' if each.updated else '-':16}  {each.name}  "
+        f"({counted(each.threads, 'thread')}, {counted(each.messages, 'message')}, {counted(each.facts, 'fact')})"
+        for each in found
+    )
+    show(found, "\n".join(lines) or "No scopes.", json=json)

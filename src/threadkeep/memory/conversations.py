@@ -12,6 +12,8 @@ from typing import Any, TypeVar
 from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.arrivals import Arrivals
 from threadkeep.memory.memory import Memory
+from threadkeep.memory.overflow import Overflow
+from threadkeep.memory.pruning import CONVERSATION, ROUTES
 from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.memory.thread import Thread, Turn
@@ -34,7 +36,7 @@ class Conversations:
 
     def __init__(self, memory: Memory, budget: int, *, echoed: bool = True, **thread_options: Any) -> None:
         self._memory, self._budget, self._echoed, self._options = memory, budget, echoed, thread_options
-        self._lock = threading.Lock()
+        self._lock, self._overflow = threading.Lock(), Overflow(memory.store)
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
         self._arrivals: OrderedDict[tuple[object, ...], Arrivals] = OrderedDict()
         self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
@@ -52,11 +54,12 @@ class Conversations:
         compact: bool = False,
     ) -> Turn:
         """Without `scope`, a conversation has a scope of its own. Threads and scopes are kept apart by `tenant`."""
+        self._overflow.shed()
         format = format or self._options.get("format")
         shared = scope and _within(tenant, checked_name(scope, "scope"))
-        routes = Scope(self._memory.store, f"routes/{_digest(tenant, scope)}", PatternExtractor())
+        routes = Scope(self._memory.store, ROUTES + _digest(tenant, scope), PatternExtractor())
         name = checked_name(thread, "thread") if thread else self._claim(routes, request, format)
-        home = shared or f"conversation/{_digest(tenant, name)}"
+        home = shared or CONVERSATION + _digest(tenant, name)
         turn = self._thread(home, name, budget or self._budget, format).turn(request, compact=compact)
         if self._echoed and not thread and not _same_messages(turn.result.request, request):
             self._claim(routes, turn.result.request, format, name)

@@ -53,9 +53,11 @@ class Erasure:
         parents = {entry.parent for entry in entries}
         for entry in entries:
             self._bury(entry, final=entry.number not in parents, singled_out=False)
-        self._disown({entry.ref for entry in entries})
-        for table in (session.messages, session.views, session.notes):
-            table.delete("thread = ?", name)
+        self._remove(name, entries, facts=True)
+
+    def expire(self, name: str, *, facts: bool) -> None:
+        """A thread that is merely old leaves no tombstones, and may leave what was learnt from it."""
+        self._remove(name, self._session.messages.find("thread = ?", name), facts=facts)
 
     def message(self, entry: Entry) -> None:
         """Its place in the thread stays, so that the messages around it are still recognised."""
@@ -101,6 +103,13 @@ class Erasure:
                 session.tombstones.insert([stone])
         session.set(generation=session.scope.generation + 1, revision=session.scope.revision + 1)
         return Forgotten(messages, len(self._facts))
+
+    def _remove(self, thread: str, entries: list[Entry], *, facts: bool) -> None:
+        self._messages |= {entry.ref: entry for entry in entries}
+        if facts:
+            self._disown({entry.ref for entry in entries})
+        for table in (self._session.messages, self._session.views, self._session.notes):
+            table.delete("thread = ?", thread)
 
     def _bury(self, entry: Entry, *, final: bool, singled_out: bool) -> None:
         self._messages[entry.ref] = entry

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from threadkeep.store.migrations import TABLES
 from threadkeep.store.protocol import Connection
 from threadkeep.store.records import (
     Entry,
@@ -48,6 +49,10 @@ class Session:
         self.scope = stored or ScopeRow(secrets.token_bytes(32) if write else b"")
         if write and not stored:
             self.scopes.insert([self.scope])
+
+    @property
+    def tables(self) -> list[Table[Any]]:
+        return [getattr(self, name) for name in TABLES]
 
     def set(self, **changes: Any) -> None:
         """Changes the scope's own row."""

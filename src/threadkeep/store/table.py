@@ -22,7 +22,7 @@ def _to_json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="surrogatepass")
 
 
-def _to_time(at: datetime) -> str:
+def stored_time(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="microseconds")  # sorts as it reads
 
 
@@ -30,7 +30,7 @@ _Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 _CODECS: dict[str, _Codec] = {
     **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "summary"), (_to_json, json.loads)),
     **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned", "sealed", "final"), (int, bool)),
-    "at": (_to_time, datetime.fromisoformat),
+    "at": (stored_time, datetime.fromisoformat),
 }
 
 

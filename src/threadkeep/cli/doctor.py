@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from threadkeep.cli.arguments import Db, Json
+from threadkeep.cli.output import counted, show
+
+
+def doctor(
+    db: Db = None,
+    scope: Annotated[str | None, typer.Option(help="Only this scope. [default: all of them]")] = None,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the indexes again, damaged or not.")] = False,
+    json: Json = False,
+) -> None:
+    """Verify the store's hash chains, and rebuild damaged indexes.
+
+    It exits with 1 if a problem remains.
+
+    Example: threadkeep doctor --db memory.db
+    """
+    from threadkeep.memory.admin import Admin
+
+    with Admin(db) as admin:
+        found = admin.doctor(scope=scope, rebuild=rebuild)
+    lines = [f"{each.scope or 'database'}: {each.text}{' (repaired)' * each.repaired}" for each in found.problems]
+    verdict = "The store is sound." if found.ok else "Problems remain. Keep this store as it is, and restore a backup."
+    lines.append(f"Checked {counted(found.messages, 'message')} in {counted(found.scopes, 'scope')}. {verdict}")
+    show(found, "\n".join(lines), json=json)
+    if not found.ok:
+        raise typer.Exit(1)

@@ -1,0 +1,89 @@
+"""`Admin`: what an operator does to a whole store, while it is in use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Self
+
+from threadkeep.errors import NotFoundError
+from threadkeep.memory import backups, examination, pruning
+from threadkeep.memory.backups import Backup
+from threadkeep.memory.examination import Diagnosis
+from threadkeep.memory.pruning import Pruned
+from threadkeep.memory.scope import checked_name, moment
+from threadkeep.store import Session, open_store
+from threadkeep.store.location import Location
+from threadkeep.store.whole import scope_names
+
+
+@dataclass(frozen=True)
+class ScopeInfo:
+    name: str
+    threads: int
+    messages: int
+    facts: int
+    updated: datetime | None
+    """The time of its latest message."""
+
+
+class Admin:
+    """Unlike `Memory`, it sees every scope, and it creates no store. `location` is as for `Memory`."""
+
+    def __init__(self, location: Location | None = None) -> None:
+        self._store = open_store(location, create=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def scopes(self) -> Iterator[ScopeInfo]:
+        """By name. Those that a proxy makes for itself are among them."""
+        for name in scope_names(self._store):
+            with self._store.transaction(name, write=False) as connection:
+                session = Session(connection, name, write=False)
+                [(threads, messages, latest)] = session.messages.values("COUNT(DISTINCT thread), COUNT(*), MAX(at)")
+                [(facts,)] = session.facts.values("COUNT(*)")
+            yield ScopeInfo(name, threads, messages, facts, moment(latest) if latest else None)
+
+    def prune(
+        self,
+        older_than: timedelta | str,
+        *,
+        scope: str | None = None,
+        facts: bool = False,
+        dry_run: bool = False,
+        scrub: bool = False,
+    ) -> Pruned:
+        """Deletes the threads whose latest message is older than this: a timedelta, or a string like "90d".
+
+        With `facts`, the facts that have no other source go too. They always do in a conversation's own scope.
+        With `scrub`, the files are then rewritten as after `forget`, which also gives the room back to the disk.
+        """
+        before = pruning.cutoff(older_than)
+        pruned = pruning.prune(self._store, self._names(scope), before, facts=facts, dry_run=dry_run)
+        if scrub and not dry_run:
+            self._store.scrub()
+        return pruned
+
+    def backup(self, destination: Location) -> Backup:
+        """Copies the store as of one moment to a new file or an empty PostgreSQL database. The copy is a store."""
+        return backups.back_up(self._store, destination)
+
+    def doctor(self, *, scope: str | None = None, rebuild: bool = False) -> Diagnosis:
+        """Verifies every message against its hashes, and rebuilds damaged indexes; with `rebuild`, all of them."""
+        return examination.examine(self._store, self._names(scope), rebuild=rebuild)
+
+    def _names(self, scope: str | None) -> Iterable[str]:
+        if scope is None:
+            return scope_names(self._store)
+        with self._store.transaction(checked_name(scope, "scope"), write=False) as connection:
+            if not Session(connection, scope, write=False).scope.key:
+                raise NotFoundError(f"The store has no scope {scope!r}. `threadkeep threads --scopes` lists them.")
+        return [scope]
