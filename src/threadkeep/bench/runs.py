@@ -97,6 +97,13 @@ def _resume(run: Run, benchmark: Benchmark, settings: dict[str, Any], seed: int)
     return run
 
 
+def latest(root: Path) -> Path:
+    heads = list(root.glob(f"*/{HEAD}"))
+    if not heads:
+        raise UsageError(f"There is no run in {root}/. Name a run's folder, or run a benchmark first.")
+    return max(heads, key=lambda head: head.stat().st_mtime_ns).parent
+
+
 def load(path: Path) -> Run:
     """Takes the run's folder, or one of its two files."""
     folder = path.parent if path.name in (HEAD, RESULTS) else path

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -14,5 +13,4 @@ app = typer.Typer(
     "Example: threadkeep bench replay session.jsonl --budget 8k",
 )
 for name in ("replay", "drift", "smb", "recall", "trail", "report", "compare"):
-    if find_spec(f"{__name__}.{name}"):
-        app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+    app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -39,3 +40,19 @@ def names(text: str | None) -> list[str]:
 def budgets(given: list[str]) -> list[int]:
     """Of a repeated --budget. Commas cannot part them, since 8,000 is one number."""
     return sorted(set(map(token_count, given)))
+
+
+def share(text: str | float) -> float:
+    """A finite number from 0 up. Click's own ranges let "nan" through."""
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not a number from 0 up.")
+
+
+Strategies = Annotated[
+    str, typer.Option("--strategy", metavar="A,B", help='Names or module:Class, with commas between; or "all".')
+]
+Helper = Annotated[str | None, typer.Option(metavar="MODEL", help="A model that writes the strategies' summaries.")]
