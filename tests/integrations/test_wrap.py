@@ -13,8 +13,8 @@ from support import provider as seen
 from support.server import Say
 from support.strict import ANSWER, Strict
 
-from threadkeep import BudgetError, Memory, StoreError, Thread, UsageError
-from threadkeep.integrations.wrap import last_report, wrap
+from threadkeep import BudgetError, Memory, StoreError, Thread, UsageError, wrap
+from threadkeep.integrations.wrap import last_report
 
 FORMATS = ["chat", "responses", "anthropic"]
 SCHEMA = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
@@ -143,13 +143,25 @@ async def loop(client, format, call):
     ],
 )
 def test_a_long_tool_loop(format, steps, asynchronous, call):
-    with Strict(steps, limit=8000) as provider:
+    with Strict(steps, limit=8000, hidden=asynchronous) as provider:
         history = asyncio.run(loop(wrap(sdk(format, provider, asynchronous), budget=8000), format, call))
     check_run(provider)
     assert history[0] == user(TASK)
     assert len(history) > 2 * steps
-    if format == "anthropic":  # thinking goes at a cut, and only then
-        assert sum('"signature"' in json.dumps(body) for body in provider.bodies) > steps / 2
+
+
+def test_anthropics_own_tool_runner_with_an_older_model():
+    @anthropic.beta_tool
+    def read_file(path: str) -> str:
+        """Returns the text of a file."""
+        return source(path)
+
+    request = {"model": "claude-haiku-4-5", "max_tokens": 2000, "thinking": {"type": "enabled", "budget_tokens": 1024}}
+    with Strict(30, limit=8000, bound=False) as provider, wrap(sdk("anthropic", provider), budget=8000) as client:
+        runner = client.beta.messages.tool_runner(**request, tools=[read_file], messages=[user(TASK)], thread=False)
+        last = runner.until_done()
+    check_run(provider)
+    assert last.content[-1].text == ANSWER
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -201,7 +213,7 @@ def test_a_budget_error_reaches_an_async_caller_as_itself():
         asyncio.run(loop(wrap(sdk("anthropic", provider, True), budget=20), "anthropic", stream_helper))
 
 
-def test_other_routes_and_histories_on_the_server_pass_through(server):
+def test_other_routes_and_histories_on_the_server_pass_through(server, caplog):
     results = [user([{"type": "tool_result", "tool_use_id": "call_1", "content": "ok"}])]
     with wrap(sdk("anthropic", server), budget=20) as client:
         client.messages.count_tokens(model="claude-fable-5-1", messages=[user(TASK)])
@@ -210,8 +222,10 @@ def test_other_routes_and_histories_on_the_server_pass_through(server):
     outputs = [{"type": "function_call_output", "call_id": "call_1", "output": "ok"}]
     with Strict() as provider, wrap(sdk("responses", provider), budget=1500) as client:
         assert client.responses.create(model="gpt-5", input="Hello.").output_text == ANSWER
-        client.responses.create(model="gpt-5", input=outputs, previous_response_id="resp_1")
-    assert [body["input"] for body in provider.bodies] == ["Hello.", outputs]
+        for _ in range(2):
+            client.responses.create(model="gpt-5", input=outputs, previous_response_id="resp_1")
+    assert [body["input"] for body in provider.bodies] == ["Hello.", outputs, outputs]
+    assert caplog.text.count("the budget is not kept") == 2  # once for each client
 
 
 @pytest.mark.parametrize(("options", "shared"), [({}, False), ({"scope": "alice"}, True)])

@@ -14,7 +14,6 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from threadkeep.integrations.keeper import Keeper, record
-from threadkeep.tokens import Model
 from threadkeep.wire import Item
 from threadkeep.wire.blocks import as_json
 
@@ -60,7 +59,7 @@ class Fitted:
     def __init__(
         self, keeper: Keeper, given: Sequence[Piece], system: str | None, tools: Sequence[Tool], model: str | None
     ) -> None:
-        self._claude = Model.named(keeper.model or model).family == "claude"
+        self._claude = keeper.is_claude(model)
         self._given = given
         prompt = Piece("system", [text(system or "")])
         pieces = [prompt, *given] if system else list(given)

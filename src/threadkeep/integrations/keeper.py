@@ -12,6 +12,7 @@ from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import checked_name
 from threadkeep.memory.thread import Turn
+from threadkeep.tokens import Model
 
 _log = logging.getLogger("threadkeep")
 
@@ -36,8 +37,22 @@ class Keeper:
             memory = Memory(":memory:")
             weakref.finalize(self, memory.close)
         self._conversations = Conversations(memory, budget, **options)
-        self.model: str | None = options.get("model")
+        self._model: str | None = options.get("model")
         self.report: Report | None = None
+        self._has_warned = False
+
+    def is_claude(self, model: str | None) -> bool:
+        """`model` is the framework's name for it, which `model=` overrides."""
+        return Model.named(self._model or model).family == "claude"
+
+    def warn_of_server_history(self) -> None:
+        """Once, since some helpers keep the history there without being asked to."""
+        if not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "This conversation's history is on the provider's server, so the budget is not kept. Send the whole "
+                "history: leave out previous_response_id and conversation, or give Anthropic's runner thread=False."
+            )
 
     def fit(self, request: Any, format: str) -> Turn:
         turn = self._conversations.fit(request, scope=self._scope, thread=self._thread, format=format)

@@ -126,6 +126,8 @@ def _block(part: str | Item) -> Block:
     kind = part.get("type", "text" if "text" in part else "other")
     if kind == "text":
         return text(part["text"], part)
+    if kind == "non_standard" and part["value"].get("type") in THINKING:
+        return Block(part["value"], part)
     if kind == "reasoning":
         said = part.get("reasoning") or "\n".join(each.get("text", "") for each in part.get("summary") or [])
         signature = (part.get("extras") or {}).get("signature", "")

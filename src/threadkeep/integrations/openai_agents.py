@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from threadkeep.compaction.report import Report
 from threadkeep.extras import needs
+from threadkeep.integrations.bridge import Block, Fitted, Piece, Tool, call, text
 from threadkeep.integrations.keeper import Keeper
+from threadkeep.models.sdk import arguments_of
 from threadkeep.wire import Item
+from threadkeep.wire.blocks import as_json
 from threadkeep.wire.plain import plain
 
 with needs("openai-agents", "The OpenAI Agents SDK adapter"):
@@ -32,18 +36,23 @@ class InputFilter:
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
         given, agent = data.model_data, data.agent
-        if not given.input or _continues_on_server(given.input):
+        if not given.input:
+            return given
+        if _continues_on_server(given.input):
+            self._keeper.warn_of_server_history()
             return given
         tools = [*await agent.get_all_tools(RunContextWrapper(data.context)), *agent.handoffs]
         model = getattr(agent.model, "model", agent.model)
-        body = {
-            "model": model if isinstance(model, str) else "",
-            "instructions": given.instructions,
-            "tools": list(map(_definition, tools)),
-            "input": given.input,
-        }
-        turn = await asyncio.to_thread(self._keeper.fit, body, "responses")
-        return ModelInputData(turn.result.request["input"], given.instructions)
+        items = await asyncio.to_thread(self._fit, given, list(map(_tool, tools)), model if type(model) is str else "")
+        return ModelInputData(items, given.instructions)
+
+    def _fit(self, given: ModelInputData, tools: Sequence[Tool], model: str) -> list[Any]:
+        if self._keeper.is_claude(model):  # its thinking travels as reasoning items, but under Anthropic's rules
+            fitted = Fitted(self._keeper, list(_pieces(given.input)), given.instructions, tools, model)
+            return [item for piece in fitted.pieces for item in _items(piece)]
+        described = [{"type": "function"} | tool._asdict() for tool in tools]
+        body = {"model": model, "instructions": given.instructions, "tools": described, "input": given.input}
+        return list(self._keeper.fit(body, "responses").result.request["input"])
 
 
 def _continues_on_server(items: Sequence[Any]) -> bool:
@@ -51,12 +60,74 @@ def _continues_on_server(items: Sequence[Any]) -> bool:
     return str(plain(items[0]).get("type")).endswith(("_call_output", "_approval_response"))
 
 
-def _definition(tool: Any) -> Item:
+def _tool(tool: Any) -> Tool:
     tool = handoff(tool) if isinstance(tool, Agent) else tool
     if isinstance(tool, Handoff):
-        name, description, parameters = tool.tool_name, tool.tool_description, tool.input_json_schema
-    elif isinstance(tool, FunctionTool):
-        name, description, parameters = tool.name, tool.description, tool.params_json_schema
-    else:
-        return {"type": tool.name}
-    return {"type": "function", "name": name, "description": description, "parameters": parameters}
+        return Tool(tool.tool_name, tool.tool_description, tool.input_json_schema)
+    if isinstance(tool, FunctionTool):
+        return Tool(tool.name, tool.description, tool.params_json_schema)
+    return Tool(tool.name, "", {})
+
+
+def _pieces(items: Sequence[Any]) -> Iterator[Piece]:
+    """A piece's source is its items. Those of one reply make one piece."""
+    for replied, run in groupby(map(plain, items), _is_reply):
+        group = list(run)
+        if replied:
+            yield Piece("assistant", list(map(_reply_block, group)), None, group)
+            continue
+        for item in group:
+            role = {"developer": "system"}.get(item.get("role"), item.get("role", "tool"))
+            content = item.get("output" if role == "tool" else "content")
+            parts = [{"type": "input_text", "text": content}] if isinstance(content, str) else content or []
+            yield Piece(role, [_block(part) for part in parts if part.get("text") != ""], item.get("call_id"), [item])
+
+
+def _is_reply(item: Item) -> bool:
+    return item.get("role") == "assistant" or item.get("type") in ("reasoning", "function_call")
+
+
+def _reply_block(item: Item) -> Block:
+    if item.get("type") == "function_call":
+        arguments = arguments_of(item["arguments"])
+        return call(
+            item["call_id"], item["name"], {"invalid": item["arguments"]} if arguments is None else arguments, item
+        )
+    content = item.get("content") or item.get("summary") or ""
+    said = content if isinstance(content, str) else "".join(p.get("text") or p.get("refusal", "") for p in content)
+    if item.get("type") == "reasoning":
+        return Block({"type": "thinking", "thinking": said, "signature": item.get("encrypted_content") or ""}, item)
+    return text(said, item)
+
+
+def _block(part: Item) -> Block:
+    if "text" in part:
+        return text(part["text"], part)
+    source = part.get("image_url") or part.get("file_data") or ""
+    kind = "image" if part.get("type") == "input_image" else "document"
+    return Block(
+        {"type": kind, "source": {"data": source.partition(",")[2]} if "," in source else {"url": source}}, part
+    )
+
+
+def _items(piece: Piece) -> list[Item]:
+    if not piece.edited:
+        return list(piece.source)
+    if piece.role == "assistant":
+        return [_reply_item(block) if block.edited else block.part for block in piece.blocks]
+    parts = [
+        {"type": "input_text", "text": data.get("text") or as_json(data)} if edited else part
+        for data, part, edited in piece.blocks
+    ]
+    content = parts[0]["text"] if len(parts) == 1 and "text" in parts[0] else parts or ""
+    if piece.role == "tool":
+        return [{"type": "function_call_output", "call_id": piece.call_id, "output": content}]
+    return [{"role": piece.role, "content": content}]
+
+
+def _reply_item(block: Block) -> Item:
+    data = block.data
+    if data["type"] == "tool_use":
+        made = {"type": "function_call", "call_id": data["id"], "name": data["name"]}
+        return (block.part or made) | {"arguments": as_json(data["input"])}
+    return {"role": "assistant", "content": data.get("text") or as_json(data)}

@@ -21,6 +21,7 @@ from threadkeep.integrations.replies import Collector
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.thread import Turn
 from threadkeep.wire import Item
+from threadkeep.wire.request import is_on_server
 
 ClientT = TypeVar("ClientT")
 
@@ -98,6 +99,8 @@ def _fitted(options: Any, keeper: Keeper) -> _Call | None:
         return None
     body = _body(options, format)
     continued = isinstance(body.get("thread"), dict) and body["thread"].get("previous_message_id")
+    if continued or is_on_server(body):
+        keeper.warn_of_server_history()
     if continued or not (body.get("messages") or body.get("input")):
         return None
     turn, fitted = keeper.fit(body, format), copy.copy(options)
