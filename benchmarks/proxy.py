@@ -4,6 +4,7 @@ Usage: python benchmarks/proxy.py [--tokens 100000] [--turns 200] [--format chat
 
 An agent's history starts at --tokens and grows by one tool call a turn. Each request goes straight to a loopback
 upstream that answers at once, and then through `threadkeep serve`. The added time is the difference, turn by turn.
+Times are in milliseconds. CPU is the proxy's own for a turn, logging included; a busy machine changes it less.
 """
 
 import argparse
@@ -109,6 +110,11 @@ def timed(to: http.client.HTTPConnection, format: str, step: int, body: bytes) -
     return 1000 * (time.perf_counter() - started), response.headers
 
 
+def cpu_of(proxied: http.client.HTTPConnection) -> float:
+    proxied.request("GET", "/metrics")
+    return 1000 * float(re.search(rb"\nprocess_cpu_seconds_total (\S+)", proxied.getresponse().read())[1])
+
+
 def measure(upstream: int, through: int, format: str, tokens: int, turns: int) -> str:
     count = tokenizer_for("o200k_base", Model.named(None)).count
     history, first = [{"role": "user", "content": "Find the unused code. Never edit the tests."}], 0
@@ -127,8 +133,11 @@ def measure(upstream: int, through: int, format: str, tokens: int, turns: int) -
             cuts += step > first and headers["x-threadkeep-compacted"] == "true"
             history += step_of(format, step)
             time.sleep(PAUSE)
+            if step == first:
+                cpu = cpu_of(proxied)
+        cpu = (cpu_of(proxied) - cpu) / turns
     cold, *warm = added
-    figures = [median(direct), p99(direct), median(warm), p99(warm), cold]
+    figures = [median(direct), p99(direct), median(warm), p99(warm), cpu, cold]
     return " | ".join([*(f"{each:.1f}" for each in figures), str(cuts)])
 
 
@@ -145,8 +154,8 @@ def main() -> None:
     ports = multiprocessing.SimpleQueue()
     multiprocessing.Process(target=serve_upstream, args=[ports], daemon=True).start()
     upstream = ports.get()
-    print("| Budget | Store | Direct, median ms | p99 | Added, median ms | p99 | First request | Later compactions |")
-    print("|---" * 8 + "|")
+    print("| Budget | Store | Direct, median | p99 | Added, median | p99 | CPU, mean | First request | Later cuts |")
+    print("|---" * 9 + "|")
     for budget, store in [(32_000, "memory"), (32_000, "file"), (1_000_000, "file")]:
         with tempfile.TemporaryDirectory() as folder:
             db = f"{folder}/memory.db" if store == "file" else ":memory:"
@@ -154,7 +163,7 @@ def main() -> None:
                 figures = measure(upstream, port, options.format, options.tokens, options.turns)
         print(f"| {budget:,} | {store} | {figures} |", flush=True)
     if hasattr(os, "getloadavg"):
-        print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
+        print(f"\nTimes in ms. Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 
 
 if __name__ == "__main__":

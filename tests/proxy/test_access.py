@@ -147,7 +147,7 @@ def test_a_wrong_upstream_port_or_tenant_file_is_explained_without_secrets(serve
         with pytest.raises(threadkeep.UsageError) as caught, running(Settings(8000, **settings), upstream):
             pass
         assert "secret" not in str(caught.value)
-    for text in ('alice = ["sk-secret"]', "sk-secret"):
+    for text in ('alice = ["sk-secret"]', "sk-secret", ""):
         (tmp_path / "tenants.toml").write_text(text)
         with pytest.raises(threadkeep.UsageError) as caught:
             read_tenants(tmp_path / "tenants.toml")

@@ -146,6 +146,14 @@ def test_tools_and_project_instructions_among_the_input_are_counted_and_never_cu
     assert size(sent) <= 2500
 
 
+def test_a_helper_model_writes_the_summary(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    server.script("The notes were read one by one.")
+    with Strict() as provider, proxied(provider.url, 2000, helper="openai:gpt-4o-mini", strategy="summary") as client:
+        client.post(CHAT, json=ask(*long_talk())).raise_for_status()
+    assert "The notes were read one by one." in json.dumps(provider.bodies[0])
+
+
 def test_a_slow_compaction_holds_up_nobody_else(server, monkeypatch):
     entered, go_on, fit = threading.Event(), threading.Event(), Conversations.fit
 

@@ -5,18 +5,19 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.run import Budget, Upstream
-from threadkeep.cli.serve import Db, Scope, Strategy
+from threadkeep.cli.serve import Db, Helper, Scope, Strategy
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False, "ignore_unknown_options": True}
 
 
 def codex(
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[CODEX'S ARGUMENTS]...")] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="ARGUMENT", help="For Codex.")] = None,
     budget: Budget = 64000,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,
     strategy: Strategy = "keep",
+    helper: Helper = None,
 ) -> None:
     """Run the Codex CLI through a private proxy.
 
@@ -27,5 +28,5 @@ def codex(
     """
     from threadkeep.serve import proxy
 
-    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy)
+    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy, helper=helper)
     raise typer.Exit(proxy.run_codex(arguments or [], upstream, settings))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Tokenizer, token_count
-from threadkeep.cli.serve import Db, Scope, Strategy
+from threadkeep.cli.serve import Db, Helper, Scope, Strategy
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
@@ -22,12 +22,13 @@ Upstream = Annotated[
 
 
 def run(
-    command: Annotated[list[str] | None, typer.Argument(metavar="-- COMMAND...")] = None,
+    command: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help="With its arguments.")] = None,
     budget: Budget = 64000,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,
     strategy: Strategy = "keep",
+    helper: Helper = None,
     tokenizer: Tokenizer = None,
 ) -> None:
     """Run a program through a private proxy.
@@ -38,5 +39,5 @@ def run(
     """
     from threadkeep.serve import proxy
 
-    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy, tokenizer=tokenizer)
+    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy, helper=helper, tokenizer=tokenizer)
     raise typer.Exit(proxy.run(command or [], upstream, settings))

@@ -15,6 +15,7 @@ Scope = Annotated[
     str | None, typer.Option(help="Share this memory between all conversations. [default: each is on its own]")
 ]
 Strategy = Annotated[str, typer.Option(help="How to condense the history.")]
+Helper = Annotated[str | None, typer.Option(metavar="MODEL", help="A model that writes summaries, like ollama:qwen3.")]
 
 
 def serve(
@@ -25,6 +26,7 @@ def serve(
     db: Db = None,
     scope: Scope = None,
     strategy: Strategy = "keep",
+    helper: Helper = None,
     tokenizer: Tokenizer = None,
     token: Annotated[
         str | None,
@@ -54,6 +56,7 @@ def serve(
         db=db,
         scope=scope,
         strategy=strategy,
+        helper=helper,
         tokenizer=tokenizer,
         token=token,
         tenants=proxy.read_tenants(tenants),

@@ -64,7 +64,7 @@ def cause_of(error: str) -> str | None:
 class Fitter:
     def __init__(self, settings: Settings) -> None:
         self.metrics = Metrics()
-        self._options: dict[str, Any] = {"strategy": settings.strategy, "tokenizer": settings.tokenizer}
+        self._options: dict[str, Any] = {name: getattr(settings, name) for name in ("strategy", "tokenizer", "helper")}
         self._sizes = Sizes(settings.tokenizer)
         self._memory = Memory(settings.store)
         try:
@@ -129,10 +129,10 @@ class Fitter:
         try:
             request = lifted(given := _parsed(call.body))
             result, turn = self._result(request, call, force=force)
-        except FormatError:
+        except FormatError as error:
             # The provider may know a shape that we don't, and explains a wrong one better.
             self.metrics.count("fallbacks", mode="untouched")
-            log.warning("A request is not in the %s format as we know it, and was sent untouched.", call.format)
+            log.warning("A request was sent untouched, since it cannot be read as %s: %s", call.format, error)
             return Fitted(call.body)
         if result.request == request:
             return Fitted(call.body, result.report, turn, result.report.tokens_before)
@@ -156,7 +156,7 @@ def _parsed(body: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         request = None
     if not isinstance(request, dict):
-        raise FormatError("The body is not a JSON object.")
+        raise FormatError("The body is compressed, or is not a JSON object.")
     return request
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections import Counter
 
 _COUNTERS = {
@@ -46,4 +47,6 @@ class Metrics:
             lines += [f"# HELP {full} Time to fit one request.", f"# TYPE {full} histogram"]
             lines += [f'{full}_bucket{{le="{str(le).replace("inf", "+Inf")}"}} {n}' for le, n in self._fits.items()]
             lines += [f"{full}_sum {self._seconds}", f"{full}_count {self._fits[_BUCKETS[-1]]}"]
+        full = "process_cpu_seconds_total"
+        lines += [f"# HELP {full} User and system time.", f"# TYPE {full} counter", f"{full} {time.process_time()}"]
         return "\n".join([*lines, ""])

@@ -30,7 +30,9 @@ def serve(upstream: str, settings: Settings) -> None:
         server = _server(Proxy(settings, target, fitter), _SECONDS_TO_FINISH)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-        log.info("Listening on %s for %s, with a budget of %s.", _url(listener), target.name, f"{settings.budget:,}")
+        url = _url(listener)
+        log.info("Listening on %s for %s, with a budget of %s.", url, target.name, f"{settings.budget:,}")
+        log.info("Set OPENAI_BASE_URL=%s/v1 or ANTHROPIC_BASE_URL=%s for your client.", url, url)
         if settings.store == ":memory:":
             log.info("Conversations are kept in memory until the proxy stops. --db keeps them in a file.")
         asyncio.run(server.serve([listener]))

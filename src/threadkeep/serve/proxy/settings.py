@@ -27,6 +27,8 @@ class Settings:
     scope: str | None = None
     strategy: str = "keep"
     tokenizer: str | None = None
+    helper: str | None = None
+    """The name of a model that writes summaries."""
     token: str | None = field(default=None, repr=False)
     tenants: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Tenants' names, by the SHA-256 of each of their credentials."""
@@ -79,6 +81,8 @@ def read_tenants(path: Path | None) -> dict[str, str]:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError:
         raise UsageError(f'{path} is not TOML. Write lines like: alice = ["<SHA-256 of a key>"]') from None
+    if not listed:
+        raise UsageError(f"{path} names no tenant.")
     tenants: dict[str, str] = {}
     for n, (name, digests) in enumerate(listed.items(), 1):
         for digest in digests if isinstance(digests, list) else [digests]:
