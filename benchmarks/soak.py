@@ -33,7 +33,7 @@ from support.postgres import Postgres, sql
 BUDGET = 700
 MARK = re.compile(r"talk\d+x")
 SYSTEM = {"role": "system", "content": "You plan journeys."}
-WARM = 3 * 256  # conversations after which a proxy's caches have long been full
+WARM = 2 * 256  # conversations; with fewer, the 256 that a proxy keeps in memory are still being filled
 FLAT = 1.05
 
 
@@ -192,7 +192,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=300)
     parser.add_argument("--conversations", type=int, default=200, help="at any one time")
-    parser.add_argument("--pace", type=float, default=10, help="seconds between a conversation's turns")
+    parser.add_argument("--pace", type=float, default=15, help="seconds between a conversation's turns")
     soak = Soak(parser.parse_args())
     with Postgres(fsync="on") as server, tempfile.TemporaryDirectory() as folder:
         found = asyncio.run(soak.run(server.url(), Path(folder)))

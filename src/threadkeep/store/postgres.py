@@ -28,6 +28,8 @@ _SCRUB_PATIENCE = 10.0
 _LARGEST_REWRITE = 256 * 2**20  # every process waits while a table is rewritten
 _OLDEST_SERVER = 13
 
+# Every query has an index. A plan that is made while a table is small would go on scanning it once it is large.
+_SETTINGS = {"search_path": "threadkeep", "enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off"}
 _READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # Under the scope's lock nothing else changes its rows. A snapshot would date from before the wait for that lock.
 _WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
@@ -43,7 +45,8 @@ class PostgresStore:
         settings = settings_of(url)
         self.name, self._pool = name_of(settings), Pool(settings, _PATIENCE)
         # These last for a transaction, so they do not depend on which connection a pooler hands us.
-        self._local = f"SET LOCAL search_path = threadkeep; SET LOCAL lock_timeout = {int(_PATIENCE * 1000)}"
+        local = _SETTINGS | {"lock_timeout": str(int(_PATIENCE * 1000))}
+        self._local = "SELECT " + ", ".join(f"set_config('{name}', '{value}', true)" for name, value in local.items())
         try:
             self._prepare(create)
         except BaseException:

@@ -27,9 +27,8 @@ from threadkeep.store.table import Table
 
 _ERASED = b"null"
 _ON_PATH = "thread = ? AND state = 'current'"
-_ANCHORED = (
-    "EXISTS (SELECT 1 FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor AND m.state = 'current')"
-)
+# As EXISTS, PostgreSQL may turn this into a join over the whole thread.
+_ANCHORED = "(SELECT m.state FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor) = 'current'"
 
 
 class Session:
