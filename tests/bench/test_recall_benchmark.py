@@ -76,6 +76,12 @@ def test_locomo_is_read_with_its_slips(saved):
     assert (cost.answer, trick.is_answerable) == ("300", False)
 
 
+@pytest.mark.parametrize(("ids", "evidence"), [(["b", "a", "c"], {0}), (None, {1})])
+def test_evidence_sessions_are_those_named_or_else_those_with_labelled_turns(saved, ids, evidence):
+    [history] = read_histories(saved(LONGMEMEVAL | {"haystack_session_ids": ids}))
+    assert history.questions[0].conversations == evidence
+
+
 @pytest.mark.parametrize("build", [Ours, Bm25])
 def test_a_hit_leads_back_to_its_turn_and_fits(saved, build):
     retriever = build(read_histories(saved(LONGMEMEVAL))[0])

@@ -63,6 +63,12 @@ def test_a_torn_row_costs_only_itself(path):
     assert "line 2" in notes[0]
 
 
+def test_an_unknown_kind_is_named(path):
+    path.write_text('{"kind": "hyperedge"}\n{"kind": "Turn"}\n')
+    assert aggregate(path, notes := [])["turns"] == 0
+    assert "line 2" in notes[0]
+
+
 def test_another_file_is_neither_written_nor_averaged(path):
     path.write_text("my notes")
     with pytest.raises(UsageError, match="not a trail"):

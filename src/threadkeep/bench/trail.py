@@ -14,11 +14,12 @@ _AVERAGES = {
     "avg_exposed_tools": "tool_prompt_exposed_count",
     "avg_hidden_tools": "tool_prompt_hidden_count",
 }
+_KINDS = ("turn", "hyperedge", "tool_denied")
 _LARGEST = 2**63
 
 
 def aggregate(path: Path, notes: list[str]) -> dict[str, Any]:
-    """A line that a crash left broken is skipped, and named in `notes`."""
+    """A line that a crash left broken, or of an unknown kind, is skipped, and named in `notes`."""
     rows, broken = {}, []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
@@ -26,9 +27,9 @@ def aggregate(path: Path, notes: list[str]) -> dict[str, Any]:
                 rows[number] = parse_json(line, path, number)
         except FormatError:
             broken.append(number)
-    known = {number: row for number, row in rows.items() if isinstance(row, dict) and "kind" in row}
+    known = {number: row for number, row in rows.items() if isinstance(row, dict) and row.get("kind") in _KINDS}
     if (rows or broken) and not known:
-        raise FormatError(f'{path}: not a task trail, which has on each line a JSON object with a "kind".')
+        raise FormatError(f'{path}: not a task trail, whose lines are JSON objects with a "kind" such as "turn".')
     if skipped := sorted({*broken, *rows} - known.keys()):
         notes.append(f"{path}: skipped {len(skipped):,} of its lines, first line {skipped[0]}: not rows of a trail.")
     turns = {f"{path}, line {number}": row for number, row in known.items() if row["kind"] == "turn"}

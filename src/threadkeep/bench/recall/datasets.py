@@ -72,7 +72,8 @@ def _history(fields: Fields, number: int) -> History:
 
 def _longmemeval(fields: Fields) -> History:
     name, sessions = fields.get("question_id", str), fields.get("haystack_sessions", list)
-    ids, dates = fields.texts("haystack_session_ids"), fields.texts("haystack_dates")
+    # Some public copies have lost the ids. The labelled turns still show which sessions are evidence.
+    ids, dates = fields.texts("haystack_session_ids", [""] * len(sessions)), fields.texts("haystack_dates")
     if not len(sessions) == len(ids) == len(dates):
         raise fields.wrong(f"it has {len(sessions)} sessions, {len(ids)} session ids and {len(dates)} dates")
     listed = [objects(turns, f"{fields.place}, session {n}, turn") for n, turns in enumerate(sessions, 1)]
@@ -80,15 +81,18 @@ def _longmemeval(fields: Fields) -> History:
         Conversation(_time(date, fields), tuple(map(_longmemeval_turn, turns)))
         for date, turns in zip(dates, listed, strict=True)
     )
-    places = ((n, m) for n, turns in enumerate(listed) for m, t in enumerate(turns) if t.get("has_answer", bool, False))
+    places = frozenset(
+        (n, m) for n, turns in enumerate(listed) for m, turn in enumerate(turns) if turn.get("has_answer", bool, False)
+    )
+    named = frozenset(ids.index(each) for each in fields.texts("answer_session_ids", []) if each in ids)
     question = Question(
         id=name,
         category=fields.get("question_type", str),
         text=fields.get("question", str),
         answer=fields.get("answer", str),
         is_answerable=not name.endswith("_abs"),
-        turns=frozenset(places),
-        conversations=frozenset(ids.index(each) for each in fields.texts("answer_session_ids", []) if each in ids),
+        turns=places,
+        conversations=named or frozenset(n for n, _ in places),
         asked_on=fields.get("question_date", str, ""),
     )
     return History(name, tuple(conversations), (question,))
