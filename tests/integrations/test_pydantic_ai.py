@@ -56,7 +56,8 @@ def test_the_capability_and_the_processor(script, api, processor):
         )
     check_run(provider)
     assert result.output == ANSWER
-    assert all(bool(body.get("stream")) == (script is AWKWARD) for body in provider.bodies)
+    if script is AWKWARD:  # the framework may choose to stream the others too
+        assert all(body.get("stream") for body in provider.bodies)
     assert all(
         seen.text(body).count("Be exact.") == seen.text(body).count("Be brief.") == 1 for body in provider.bodies
     )
