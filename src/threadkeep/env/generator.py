@@ -86,7 +86,7 @@ def _plots(writer: _Writer, names: Sequence[str], level: _Level) -> Iterator[lis
             yield ["hedge", "state"] if writer.chance(0.25) else ["hedge"]
         elif corrected and "correct" in can:
             corrected -= 1
-            if level.eventful and "withdraw" in can and writer.chance(0.5):
+            if level.eventful and "withdraw" in can and writer.chance(0.5) and len(names) > 1:
                 yield ["state", "withdraw"]
             else:
                 yield ["state", "correct", "correct"] if level.eventful and writer.chance(0.3) else ["state", "correct"]

@@ -20,7 +20,10 @@ class Key:
 
     def __init__(self, task: Task, query: Query) -> None:
         self.subject, self.attribute = label(query.subject) - group("self"), label(query.attribute)
+        self.attribute_words = synonyms(self.attribute)
         self.asked, specific, self.generic = _cues(query.question, query.subject, query.attribute, query.type)
+        if self.generic.isdisjoint(label("date")) and any(word.isdigit() for word in words(query.history[0].value)):
+            self.generic |= label("amount")
         self.forms = {said.value: _forms(said, self.asked) for said in query.history if said.value}
         """For each value that was ever given, the sets of words that are enough to give it."""
         self.spellings = {said.value: words(" ".join((said.value, *said.also))) for said in query.history}
@@ -58,8 +61,9 @@ def _all_of(*names: str) -> Words:
 def _cues(question: str, subject: str, attribute: str, type: str) -> tuple[Words, Words, Words]:
     asked = label(f"{question} {subject} {attribute}") - group("self") - group("hedges")
     near = synonyms(asked) | (group("liking") if type == "preference" else frozenset())
-    kinds = [name for name in _ASKS if name in question.lower() or label(attribute) & group(name)]
-    generic = frozenset({"is"}).union(near & _generic(), *map(group, kinds or ["which"]))
+    question = re.sub(r"^(?:in|at) which", "where", question.lower())
+    kinds = [name for name in _ASKS if name in question or label(attribute) & group(name)]
+    generic = frozenset({"is at"}).union(near & _generic(), *map(group, kinds or ["which"]))
     # "user / city" can only be the user's own; "user / date" could be the date of anything.
     own = synonyms(label(attribute)) if subject == USER else label(subject)
     return asked, (near - _generic() - {"not"}) | (own - {"not"}), generic

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from threadkeep.env.grading.key import Key
 from threadkeep.env.grading.wording import Words, group, label, roots
@@ -11,8 +12,12 @@ from threadkeep.env.grading.wording import Words, group, label, roots
 MOST_EXTRA_WORDS = 4
 """Beside the value, in an object. With more it is a passage, and no fact."""
 _MOST_LABEL_WORDS = 6
-_HAS = re.compile(r"\b(?:has|have|had)\b", re.IGNORECASE)
-_IS = re.compile(r"\b(?:is|am|are|be)\b", re.IGNORECASE)
+_VERBS = {
+    "has": re.compile(r"\b(?:has|have|had)\b"),
+    "is at": re.compile(r"\b(?:on|in|at|to|about|for|by)$"),
+    "is": re.compile(r"\b(?:is|am|are|be)\b"),
+}
+_BARE = label("value").union(_VERBS)
 _YEAR = re.compile(r"20\d\d")
 
 
@@ -33,8 +38,10 @@ def points_to(key: Key, subject: str, predicate: str, rest: Words, topic: Words)
         return False
     if not _same_sense(key, label(predicate) | rest):
         return False
-    if what <= {"is", "has"} and rest & key.known:  # "user / note: allergic to nuts"
+    if what <= _BARE and rest & key.known:  # "user / note: allergic to nuts"
         what = rest & key.known
+    elif what and what <= _BARE and not who.isdisjoint(key.attribute_words):  # "rent / is: £900"
+        return True
     hits = what & key.known
     return bool(hits) and 2 * len(hits) >= len(what) and not key.specific.isdisjoint(who | what | rest)
 
@@ -49,7 +56,8 @@ def _relation(predicate: str) -> Words:
     """The words of a predicate that say something, or else its bare verb."""
     if said := label(predicate) - group("neutral") - group("hedges"):
         return said
-    return frozenset(["has"] if _HAS.search(predicate) else ["is"] if _IS.search(predicate) else [])
+    bare = (name for name, pattern in _VERBS.items() if pattern.search(predicate.lower()))
+    return frozenset(islice(bare, 1))
 
 
 def _right_subject(key: Key, who: Words, what: Words, topic: Words) -> bool:
