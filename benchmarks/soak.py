@@ -12,6 +12,7 @@ import argparse
 import asyncio
 import itertools
 import json
+import os
 import random
 import re
 import statistics
@@ -35,6 +36,9 @@ MARK = re.compile(r"talk\d+x")
 SYSTEM = {"role": "system", "content": "You plan journeys."}
 WARM = 2 * 256  # conversations; with fewer, the 256 that a proxy keeps in memory are still being filled
 FLAT = 1.05
+_SIZE = """
+SELECT SUM(pg_total_relation_size(oid)) - (SELECT SUM(length(item)) FROM messages)
+FROM pg_class WHERE relkind = 'r' AND relnamespace = 'threadkeep'::regnamespace"""
 
 
 class Proxy:
@@ -53,6 +57,10 @@ class Proxy:
     def mebibytes(self) -> float:
         return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) / 1024
 
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def kill(self) -> None:
         self.process.kill()
         self.process.wait()
@@ -68,7 +76,7 @@ class Soak:
         """Conversations whose last reply came from the proxy that was killed, which logs a reply after relaying it."""
         self.received: dict[str, list[dict]] = {}
         self.waits: list[float] = []
-        self.end = 0.0
+        self.end = self.cpu_per_turn = 0.0
 
     async def upstream(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Streams slowly, so that replies are under way when the proxy dies."""
@@ -145,10 +153,13 @@ class Soak:
         if len(self.acknowledged) >= WARM:
             self.faults["memory that is not flat"] += growth > FLAT
         waits = statistics.quantiles(self.waits, n=20)
+        [(size,)] = sql(db, _SIZE)
         return {
             "conversations": len(self.acknowledged),
             **self.counts,
             "ms added to a turn, p50 and p95": [round(1000 * waits[n]) for n in (9, 18)],
+            "ms of the survivor's CPU for a turn": round(1000 * self.cpu_per_turn),
+            "bytes stored for a message, beyond its own": round(size / self.counts["messages"]),
             "MiB of the survivor, at each tenth": [round(each) for each in memory],
             "its growth since just after the kill": round(growth, 3),
             "faults": dict(self.faults),
@@ -161,6 +172,8 @@ class Soak:
             memory.append(self.proxies[0].mebibytes())
             if tenth == 5:
                 self.proxies[1].kill()
+                cpu, turns = self.proxies[0].cpu_seconds(), self.counts["turns"]
+        self.cpu_per_turn = (self.proxies[0].cpu_seconds() - cpu) / max(1, self.counts["turns"] - turns)
         return memory
 
     def check_the_log(self, db: str) -> None:
