@@ -128,3 +128,6 @@ def test_the_page_in_a_browser(tmp_path):
         assert (tab.title(), len(asked), len(grounds)) == ("threadkeep benchmarks", 1, 2)
         assert tab.evaluate("document.documentElement.scrollWidth") == 360
         assert [chart.bounding_box()["width"] > 280 for chart in tab.locator("svg.chart").all()] == [True] * 4
+        tab.locator(".key li").first.hover()
+        lines = tab.locator("svg.chart").first.locator("g")
+        assert lines.evaluate_all("all => all.map(line => getComputedStyle(line).opacity)") == ["0.08", "1"]

@@ -29,7 +29,7 @@ def lines(series: Mapping[str, Points], styles: Sequence[str], x_name: str, *, l
     if limit:
         shapes += [
             _line(_LEFT, up(limit), _WIDTH - _RIGHT, up(limit), "limit"),
-            _text(_LEFT + 2, up(limit) - 4, "budget"),
+            _text(_WIDTH - _RIGHT, up(limit) - 4, "budget", "end"),
         ]
     keys: list[str] = []
     # The first is drawn last, and so lies on top.
@@ -62,13 +62,18 @@ def bars(estimates: Mapping[str, Estimate], styles: Sequence[str], metric: Metri
     return _svg(shapes, 8 + 24 * len(estimates), f"Mean {metric.name} of each variant")
 
 
+def highlights(count: int) -> str:
+    """CSS that fades the other lines while the pointer is on a name in the key, since lines often coincide."""
+    return "".join(f"figure:has(li:hover .v{n}) .chart g:not(.v{n}) {{ opacity: 0.08; }}\n" for n in range(count))
+
+
 def _svg(shapes: Sequence[str], height: int, label: str) -> str:
     opening = f'<svg class="chart" viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="{escape(label)}">'
     return f"{opening}{''.join(shapes)}</svg>"
 
 
 def _style(number: int) -> str:
-    return f'class="c{number % _COLOURS}" stroke-dasharray="{_DASHES[number // _COLOURS % len(_DASHES)]}"'
+    return f'class="c{number % _COLOURS} v{number}" stroke-dasharray="{_DASHES[number // _COLOURS % len(_DASHES)]}"'
 
 
 def _text(x: float, y: float, text: str, anchor: str = "start") -> str:

@@ -29,7 +29,7 @@ def page(runs: Sequence[Run], against: Sequence[str] = ()) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>threadkeep benchmarks</title>
-<style>{style}</style>
+<style>{style}{charts.highlights(len(styles))}</style>
 <main><h1>threadkeep benchmarks</h1>{f"<nav>{links}</nav>" * (len(runs) > 1)}{"".join(sections)}</main>
 </html>"""
 
