@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {
+COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {
     word: n
     for n, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)  # noqa: SIM905
 }
@@ -20,23 +20,27 @@ _MONTH = r"""(?: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | 
 # With no day beside it, "may" and "march" are usually verbs and "Jan" is a name.
 _LONE_MONTH = r"""(?: january | february | april | june | july | august | september | october | november | december
                     | (?-i: May(?!\ I\b) | March )
-                    | (?: (?<=\bin\ ) | (?<=\bof\ ) | (?<=until\ ) ) (?: may | march ) )"""
+                    | (?: (?<=\bin\ ) | (?<=\bof\ ) | (?<=until\ ) | (?<=\bto\ )(?=\w+$) | (?<=early\ ) | (?<=late\ )
+                        | (?<=mid[\ -]) | (?<=next\ ) )
+                      (?: may | march | (?-i: jan ) | feb | apr | aug | sept? | oct | nov | dec ) )"""
 _WEEKDAY = r"(?: (?:mon|tues|wednes|thurs|fri|satur|sun)day | tues? | weds | thu(?:rs?)? | fri | (?-i: Mon|Wed|Sat ) )"
 _DAY = r"(?: 3[01] | [12]\d | 0?[1-9] )"
 _TH = r"(?: st | nd | rd | th )"
+_UNTIL = rf"(?: (?: \ ?[-–]\ ? | \ to\  ) {_DAY} {_TH}? )"
 _YEAR = r"(?: 19 | 20 ) \d\d"
-_COUNT = rf"(?: \d{{1,3}} | {'|'.join(map(re.escape, sorted(_COUNTS, key=len, reverse=True)))} )"
+_COUNT = rf"(?: \d{{1,3}} | {'|'.join(map(re.escape, sorted(COUNTS, key=len, reverse=True)))} )"
 _UNIT = r"(?: day | week | fortnight | month | year )"
 
 DATE = re.compile(
     rf"""(?<![\w/.:$-]) (?:
         (?P<iso> {_YEAR}-\d\d-\d\d )
       | (?: {_WEEKDAY} ,?\ (?:the\ )? )?
-        (?: (?P<day> {_DAY} ) {_TH}? \ (?:of\ )? (?P<month> {_MONTH} )
-          | (?P<month2> {_MONTH} ) \.?\ (?:the\ )? (?P<day2> {_DAY} ) {_TH}? (?! :\d | \ ?[ap]m\b )
+        (?: (?P<day> {_DAY} ) {_TH}? {_UNTIL}? \ (?:of\ )? (?P<month> {_MONTH} )
+          | (?P<month2> {_MONTH} ) \.?\ (?:the\ )? (?P<day2> {_DAY} ) {_TH}? {_UNTIL}? (?! :\d | \ ?[ap]m\b )
         ) (?: ,?\ (?P<year> {_YEAR} ) )?
       | (?: {_WEEKDAY}\ the\ | (?<=\bthe\ ) ) (?P<nth> {_DAY} ) {_TH}
-        (?= \ *+(?: $ | [^\w\ ] | (?: at|of|and|but|not|now|so|in|to|for|instead|after|this|next|then )\b ) )
+        (?= \ *+(?: $ | [^\w\ ] | (?: at|of|and|but|not|now|so|in|to|for|instead|after|this|next|then|because|as
+                                     |is|works|rather|if|since|please|though|from|until|with|it|we|i )\b ) )
       | (?P<numeric> \d\d?/\d\d?/(?:{_YEAR}|\d\d)
         | (?: (?<=\bon\ ) | (?<=\bby\ ) | (?<=\bto\ ) | (?<=\bis\ ) ) \d\d?/\d\d? )
       | (?: (?P<which> this | next | last | coming )\ )? (?P<weekday> {_WEEKDAY} ) (?P<after> \ next\ week )?
@@ -48,6 +52,7 @@ DATE = re.compile(
       | (?: (?P<part> early | mid | late | end\ of | this | next | last )[\ -] )?
         (?P<lone> {_LONE_MONTH} | {_MONTH} (?=\ {_YEAR}) ) (?: \ (?P<year2> {_YEAR} ) )?
       | (?: q[1-4] (?:\ {_YEAR})? | (?: (?:this|next|last)\ | (?<=in\ the\ ) ) (?: spring|summer|autumn|fall|winter ) )
+      | (?<=\b(?:by|on|at)\ ) (?: christmas | easter | halloween | thanksgiving )
       | (?<=\bin\ ) (?P<year3> {_YEAR} )
     ) (?![\w/])""",
     re.VERBOSE | re.IGNORECASE,
@@ -129,7 +134,7 @@ def _relative(parts: dict[str, str], today: date, past: bool) -> Period | None:
         period = _period(parts["period"], today, _STEP.get(parts.get("step", ""), 0))
         return _day(period.last) if "end" in parts else period
     if count := parts.get("ahead") or parts.get("away"):
-        steps = (_COUNTS.get(count) or int(count)) * (-1 if parts.get("way") == "ago" else 1)
+        steps = (COUNTS.get(count) or int(count)) * (-1 if parts.get("way") == "ago" else 1)
         unit = parts["unit"]
         return _day(today + timedelta(steps * _DAYS_IN[unit])) if unit in _DAYS_IN else _period(unit, today, steps)
     return None

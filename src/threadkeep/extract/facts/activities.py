@@ -29,6 +29,10 @@ _MARK = re.compile(
 )
 _ORDINAL = re.compile(r"(?:my|our) (\d+(?:st|nd|rd|th)|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth) ")
 _TIMES = re.compile(rf"((?:\S+ ){{1,9}}?)({NUMBER} times|twice)\b(?! an? | per )")
+_LASTED = re.compile(
+    rf"(?P<what>(?:\S+ ){{0,5}}\S+)"
+    rf" for (?:about |around |almost |over )?(?P<span>{NUMBER} (?:week|month|year)s) now(?:,.*)?"
+)
 _IN_CHARGE = {
     "be": re.compile(r"(?:now )?(?:responsible for|in charge of|the (?:\w+ )?(?:owner|lead|dri) (?:of|for|on)) "),
     "take": re.compile(r"(?:over|ownership of|charge of|care of) "),
@@ -48,7 +52,20 @@ def about(subject: str, clause: Clause) -> Iterator[Claim]:
     tallies = clause.tense == "past" and clause.fresh and clause.verb in ("finish", "complete")
     if (tallies or clause.tense == "perfect") and not clause.progressive and not clause.hedged:
         yield from _total(subject, clause)
-    if clause.decided and clause.subject.lower() == "we" and not clause.hedged and (what := phrase(clause.rest)):
+    if clause.tense == "perfect" and not clause.hedged and (lasted := _LASTED.fullmatch(clause.rest)):
+        what = name(lasted["what"].removeprefix("my ")) or phrase(
+            re.sub(r"^(?:in|at|on|with) (?=\S+ |[A-Z])", "", lasted["what"])
+        )
+        if what or lasted["what"].endswith((" me", " us")):
+            doing = clause.verb.removesuffix("e") + "ing" if clause.verb not in ("be", "have") else "with"
+            yield Claim(subject, f"time {doing} {what}".strip(), lasted["span"])
+    if (
+        clause.decided
+        and clause.subject.lower() == "we"
+        and not clause.hedged
+        and (what := phrase(clause.rest))
+        and clause.verb not in WORDS["shifts"]
+    ):
         yield Claim(TEAM, f"decided to {clause.verb}", what, "decision", many=True)
     if clause.verb == "have" and clause.tense in ("present", "future") and not clause.needed:
         yield from _engagement(clause)
@@ -108,12 +125,14 @@ def _habit(subject: str, clause: Clause) -> Iterator[Claim]:
         what = f"{clause.verb} {what}".strip() if not quantity(what) else clause.verb
     if (
         not what
+        or what.count(" ") > 2
+        or clause.verb in ("wear", "use", "make", "wake")
         or (clause.verb == "be" and not lead)
         or before.partition(" ")[0] in ("with", "them", "it", "in", "home")
     ):
         return
     yield Claim(subject, f"{what.lower()} schedule", often[0], denied=clause.negated)
-    if time := TIME.search(clause.rest):
+    if time := TIME.search(clause.rest.partition(", ")[0]):
         yield Claim(subject, f"{what.lower()} time", time[0], denied=clause.negated)
     if clause.verb not in _LIGHT and (amount := quantity(before)) and " " in amount:
         yield Claim(subject, f"{clause.verb} amount", amount, denied=clause.negated)

@@ -33,8 +33,16 @@ class Claim:
     """The earlier value, where the speaker names it."""
     needs_known: bool = False
     """It is only worth keeping as news of something that we know."""
-    loose: bool = False
-    """Its subject is not even a pronoun, so the turn must share a word with the fact that it changes."""
+    vague: bool = False
+    """Its subject is only a guess, and gives way to that of a fact that it may amend."""
+    spotted: bool = False
+    """No frame gave it, so its predicate only says what kind of value it has."""
+    cues: tuple[str, ...] = ()
+    """Features of the words around a spotted value."""
+    aside: bool = False
+    """It was said in passing, so it amends only what it names."""
+    confirms: bool = False
+    """It has no value of its own, and makes a tentative one firm."""
     when: str = ""
     """The words that date it."""
     past: bool = False

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 from threadkeep.extract.facts.grammar import Clause, parse
 from threadkeep.extract.facts.markers import doubts, without_openers
+from threadkeep.extract.facts.news import changes
 from threadkeep.extract.facts.words import LABELS, head
 
 _BOUNDARY = re.compile(
     r"""( ,[ ](?:(?:and|but|so|or|who)[ ])? | [;:][ ] | [—–](?!\d) | \) | \.{2,} | …
         | [ ] (?: --?[ ] | \(
-                | (?: and | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who | considering
+                | (?: and | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who
                     | so(?![ ]far|[ ]much) ) [ ]
                 | (?: since | as | where | when | now[ ]that | given(?:[ ]that)? | cause | cos | if | unless | until
-                    | once | before | after ) [ ] (?= (?: I | i | we | my | our | she | he | it ) [ ] ) )
+                    | once | before | after | considering ) [ ] (?= (?: I | i | we | my | our | she | he | it ) [ ] ) )
         )""",
     re.VERBOSE,
 )
@@ -27,9 +28,10 @@ _REPORTS = frozenset({"say", "tell", "claim", "think", "insist", "joke", "believ
 
 def clauses(sentence: str) -> list[Clause]:
     """The asserted clauses of a sentence, in order. A piece with no verb is kept as a clause with only a `rest`."""
-    parts = _BOUNDARY.split(sentence)
+    parts = _BOUNDARY.split(sentence.replace("asked if we could ", "asked to "))
     found: list[Clause] = []
     marks: set[str] = set()
+    hearsay = False
     for index in range(0, len(parts), 2):
         joint = parts[index - 1] if index else ""
         doubting = "hedges" in marks  # The "if" of "I am not sure if" is no condition.
@@ -40,16 +42,18 @@ def clauses(sentence: str) -> list[Clause]:
             ):
                 break
         elif joint == ": " and found and _is_label(found[-1]):
-            found[-1] = replace(found[-1], subject=found[-1].rest, verb="be", rest=piece)
-        elif piece and not _add(found, piece, joint, adjunct, marks):
-            break
+            found[-1] = replace(
+                found[-1], subject=found[-1].rest, verb="be", rest=piece, text=f"{found[-1].rest} is {piece}"
+            )
+        elif piece and (not hearsay or joint.strip(", ") in ("so", "but")):
+            hearsay = not _add(found, piece, joint, adjunct, marks)
     if "corrects" in marks and len(found) == 1:  # "Fifteen, sorry."
         found[0].corrects = True
     if sentence.endswith("?"):  # Only what comes before the question proper is asserted.
         found = [clause for clause in found if clause.verb and not _asks(clause)]
     if found and doubts(sentence):
         for clause in found:
-            clause.hedged = True
+            clause.hedged = clause.doubted = True
     return found
 
 
@@ -61,20 +65,31 @@ def _survives_condition(found: list[Clause], condition: str) -> bool:
     if found and lower.startswith("when "):
         found[-1].bygone |= bool(re.match(r"when \w+ (?:was|were)\b", lower))
     elif found and found[-1].tense != "past":
-        found[-1].hedged = True
+        found[-1].hedged = found[-1].doubted = True
     return bool(found)
 
 
 def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[str]) -> bool:
-    """Add a piece as a clause or as the tail of the last one. False if the rest of the sentence is hearsay."""
+    """Add a piece as a clause or as the tail of the last one. False if it starts hearsay."""
     last = found[-1] if found else None
+    piece = re.sub(r"^which (?=\w+ )(?!I |we )", "it ", piece).removeprefix("which ")
     clause = parse(piece, last if last and last.verb else None)
     if clause and clause.verb in _REPORTS and clause.subject.lower() not in ("i", "we", ""):
-        return False
-    if clause is None and last and _continues(last, piece, marks):
+        reported = re.sub(r"^(?:me |us )?(?:that )?", "", clause.rest)
+        if (
+            clause.verb in ("say", "tell") and reported and (changes(piece) or reported == "yes")
+        ):  # News of a change is worth having.
+            return _add(
+                found, reported if reported != "yes" else f"{clause.subject} is confirmed", joint, adjunct, marks
+            )
+        asked = re.sub("^to ", "", reported)
+        return clause.verb == "ask" and changes(asked) and _add(found, f"we will {asked}", joint, adjunct, marks)
+    if clause is None and last and _continues(last, piece, joint, marks):
         last.rest += joint + piece
+        last.tails.append(Clause(rest=piece, text=piece, hedged="hedges" in marks))
         return True
     clause = clause or Clause(rest=piece)
+    clause.text = f"{adjunct} {piece}".strip()
     if last and clause.verb:
         _find_subject(clause, found, joint)
     if adjunct.lower().startswith(("last", "every", "on ", "yesterday")):
@@ -83,7 +98,9 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
         clause.bygone = True
     if piece.lower().startswith("that should be "):
         clause.hedged, clause.corrects = False, True
-    clause.hedged |= "hedges" in marks
+    clause.follows = joint.endswith("so ")
+    clause.doubted = "hedges" in marks
+    clause.hedged |= clause.doubted
     clause.corrects |= "corrects" in marks
     clause.changed |= "changed" in marks or bool(last and last.negated and last.changed)
     marks -= {"hedges", "changed"} if clause.verb else {"changed"}
@@ -91,18 +108,20 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
     return True
 
 
-def _continues(last: Clause, piece: str, marks: set[str]) -> bool:
+def _continues(last: Clause, piece: str, joint: str, marks: set[str]) -> bool:
     """Whether a piece with no verb belongs to the one before, as the rest of a list or of "not this, that" does."""
+    if joint.endswith("so "):
+        return False
     if last.verb:
         return last.corrects or "corrects" not in marks
-    return "not " in (piece[:4].lower(), last.rest[:4].lower())
+    return piece[:4].lower() == "not "
 
 
 def _find_subject(clause: Clause, found: list[Clause], joint: str) -> None:
     """Complete a subject that lies in an earlier piece."""
     last = found[-1]
     if joint.endswith("who "):
-        named = _NAME_AT_END.search(last.rest)
+        named = _NAME_AT_END.search(last.rest) or re.search(r"\bmy \w+$", last.rest)
         clause.subject = named[0] if named else "you"
     elif last.verb:
         return
@@ -110,8 +129,8 @@ def _find_subject(clause: Clause, found: list[Clause], joint: str) -> None:
         clause.subject = "we"
     elif not clause.subject and len(found) > 1 and found[-2].rest.lower().startswith(("my ", "our ")):
         clause.subject = found[-2].rest  # "Our dog, a beagle, is five."
-    elif not clause.subject:
-        clause.unreal |= last.rest.count(" ") > 3 or not last.rest[:1].isupper()
+    elif not clause.subject and not clause.progressive:
+        clause.unreal |= last.rest.count(" ") > 5 or not last.rest[:1].isupper()
 
 
 def _is_label(clause: Clause) -> bool:

@@ -2,14 +2,25 @@
 
 from threadkeep.extract.facts.claim import IT, Claim
 from threadkeep.extract.facts.known import Known, gives_name, overlap, owner
+from threadkeep.extract.facts.likeness import REACH
 from threadkeep.extract.facts.words import WORDS, keywords
 from threadkeep.facts import Fact
 
+_JOURNEY = WORDS["travel"] | {"train", "ferry", "arrival", "return"}
 _IMPLIED = {"car": ("drives",), "move": ("will live in",), "job": ("works at", "job"), "work": ("works at", "job")}
 
 
 def denied(known: Known, claim: Claim, subject: str) -> list[Fact]:
     predicates, words = claim.predicate.split(", "), keywords(claim.value)
+    if subject == IT and predicates == ["*"]:  # "It's off."
+        plans = [fact for fact in known.recent(REACH) if fact.type in ("plan", "decision")]
+        latest = next(
+            (fact for fact in plans if fact.predicate in ("destination", "will live in")), plans[0] if plans else None
+        )
+        if latest is None:
+            return []
+        by_value = latest.type == "decision" or latest.subject == known.author
+        return _gone(known, keywords(latest.object if by_value else latest.subject), known.author, predicates)
     if not claim.value:
         return [fact for name in predicates if name != "*" for fact in known.about(subject, name)]
     if subject == IT:
@@ -37,6 +48,10 @@ def _gone(known: Known, words: frozenset[str], subject: str, predicates: list[st
         found += known.about(link.object)
         if len(known.about(link.subject, link.predicate)) == 1:
             found += (fact for fact in known.about(link.subject, "has") if link.predicate in keywords(fact.object))
+    if any(fact.predicate == "destination" for fact in found) and all(
+        f in found for f in known.about("trip", "destination")
+    ):
+        found += (f for f in known.recent(REACH) if "trip" in words and keywords(f.subject) & _JOURNEY)
     implied = _IMPLIED.get(min(words), ()) if len(words) == 1 else ()
     return found + [fact for predicate in implied for fact in known.about(subject, predicate)]
 
@@ -48,5 +63,12 @@ def _ends(known: Known, fact: Fact, words: frozenset[str], subject: str, predica
         fits = predicates == ["*"] or fact.predicate in predicates or fact.predicate.startswith("number of")
         return (fits or gives_name(fact)) and overlap(words, keywords(fact.object))
     theirs = keywords(fact.subject)
-    may_end = subject == known.author and owner(fact.subject) in ("", subject) and known.is_open(fact)
-    return may_end and bool(words & theirs) and words <= theirs | keywords(fact.object)
+    may_end = (
+        subject == known.author
+        and (owner(fact.subject) in ("", subject) or fact.type == "plan")
+        and known.is_open(fact)
+    )
+    held = keywords(fact.object)
+    if may_end and predicates == ["*"] and overlap(words, held):
+        return True
+    return may_end and bool(words & theirs) and words <= theirs | held | keywords(fact.source_text)

@@ -3,13 +3,16 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from threadkeep.extract.dates import resolve
 from threadkeep.extract.facts import targets
-from threadkeep.extract.facts.claim import IT, SELF, Claim, planned
+from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim, planned
 from threadkeep.extract.facts.denials import denied
 from threadkeep.extract.facts.known import Known
+from threadkeep.extract.facts.likeness import REACH
 from threadkeep.extract.facts.reading import claims
+from threadkeep.extract.facts.topics import stems
 from threadkeep.extract.facts.turn import Turn
+from threadkeep.extract.facts.values import kind_of, meant
+from threadkeep.extract.facts.words import keywords
 from threadkeep.facts import Fact, Ledger, Operation, accumulates
 from threadkeep.facts.fact import normal, utc
 
@@ -37,6 +40,11 @@ class PatternExtractor:
         return changes.operations
 
 
+def _is_twin(fact: Fact, other: Fact) -> bool:
+    """Whether one statement was kept twice, as the trip's date and as the flight's."""
+    return (fact.object, fact.source_text, fact.type) == (other.object, other.source_text, other.type)
+
+
 class _Changes:
     def __init__(self, ledger: Ledger, turn: Turn) -> None:
         self.turn = turn
@@ -47,12 +55,19 @@ class _Changes:
     def take(self, claim: Claim) -> None:
         if not (subject := self.known.subject(claim)):
             return
+        if claim.subject == PERSON and claim.predicate == "name" and subject.startswith(f"{self.turn.author}'s "):
+            subject, claim.predicate = subject.split("'s ", 1)  # "I have a new teacher. His name is Rob."
         if claim.value.startswith(SELF):
             claim.value = claim.value.replace(SELF, self.turn.author)
         if claim.denied:
             if claim.former:
                 self._former[subject, claim.predicate] = claim
-            self._delete(denied(self.known, claim, subject))
+            ended = denied(self.known, claim, subject)
+            self.known.vacated += (f for f in ended if f.memory_id and keywords(claim.value) & keywords(f.object))
+            self._delete(ended)
+            return
+        if claim.confirms:
+            self._confirm(claim)
             return
         if claim.predicate == "destination" and self.known.link(claim.value):  # One visits people too.
             return
@@ -60,16 +75,44 @@ class _Changes:
         if (
             target is None
             and claim.needs_known
-            and (subject in (IT, self.turn.author) or not self.known.has_met(subject))
+            and (claim.spotted or subject in (IT, self.turn.author) or not self.known.has_met(subject))
         ):
             return
+        if target is None and claim.spotted and self._is_old_news(claim):
+            return
+        claim.many |= claim.spotted and target is None  # What amends nothing must not displace anything.
         self._keep_history(claim, subject, target)
         fact = self._fact(claim, subject, target)
         if not fact.requires_confirmation:
             self._clear_way(claim, fact)
         self._write(fact, claim, target)
+        self.known.vacated = [other for other in self.known.vacated if other is not target]
         if target and target.predicate == "destination" and not fact.requires_confirmation:
             self._rename(f"{target.subject} to {target.object}", f"{fact.subject} to {fact.object}")
+
+    def _is_old_news(self, claim: Claim) -> bool:
+        """Whether a value that is already held is only being talked about, as in "the 17th is a holiday"."""
+        passing = claim.vague or "opens" in claim.cues or kind_of(claim.value) in ("name", "text")
+        held = (*self.known.vacated, *self.known.mentioning(keywords(claim.value)))
+        return (
+            passing and claim.predicate != "owner" and any(normal(fact.object) == normal(claim.value) for fact in held)
+        )
+
+    def _confirm(self, claim: Claim) -> None:
+        """Make firm the tentative facts that the turn names, or that its "it" can only mean."""
+        said = stems(claim.sentence[:_LONGEST_SOURCE]) if len(self.turn.text) > 100 else stems(self.turn.text)
+        unsure = [fact for fact in self.known.recent(REACH) if fact.requires_confirmation and fact.memory_id]
+        named = [fact for fact in unsure if stems(fact.object) & said]
+        if not named and not self.known.added:
+            named = [fact for fact in unsure if stems(fact.subject) & said][:1] or (unsure[:1] if claim.vague else [])
+        for fact in named:
+            if all(normal(fact.object) != normal(other.object) for other in self.known.added):
+                firm = replace(claim, value=fact.object, many=accumulates(fact.predicate))
+                self._write(
+                    replace(self._fact(firm, fact.subject, fact), date=fact.date, expires_at=fact.expires_at),
+                    firm,
+                    fact,
+                )
 
     def _rename(self, old: str, new: str) -> None:
         """A trip keeps its dates when its destination changes."""
@@ -105,11 +148,16 @@ class _Changes:
             if not target.memory_id:  # Corrected within the turn: the slip is never stored.
                 fact = replace(fact, updated_from_memory_id=target.updated_from_memory_id)
                 self._delete([target])
-            else:
+            elif target.memory_id not in self.known.ended:
                 self.known.ended.add(target.memory_id)
+                self._delete([f for f in self.known.mentioning(keywords(target.object)) if _is_twin(f, target)])
                 if claim.corrects or claim.changes or claim.replaces or claim.many or accumulates(fact.predicate):
                     fact = replace(fact, updated_from_memory_id=target.memory_id)
-        appends = claim.many and not fact.updated_from_memory_id
+        appends = (
+            claim.many
+            and (target is None or accumulates(fact.predicate) or not replaces)
+            and not fact.updated_from_memory_id
+        )
         self.known.added.append(fact)
         self.operations.append(Operation("append_memory" if appends else "update_memory", (fact,)))
 
@@ -152,9 +200,10 @@ class _Changes:
         at = self.turn.at
         if at is None or predicate.endswith(_YEARLY):
             return None, None
-        period = resolve(f"on the {claim.when}", at, past=claim.past) or resolve(
-            f"in {claim.when}", at, past=claim.past
-        )
+        since = at
+        if target and target.date and len(target.date) > 4 and claim.when[:-2].isdigit():  # "The 15th" of that month.
+            since = max(utc(at), utc(datetime.fromisoformat(f"{target.date[:7]}-01")))
+        period = meant(claim.when, since, past=claim.past)
         date = period.iso if period else None
         if period and not claim.past and (claim.brief or kind == "plan" or predicate == "date"):
             return date, period.end + _GRACE

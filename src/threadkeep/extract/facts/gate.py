@@ -1,29 +1,112 @@
-"""A cheap test that spares most sentences from being parsed."""
+"""Cheap tests that spare most of a long message from being parsed."""
 
 import re
 
 from threadkeep.extract.facts.grammar import VERBS
 from threadkeep.extract.facts.words import PEOPLE, WORDS
 
-# Values of these classes are written in lower case. Any other value has a capital or a digit, or follows a cue.
-_VALUES = """pet possession trait diet marital condition ailment body drug pastime event attribute software
-    number gadget vehicle race cue"""
-_NOUNS = PEOPLE.union(*(WORDS[name] for name in _VALUES.split())) - {"one", "go", "time", "type", "best", "go-to"}
-_CUES = frozenset(
-    {part for noun in _NOUNS for form in (noun, f"{noun}s") for part in [re.split(r"[ '-]", form)[0]]}
-    | {form for form, (verb, _) in VERBS.items() if verb in WORDS["telling verb"]}
-) - {"go", "one", "back", "check", "all", "self", "co", "e", "low", "time", "right"}
-_NAME_OR_NUMBER = re.compile(r"[A-HJ-Z\d]|I[^ ']")
-_IDENTITY = re.compile(
-    r"(?:'m| am|'ve been| have been) (?:\w+ )?(?:an?|on|into|off) |\bI (?:really |also |just )?like "
-)
+_LOWER_CASE = "pet possession trait diet marital condition ailment body drug pastime software gadget vehicle race"
+_THINGS = {re.split(r"[ '-]", noun + s)[0] for name in _LOWER_CASE.split() for noun in WORDS[name] for s in ("", "s")}
+_THINGS -= {"go", "back", "self", "e", "low", "right"}
+_MEASURES = (WORDS["number"] | WORDS["calendar"]) - {"one", "may", "week", "weeks", "month", "months", "fall"}
+_MEASURED = WORDS["event"] | WORDS["sum"] | {"due", "by", "so"}
+_CUES = WORDS["cue"] | WORDS["surely changing"]
+_ENDS = WORDS["settling"] - {"not", "no", "go", "out", "sure", "through", "over", "yes", "mind"}
+_NAMING = WORDS["naming verb"] | WORDS["arranges"] | {"be", "have", "get", "buy", "start", "like"}
+_COUNTING = _NAMING | WORDS["holding verb"] | WORDS["counting verb"]
+_HELPERS = dict.fromkeys(WORDS["adverb"] | WORDS["helper"], "") | dict.fromkeys(("ve", "have", "has"), "have")
+_HELPERS |= dict.fromkeys(("m", "am", "re", "are", "s", "is", "been"), "be")
+_OWNED = PEOPLE | WORDS["belonging"] | WORDS["pet"] | WORDS["attribute"] | WORDS["feature"]
+_OWNERS = frozenset({"my", "our", "his", "her"})
+_SPEAKER = _OWNERS | {"i", "we", "me", "us", "im", "he", "she"}
+_IDLY = re.compile(r"I (?:have (?:also |just )?been|have already|have actually|think I|will|remember) |planning to ")
+_BROWSING = ("wondering", "looking for", "I'll", "I've been", "I've a", "y the way", "lanning to", "hinking", "I rem")
+_PERSONAL = ("my ", "we ", "we'", "our ", "i'm ", "i am ", "i've ", "i have ", "i live", "i work", "deadline", "budget")
+_CHATTY, _ESSAY = 240, 600  # Characters of a message.
+_BRIEF = 11  # Words of a sentence.
+_NAME = re.compile(r"[A-HJ-Z]|I[^ ']")
+_NUMBER = re.compile(r"\d")
+_EQUATES = re.compile(r" (?:is|are|be) (?:the |now |at |on |\w+ed by )?[A-HJ-Z\d$€£]")
+_IDENTITY = re.compile(r"(?:'m| am|'ve been| have been) (?:\w+ )?(?:an?|on|into|off|at|in|from|[A-Z]\w+)\b")
+_SEEKS = r"""(?: i (?:'m|\ am|\ was|'ve\ been) \ (?:\w+ly\ |also\ |just\ |still\ |a\ bit\ )*
+                   (?: wondering | curious | looking\ for | hoping\ (?:you|to\ (?:get|find|learn)) | interested\ in
+            | excited | glad
+                     | trying\ to\ (?:find|figure|get|decide|learn|come) | not\ sure\ (?:wh|how|if) | worried
+                     | concerned | open\ to
+                     | having\ (?:some\ )?trouble | struggling | (?:meaning|wanting)\ to
+                     | (?:thinking\ (?:of|about)|considering|planning\ to)
+                       \ (?:get|try|buy|mak|us|add|watch|tak|start|do|creat|incorporat) )
+               | (?:i\ think\ )? i'll\ (?!be\ |need\ |have\ [^t]) | i\ (?:remember|feel|think\ (?:that|it))\b
+               | i(?:'d|\ would)\ (?:also\ )?(?:like|love)\ to\ (?:know|hear|learn|explore|get\ (?:some|your)|try)
+               | i(?:'ve|\ have)\ (?:heard|never\ heard) | i\ (?:really\ )?(?:like|love)\ the
+               | i\ (?:need|want)\ (?:some|help|to\ (?:know|make\ sure))
+               | (?:can|could|would|do)\ you | (?:that|those|these|this)(?:'s|\ is|\ are|\ sounds?) | thanks )"""
+_SEEKING = re.compile(rf"(?:^(?:\w+,\ )?|(?:,|\ -|\ and|\ but|\ so)\ ){_SEEKS}", re.VERBOSE)
+_RESUMES = re.compile(r"(?:\b(?:since|because|as|and|but)|[,;:–—-]) (?=(?:i|my|we|our|by the way)\b)")
+_WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
 
 
-def may_inform(sentence: str, tokens: list[str]) -> bool:
-    """False if no frame could find a value in `sentence`, whose lower-cased words are `tokens`."""
-    return (
-        not _CUES.isdisjoint(tokens)
-        or len(tokens) < 7
-        or sentence[0].islower()
-        or bool(_NAME_OR_NUMBER.search(sentence, 1) or _IDENTITY.search(sentence))
-    )
+def may_inform(sentence: str, words: list[str]) -> bool:
+    """False if there is most likely no fact in `sentence`, whose lower-cased words are `words`."""
+    present = set(words)
+    measured = not _MEASURES.isdisjoint(present) or _NUMBER.search(sentence)
+    if not _CUES.isdisjoint(present) or (measured and not _MEASURED.isdisjoint(present)):
+        return True
+    named = _NAME.search(sentence, 1) or sentence[0].islower()
+    if (named or measured) and len(words) < 2 * _BRIEF and ("we" in present or _EQUATES.search(sentence)):
+        return True
+    if _SPEAKER.isdisjoint(present):
+        return len(words) < _BRIEF and bool(measured or not _ENDS.isdisjoint(present))
+    if not (_OWNERS.isdisjoint(present) or _OWNED.isdisjoint(present)) and (named or measured or "is" in present):
+        return True
+    verbs = _verbs(words)
+    if not WORDS["telling verb"].isdisjoint(verbs) or (named and not _NAMING.isdisjoint(verbs)):
+        return True
+    if measured and ("ve" in present or "have" in present or not _COUNTING.isdisjoint(verbs)):
+        return True
+    holds = not (WORDS["holding verb"].isdisjoint(verbs) or _THINGS.isdisjoint(present))
+    return holds or ("be" in verbs and bool(_IDENTITY.search(sentence)))
+
+
+def _verbs(words: list[str]) -> set[str]:
+    """The verbs that "I", "we", "he" and "she" govern, past auxiliaries and "planning to"."""
+    found, helper = set(), None
+    for word in words:
+        if word in ("i", "we", "he", "she"):
+            helper = ""
+        elif helper is not None and word in _HELPERS:
+            helper = _HELPERS[word] or helper
+        elif helper is not None:
+            found.add(VERBS[word][0] if word in VERBS and (helper != "be" or word.endswith(("ing", "ed"))) else helper)
+            helper = None
+    return found
+
+
+def is_aside(text: str) -> bool:
+    """Whether a long message mainly asks for advice or narrates, so that a value in it is seldom its point."""
+    return len(text) > (_CHATTY if "?" in text else _ESSAY) or any(map(text.__contains__, _BROWSING))
+
+
+def is_impersonal(text: str) -> bool:
+    """Whether a message is an essay in which the writer and their plans never appear."""
+    return len(text) > _ESSAY and not any(map(text.lower().__contains__, _PERSONAL))
+
+
+def rambles(sentence: str, words: list[str]) -> bool:
+    """Whether a sentence of a long message muses or narrates, so that its names and numbers are not its point."""
+    if words[:1] == ["we"]:
+        return False
+    impersonal = len(words) >= _BRIEF and _SPEAKER.isdisjoint(words) and WORDS["event"].isdisjoint(words)
+    return impersonal or not WORDS["rambling"].isdisjoint(words) or bool(_IDLY.search(sentence))
+
+
+def without_requests(sentence: str) -> str:
+    """The sentence without its stretches that only ask for advice or react to it."""
+    kept, position, lower = "", 0, sentence.lower()
+    while len(lower) == len(sentence) and (seeks := _SEEKING.search(lower, position)):
+        resumes = _RESUMES.search(lower, seeks.end())
+        end = resumes.start() if resumes else len(lower)
+        kept += sentence[position : end if _WORTH_KEEPING.search(sentence, seeks.end(), end) else seeks.start()]
+        position = end
+    rest = sentence[position:]
+    return (kept.rstrip(" ,") + (" " if kept and rest[:1].isalpha() else "") + rest).lstrip(" ,;:–—-")

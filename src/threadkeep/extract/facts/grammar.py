@@ -1,14 +1,13 @@
 """Find the subject and verb of a clause, with its tense, negation and hedges."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from threadkeep.extract.facts.frames import FRAMES
 from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, inflections, singular
 
-VERBS = inflections(
-    set(FRAMES) - {"be"} | WORDS["verb"] | WORDS["shifts"] | WORDS["happens"] | WORDS["replaces"] | WORDS["dies"]
-)
+_VERB_CLASSES = ("verb", "shifts", "happens", "replaces", "dies", "arranges", "performs", "muses", "amends")
+VERBS = inflections(set(FRAMES).union(*(WORDS[name] for name in _VERB_CLASSES)) - {"be"})
 
 _PRONOUNS = frozenset({"today", "yesterday", "i", "we", "he", "she", "it", "they", "you", "that", "this", "there"})
 _BE = {
@@ -29,8 +28,10 @@ _ADVERBS |= dict.fromkeys(("now", "longer", "since"), "changed") | {"actually": 
 _ADVERBS |= dict.fromkeys(("just", "already"), "fresh")
 _ADVERBS |= dict.fromkeys(WORDS["hedge"], "hedged") | dict.fromkeys(("once", "formerly", "previously"), "bygone")
 _ADVERBS |= dict.fromkeys(("almost", "nearly"), "unreal")
+_ADVERBS |= dict.fromkeys(("always", "only", "usually"), "habit")
 _NOT_IN_SUBJECT = STOP - WORDS["determiner"] - {"of", "for", "with", "to", "at", "in", "next", "last", "best", "first"}
 _NOT_IN_SUBJECT -= {"me", "week", "weekly", "daily", "monthly", "this", "due"}
+_HEADLINES = frozenset({"book", "schedule", "plan", "confirm", "cap", "pencil", "slate"})
 _SCHEDULING = {form for form, (verb, kind) in VERBS.items() if verb in WORDS["happens"] and kind == "s"}
 
 # Verbs that pass their subject on to the next verb, and what they make of it.
@@ -82,12 +83,24 @@ class Clause:
     able: bool = False
     unreal: bool = False
     decided: bool = False
+    doubted: bool = False
+    """It is hedged by words outside it, such as "I think" or "but nothing is confirmed"."""
+    follows: bool = False
+    """It is a consequence: it comes after "so"."""
+    habit: bool = False
+    """It has "always" or "only"."""
+    text: str = ""
+    """Its own words, without those of its `tails`."""
+    tails: list["Clause"] = field(default_factory=list)
+    """The pieces with no verb that follow it. They are also part of `rest`."""
 
 
 def parse(piece: str, before: Clause | None = None) -> Clause | None:
     """`piece` as a clause, or None if it has no finite verb. Without a subject it takes that of the clause `before`."""
     words = piece.split(" ")
     lower = piece.lower().split(" ")
+    if "May" in words:
+        lower = ["May" if word == "May" else other for word, other in zip(words, lower, strict=True)]
     start = _verb_position(words, lower, before)
     if start is None:
         return None
@@ -100,8 +113,6 @@ def parse(piece: str, before: Clause | None = None) -> Clause | None:
                 before.rest.split(" ")[-2:-1] == ["to"] and before.rest.rpartition(" ")[2] in VERBS
             )  # "to live and work"
             clause.unreal, clause.bygone = before.unreal or infinitive, before.bygone
-    if "May" in words[start + 1 :]:
-        lower = ["May" if word == "May" else other for word, other in zip(words, lower, strict=True)]
     end = _read_verbs(clause, lower, start)
     if clause.progressive and end == len(lower) and lower[-1] not in VERBS:  # "My job is bookkeeping."
         clause.verb, clause.progressive, end = "be", False, end - 1
@@ -151,6 +162,8 @@ def _opens_with_verb(words: list[str], lower: list[str], before: Clause | None) 
     if before and (word == "like" or (VERBS[word][1] == "s" and before.subject.lower() in ("i", "we"))):
         return False
     following = lower[index + 1]
+    if following == "of" or (not before and word in NOUNS | {"like"} and not following[:1].isalpha()):
+        return False
     third = lower[index + 2] if len(lower) > index + 2 and following not in STOP else ""
     if following in _FINITE or third in ("is", "are") or (third in _SCHEDULING and VERBS[word][1] == "base"):
         return False
@@ -259,6 +272,13 @@ def _main_verb(clause: Clause, word: str, helper: str, index: int) -> int:
         clause.passive = form == "ed"
     elif word == "got" and helper == "have":
         verb = "have"
+    elif (
+        form == "ed"
+        and not helper
+        and clause.subject.lower() not in ("i", "we")
+        and (verb == "base" or verb in _HEADLINES)
+    ):
+        clause.passive = True  # "Demo booked for Friday."
     elif form == "ed" and not helper and clause.tense == "present":
         clause.tense = "past"
     clause.progressive = form == "ing" and helper != "chain"

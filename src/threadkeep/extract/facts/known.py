@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from threadkeep.extract.facts.claim import PERSON, SELF, TEAM, Claim
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.words import PEOPLE, WORDS, canonical, keywords, spellings
+from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, canonical, keywords, spellings
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.facts.fact import normal, utc
 
@@ -14,6 +14,8 @@ _CANDIDATES = 24  # For each word or subject.
 _JUST_SAID = 6  # Facts that a bare "it" can reach.
 _FRESH = timedelta(days=2)
 _RELATIONS = PEOPLE | WORDS["pet"]
+_RELATION = re.compile(rf"\b(?:my|our|your|new) ({any_of('kin')}|{any_of('role')})(?:s\b|\b)", re.IGNORECASE)
+_LOOK_BACK = 300  # Characters in which to look for the person that "she" is.
 
 
 class Known:
@@ -23,6 +25,8 @@ class Known:
         self.ledger, self.turn, self.author = ledger, turn, turn.author
         self.added: list[Fact] = []
         self.ended: set[str] = set()
+        self.vacated: list[Fact] = []
+        """What the turn has called off, and may yet name a successor to."""
 
     def about(self, subject: str, predicate: str | None = None) -> list[Fact]:
         added = (f for f in self.added if normal(f.subject) == normal(subject) and predicate in (None, f.predicate))
@@ -35,10 +39,10 @@ class Known:
         stored = sorted(found.values(), key=lambda fact: (len(fact.memory_id), fact.memory_id), reverse=True)
         return [fact for fact in self._merged(self.added, stored) if not words.isdisjoint(words_of(fact))]
 
-    def recent(self) -> list[Fact]:
+    def recent(self, limit: int = _JUST_SAID) -> list[Fact]:
         """What this speaker could mean by "it"."""
         now = utc(self.turn.at) if self.turn.at else None
-        latest = filter(self.is_open, self.ledger.latest(_JUST_SAID))
+        latest = filter(self.is_open, self.ledger.latest(limit))
         fresh = (f for f in latest if not (now and (said := f.restated_at or f.stated_at) and abs(now - said) > _FRESH))
         return self._merged(self.added, fresh)
 
@@ -55,7 +59,8 @@ class Known:
         subject = claim.subject
         if subject.startswith(PERSON):
             person = self._last_person()
-            return person and person + subject.removeprefix(PERSON)
+            own = subject.removeprefix(PERSON)
+            return person and (person if person.endswith(own) else person + own)
         if subject.startswith(SELF):
             role = subject.removeprefix(f"{SELF}'s ")
             named = self.about(self.author, role) if role != subject else []
@@ -82,7 +87,9 @@ class Known:
         return unnamed if self.about(unnamed) and len(self.about(link.subject, link.predicate)) == 1 else link.object
 
     def _last_person(self) -> str:
-        for fact in self.recent()[:3]:
+        if said := _RELATION.search(self.turn.text[:_LOOK_BACK]):
+            return self.subject(Claim(f"{SELF}'s {canonical(said[1])}", "", ""))
+        for fact in self.recent():
             if gives_name(fact):
                 return self._person(fact)
             if fact.predicate == "has" and (last := canonical(fact.object.rpartition(" ")[2])) in _RELATIONS:
@@ -90,6 +97,9 @@ class Known:
             is_person = fact.subject.istitle() or fact.subject.rpartition("'s ")[2] in _RELATIONS
             if is_person and fact.subject != self.author:
                 return fact.subject
+        for text in (self.turn.previous[-_LOOK_BACK:], *(fact.source_text for fact in self.recent())):
+            if said := _RELATION.search(text):
+                return self.subject(Claim(f"{SELF}'s {canonical(said[1])}", "", ""))
         return ""
 
 

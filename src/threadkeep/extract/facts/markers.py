@@ -2,7 +2,11 @@
 
 import re
 
-_CORRECTS = r"""actually | sorry | oops | whoops | wait | no | nope | correction | typo | update | edit | in\ fact
+from threadkeep.extract.facts.words import tokens
+
+_CORRECTS = r"""actually | sorry | oops | whoops | wait
+            | no(?=$|\W*(?:it|i|we|that|the|my|wait|sorry|no|not|make|actually|\d\w*)\b) | nope | correction | typo
+            | update | edit | in\ fact
     | my\ (?:bad|mistake) | hang\ on | or\ rather | (?:it\ )?turns\ out | never\ ?mind | change\ of\ plans?
     | (?:scratch|scrap|strike|forget|ignore)\ that | on\ second\ thoughts? | that\ (?:is|was)\ (?:wrong|not\ right)
     | i\ (?:misspoke | was\ wrong | got\ (?:that|it|the\ \w+)\ wrong | made\ a\ mistake(?:\ earlier)? | lied)
@@ -11,13 +15,16 @@ _CORRECTS = r"""actually | sorry | oops | whoops | wait | no | nope | correction
 _HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | tentatively | supposedly | ideally
     | (?:i|we)\ (?:think|guess|believe|suspect|reckon|hope|assume|expect|heard) | (?:it\ )?(?:looks|seems|sounds)\ like
     | i\ am\ (?:pretty|fairly|almost|not)\ (?:\S+\ )?(?:sure|certain)(?:\ yet)? | not\ sure(?:\ yet)?
-    | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | rumou?r\ has\ it
+    | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | it\ is\ (?:possible|likely) | word\ is
+    | rumou?r\ has\ it
     | i\ am\ thinking(?!\ of|\ about)"""
 _CHANGED = r"now(?:adays)? | these\ days | from\ now\ on | going\ forward | as\ of\ \w+(?:\ (?:week|month))? | instead"
 _IDLE = r"""oh | ah | um+ | uh+ | hm+ | well | so | and | but | also | plus | then | ok(?:ay)? | yes | yeah | yep | ugh
     | hi(?:\ there)? | hey | hello | please | anyway | btw | fyi | p\.?s\.? | by\ the\ way | heads[\ -]up | guess\ what
+    | you\ know\ what | right\ now | regrettably | context | in\ that\ case | on\ reflection
     | honestly | basically | personally | frankly | luckily | sadly | unfortunately | officially | currently | finally
-    | recently | lately | because | considering | given | although | though | however | as(?=\ (?:i|we|my)\b)
+    | recently | lately | because | considering(?=\ (?:i|we|my|our|that)\b) | given | although | though | however
+    | as(?=\ (?:i|we|my)\b)
     | (?:just\ )?so\ you\ know | you\ should\ know | (?:big|good|bad)\ news | by\ (?:trade|profession|training)
     | for\ (?:the\ record | context | (?:future\ )?reference | a\ living | work | now)
     | since(?=\ (?:i|we|my|our|the|it)\b) | (?:just\ )?a\ (?:quick\ )?reminder | we\ (?:have\ )?agreed(?=\ that)
@@ -38,15 +45,17 @@ _DOUBT = re.compile(
               (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone )
               (?!\ (?:if|wh\w+|how|about|of)\b)
             | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set)
-            | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed | undecided | pending
+            | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
+            | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending
             | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
             | (?:need|have)\ to\ (?:double-)?(?:check|confirm)
             | (?:i\ think|i\ guess|i\ believe|maybe|probably|perhaps|possibly|hopefully)$ )\b""",
     re.VERBOSE,
 )
 _DOUBT_WORDS = frozenset(
-    """not nothing quote tbc tbd air confirmed unconfirmed wrong change see crossed check double-check confirm deciding
-    undecided pending think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
+    """not nothing quote tbc tbd air confirmed unconfirmed wrong change see crossed check confirm deciding
+    undecided pending subject commitment
+    decision promises fence think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
 )
 
 
@@ -72,4 +81,4 @@ def corrects(sentence: str) -> bool:
 def doubts(sentence: str) -> bool:
     """Whether the sentence takes back its certainty, as with "but nothing is confirmed"."""
     lower = sentence.lower()
-    return not _DOUBT_WORDS.isdisjoint(lower.split()) and bool(_DOUBT.search(lower))
+    return not _DOUBT_WORDS.isdisjoint(tokens(sentence)) and bool(_DOUBT.search(lower))

@@ -10,7 +10,8 @@ from threadkeep.extract.facts.words import FILLER, PEOPLE, STOP, WORDS, canonica
 
 _NAMED = PEOPLE | WORDS["pet"]
 _APPOSITION = re.compile(
-    r"""\b(?P<article>[Mm]y|[Oo]ur)\ (?P<noun>(?:[a-z0-9][\w-]*+\ ){0,3}?[a-z][\w-]*+)(?P<joint>,?\ |\ \()
+    r"""\b(?: [Mm]y | [Oo]ur | (?:[Tt]he|an?)(?=(?:\ [a-z]+){1,2},\ ) )\ (?P<noun>(?:[\w-]++\ ){0,3}?[a-zA-Z][\w-]*+)
+        (?P<joint>,?\ |\ \()
         (?P<name>(?:(?:Dr|Mr|Mrs|Ms)\.?\ )?[^\W\da-z_][\w-]++(?:\ [^\W\da-z_][\w-]++)?)(?P<close>[,)]?)""",
     re.VERBOSE,
 )
@@ -22,6 +23,7 @@ _UNREAL = re.compile(
 )
 _AS_A = re.compile(r"(?:Speaking )?(?:[Aa]s|Being) an? (?=.*\b(?:I|i|my)\b)")
 _CALL_ME = re.compile(r"\b(?:[Cc]alls? me|[Tt]his is(?= \w+ from)) (\S.*)")
+_AVOIDED = re.compile(r"[Nn]o (\w+)(?: please| for (?:me|us))?")
 _HERE = re.compile(r"([A-Z]\w+) here")
 
 
@@ -49,14 +51,15 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
 
     def introduce(match: re.Match[str]) -> str:
         words, who = match["noun"].split(" "), match["name"]
-        if singular(words[-1]) not in _NAMED or not STOP.isdisjoint(set(words) - {"best"}) or name(who) != who:
+        named = _NAMED if match[0][:2].lower() in ("my", "ou") else WORDS["role"]
+        if singular(words[-1]) not in named or not STOP.isdisjoint(set(words) - {"best"}) or name(who) != who:
             return match[0]
         if _UNREAL.search(sentence, max(0, match.start() - 12), match.end()) or sentence.lower().startswith("if "):
             return match[0]
         found.append(naming(relation(match["noun"]), who))
         return who
 
-    if "y " in sentence or "ur " in sentence:
+    if "y " in sentence or "ur " in sentence or ", " in sentence:
         sentence = _APPOSITION.sub(introduce, sentence)
     if ("called " in sentence or "named " in sentence) and not sentence.endswith("?"):
         found += _called(sentence)
@@ -83,6 +86,8 @@ def fragment(text: str) -> Iterator[Claim]:
         and not here[1].endswith(("ing", "ed", "er", "ion", "e"))
     ):
         yield Claim(SELF, "name", here[1])
+    if (avoided := _AVOIDED.fullmatch(text)) and singular(avoided[1]) in WORDS["food"]:
+        yield Claim(SELF, "avoids", avoided[1], "constraint", many=True)
 
 
 def _called(sentence: str) -> Iterator[Claim]:

@@ -50,6 +50,8 @@ def noun_phrase(text: str) -> Noun | None:
     if not article and not owner and not noun[1:2].isupper() and head(noun) in NOUNS:
         noun = noun[0].lower() + noun[1:]
         article = "my" if noun in ("home", "name") else ""  # "Home is Porto."
+    if not article and not owner and first.startswith(_LIKED):
+        article, noun = "my", noun.lower()
     if noun.count(" ") > 3 or noun.lower() in STOP or _is_vague(noun):
         return None
     link = found["link"] if noun != "home" else None

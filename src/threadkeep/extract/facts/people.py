@@ -39,7 +39,7 @@ def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[C
             seen |= {(frame.predicate, values[0]), values[0]}
             for value in values:
                 claim = _claim(frame, clause, subject, value, standing, found)
-                claim.needs_known = stranger and "anyone" not in frame.flags
+                claim.needs_known = stranger and frame.flags.isdisjoint(("anyone", "constraint"))
                 yield from _with_dates(claim, clause)
 
 
@@ -101,6 +101,8 @@ def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
         "progressive": clause.progressive,
         "needed": clause.needed,
         "able": clause.able,
+        "alone": clause.subject.lower() != "we",
+        "habit": clause.habit,
         "decided": clause.tense != "present" or clause.progressive or clause.hedged,
     }
     if clause.unreal and not (clause.verb == "prefer" or "passive" in flags):
@@ -146,9 +148,7 @@ def _claim(frame: Frame, clause: Clause, subject: str, value: str, standing: str
         subject = TEAM
     claim = Claim(subject, predicate, value, frame.type, many="many" in frame.flags)
     claim.mine = " / " in frame.predicate and clause.subject.lower() == "i" and "'s " not in subject
-    claim.tentative = clause.hedged and not (
-        claim.subject == "budget" and not frame.flags.isdisjoint(("not", "decided"))
-    )  # A wanted limit is a limit.
+    claim.tentative = clause.hedged
     claim.changes = "change" in frame.flags and standing == "holds"
     claim.switches = claim.changes and "event" in frame.flags
     claim.brief = "brief" in frame.flags

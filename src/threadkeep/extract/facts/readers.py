@@ -54,10 +54,21 @@ def place(text: str) -> str:
     return "" if found.endswith("'s") or DATE.match(found) or found.lower() in WORDS["software"] else found
 
 
+def _town(text: str) -> str:
+    """One moves to "the Azores" to live, but not to "the Marriott"."""
+    if re.match(r"the (?!\S*s\b|UK|USA|Bay|Hague|\w+ (?:States|Kingdom|Coast|Area))[A-Z]", text):
+        return ""
+    return place(text) if not text.islower() or " " not in text or text.startswith("the ") else ""
+
+
 def company(text: str) -> str:
     """A named organisation: not a place of the moment such as "home", nor a person's."""
     found = name(text)
-    return "" if DATE.match(found) or found.lower() in _NOT_EMPLOYERS else found
+    return (
+        ""
+        if DATE.match(found) or found.lower() in _NOT_EMPLOYERS or (text.startswith("the ") and not found.isupper())
+        else found
+    )
 
 
 def employer(text: str) -> str:
@@ -209,7 +220,7 @@ READERS: dict[str, Reader] = {
     "proper": proper,
     "person": person,
     "place": place,
-    "town": lambda text: place(text) if not text.islower() or " " not in text or text.startswith("the ") else "",
+    "town": _town,
     "company": company,
     "employer": employer,
     "hotel": lambda text: name(text) if re.search(r"Hotel|Inn|Hilton|Marriott|Hyatt|Resort|Hostel", name(text)) else "",

@@ -4,20 +4,36 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from threadkeep.extract.facts import activities, amendments, idioms, languages, mentions, people, things
-from threadkeep.extract.facts.answers import as_statement
-from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim
+from threadkeep.extract.facts import (
+    activities,
+    answers,
+    idioms,
+    languages,
+    mentions,
+    news,
+    notes,
+    people,
+    spelling,
+    things,
+)
+from threadkeep.extract.facts.claim import IT, PERSON, SELF, TEAM, Claim
 from threadkeep.extract.facts.clauses import clauses
+from threadkeep.extract.facts.gate import is_aside, is_impersonal, rambles
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.markers import corrects
 from threadkeep.extract.facts.nouns import Noun, noun_phrase
 from threadkeep.extract.facts.readers import READERS
+from threadkeep.extract.facts.settings import FIRST_PERSON, Talk, is_wanted
 from threadkeep.extract.facts.speech import assertions
+from threadkeep.extract.facts.topics import nouns
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.values import kind_of, name, phrase, proper, quantity
-from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, head
+from threadkeep.extract.facts.values import alike, kind_of, name, phrase, proper, quantity
+from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, canonical, head, tokens
 
 _MOST_CLAIMS = 64
+_SHORT, _LONGEST_ANSWER = 100, 200  # Characters of a message.
+_PLAIN = 36  # The most words in a plain sentence.
+_TOPICS = NOUNS - PEOPLE | WORDS["feature"] | WORDS["sum"]
 _OLD_VALUE = re.compile(r"\b(?:from|not|instead of|rather than|replacing) (?:on |at |in )?(?=\S)")
 _CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
 _NO_CHANGE = re.compile(r"\b(?:right|for|while|(?:day|week|month|year)s?) now\b")
@@ -29,26 +45,86 @@ _ANAPHORS = frozenset({"it", "that", "they", "this"})
 def claims(turn: Turn) -> list[Claim]:
     """What the speaker asserts in `turn`, in order."""
     found = languages.claims(turn.text)
-    text = as_statement(turn.previous, turn.text) if turn.previous and len(turn.text) < 120 else turn.text
-    correcting = False
-    for sentence, said in assertions(text):
+    if is_impersonal(turn.text):
+        return found
+    foreign = {claim.sentence for claim in found}
+    short = bool(turn.previous) and len(turn.text) < _LONGEST_ANSWER
+    text = answers.as_statement(turn.previous, turn.text) if short else turn.text
+    talk = Talk(answers.question_in(turn.previous) if short and text is turn.text and not text.endswith("?") else None)
+    long, correcting = len(text) > _SHORT, False
+    talk.aside = long and is_aside(text)
+    manner = (f"seeks={talk.aside}", f"message={min(len(text) // 80, 4)}")
+    for sentence, said in assertions(text, sparing=long):
+        if sentence in foreign:
+            continue
         said, named = mentions.introductions(said)
         parsed = clauses(said)
+        words = tokens(said)
+        idle = talk.aside and rambles(said, words)
+        moves = news.changes(said, surely=idle)
+        talk.plain = len(words) <= _PLAIN and (moves or not idle)
+        speaks = not FIRST_PERSON.isdisjoint(words)
+        talk.manner = (*manner, f"sentence={min(len(words) // 6, 5)}", f"speaks={speaks}", f"plain={talk.plain}")
+        talk.changing = (talk.changing and len(text) < _LONGEST_ANSWER) or correcting or moves
         for clause in parsed:
-            if clause.subject == "you":
-                continue
-            clause.corrects |= correcting
-            told = list(_read(clause, said))
-            if all(claim.denied or (claim.needs_known and claim.subject != IT) for claim in told):
-                told[:0] = amendments.stray_value(clause)
-            named += _marked(told, clause)
+            if clause.subject != "you":
+                clause.corrects |= correcting
+                named += _of_clause(clause, said, named, talk)
         correcting = not parsed and corrects(said)
         for claim in named:
             claim.sentence = sentence if text is turn.text else turn.text
+            claim.aside = not talk.plain or (talk.aside and not (talk.changing or claim.spotted))
+            claim.value = _as_typed(claim.value, claim.sentence)
         found += named
         if len(found) >= _MOST_CLAIMS:
             break
+    for claim in found:
+        olds = (old for old in talk.olds if alike(old, claim.value) and old != claim.value)
+        claim.replaces = next(olds, claim.replaces)
     return _paired([claim for claim in found[:_MOST_CLAIMS] if "secret:" not in claim.value])
+
+
+def _of_clause(clause: Clause, sentence: str, named: list[Claim], talk: Talk) -> list[Claim]:
+    """What frames find in a clause, then what it calls off or confirms, then the values that are left."""
+    renames = clause.subject.lower() == "the name" and not sentence.startswith(clause.subject)  # Not the speaker's.
+    told = [] if renames else _marked(list(_read(clause, sentence)), clause)
+    talk.changing |= not talk.aside and (clause.changed or (clause.corrects and clause.text.count(" ") < 8))
+    for piece in (clause, *clause.tails) if talk.plain or notes.may_schedule(clause) else ():
+        settled = list(news.claims(piece, clause, talk.topic)) if talk.plain else []
+        talk.changing |= any(claim.denied for claim in settled)
+        firm = [c for c in (*named, *told, *settled) if not c.former and (c.denied or not c.needs_known)]
+        noted = _marked(list(notes.claims(piece, clause, firm, talk)), clause)
+        if talk.question and not (told or noted or clause.verb or named):
+            noted = [replace(claim, tentative=clause.hedged) for claim in talk.question.answered_by(piece.text)]
+        # Of two doubtful readings of one value, the frame's names its subject better.
+        framed = {claim.value for claim in told if claim.subject != IT and not claim.denied}
+        noted = [claim for claim in noted if not (claim.needs_known and claim.value in framed)]
+        told = [c for c in told if c in firm or c.former or all(c.value != other.value for other in noted)]
+        told += [claim for claim in settled if claim.denied] + noted + [claim for claim in settled if claim.confirms]
+        talk.topic = _topic_after(piece, told, talk) or talk.topic if talk.plain else ""
+    for claim in told:
+        kind = kind_of(claim.value)
+        if kind == "number" and canonical(head(claim.value)) == "people" and claim.subject in (SELF, TEAM):
+            claim.subject, claim.predicate = TEAM, "number of people"
+        if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
+            claim.tentative = not is_wanted(clause)  # A wanted limit is a limit.
+        claim.changes |= talk.changing and talk.plain and not claim.many and kind not in ("name", "text")
+    return told
+
+
+def _topic_after(piece: Clause, told: list[Claim], talk: Talk) -> str:
+    """What "it" means after this piece: the thing that it gave a value to, or an event or setting that it names."""
+    for claim in reversed(told):
+        if claim.subject != TEAM and "<" not in claim.subject and not (claim.vague or claim.needs_known):
+            return claim.subject
+    if (WORDS["event"] if talk.aside else _TOPICS).isdisjoint(tokens(piece.text)):
+        return ""
+    return next((noun for noun in nouns(piece.text) if head(noun) in _TOPICS), "")
+
+
+def _as_typed(value: str, sentence: str) -> str:
+    """The value without the capitals that were put on its names."""
+    return value.lower() if value not in sentence and value.lower() in sentence else value
 
 
 def _paired(found: list[Claim]) -> list[Claim]:
@@ -92,11 +168,9 @@ def _marked(found: list[Claim], clause: Clause) -> list[Claim]:
 def _read(clause: Clause, sentence: str) -> Iterator[Claim]:
     subject = clause.subject.lower()
     if not clause.verb:
-        yield from amendments.fragment(clause)
+        yield from mentions.fragment(clause.rest)
     elif told := list(idioms.claims(clause)):
         yield from told
-    elif (edit := amendments.edit(clause)) is not None:
-        yield from edit
     elif clause.rest.partition(" ")[0] in ("me", "us") and subject not in ("", "you"):
         yield from people.about(SELF, _done_to_me(clause))
     elif subject in ("i", "we") or (not subject and _is_own(clause)):
@@ -144,7 +218,15 @@ def _of_person(subject: str, clause: Clause, *, stranger: bool = False) -> Itera
 
 
 def _of_noun(noun: Noun, clause: Clause) -> Iterator[Claim]:
-    is_name = not noun.article and not noun.owner and name(clause.subject) == clause.subject and noun.head not in NOUNS
+    is_name = (
+        not noun.article
+        and not noun.owner
+        and name(clause.subject) == clause.subject
+        and noun.head not in NOUNS
+        and (" " in clause.subject or spelling.is_name(clause.subject))
+    )
+    if clause.subject.lower() in WORDS["kin"] - {"family", "baby", "ex"}:  # "Gran loves jazz."
+        noun = replace(noun, article="my")
     if clause.verb in ("want", "need") and noun.head in WORDS["role"]:
         yield from (claim for claim in people.about(SELF, clause) if claim.subject == "deadline")
         return

@@ -1,10 +1,11 @@
-"""Pick out the sentences in which the speaker asserts something, and spell them in one way."""
+"""Pick out the sentences in which the speaker asserts something."""
 
 import re
 from collections.abc import Iterator
 
-from threadkeep.extract.facts.gate import may_inform
-from threadkeep.extract.facts.words import NOUNS, WORDS
+from threadkeep.extract.facts.gate import may_inform, without_requests
+from threadkeep.extract.facts.spelling import spelled
+from threadkeep.extract.facts.words import tokens
 from threadkeep.extract.sentences import sentences
 
 _READ = 10_000  # Characters read at each end of a message: what lies between was pasted, not said.
@@ -23,18 +24,18 @@ _MAKE_BELIEVE = re.compile(
            | for\ (?:the\ sake\ of\ argument|argument's\ sake)
            | (?:example|sample|test)\ (?:sentence|input|text|data) )\b
       | \b(?: (?:in|for)\ (?:this|my|the|our)\ (?:\w+\ )?
-              (?:story|novel|game|dream|scenario|role-?play|campaign|screenplay),?\ i
-            | my\ character | i\ dream(?:t|ed) )\b""",
+              (?:story|novel|game|dream|scenario|role-?play|campaign|screenplay)(?:,?\ i|(?=,?\ the\ ))
+            | (?:my|main)\ character | protagonist | the\ (?:villain|hero|heroine|narrator)
+            | in\ chapter\ \w+,?\ (?:his|her|the|he|she) | i\ dream(?:t|ed) )\b""",
     re.VERBOSE,
 )
 _CUES = frozenset(
     """pretend imagine suppose role roleplay act play translate proofread rephrase paraphrase repeat assume correct fix
     check rewrite edit improve story poem song scene monologue joke script say hypothetical hypothetically theory
     argument sample example test novel game dream dreamt dreamed scenario campaign screenplay character
+    protagonist chapter villain hero heroine narrator
     """.split()  # noqa: SIM905
 )
-_BLANKED = bytes(code if chr(code).isalnum() else 32 for code in range(128)).decode()
-_TOKEN = re.compile(r"[^\W_]+")
 _IRONY = re.compile(
     r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how)
         | yeah,?\ (?:right|sure|because)
@@ -56,99 +57,77 @@ _JOKE_ENDINGS = (
 )
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
-        (?: wh(?:at|o|ere|en|y|ich) | how | can | could | would | should | do | does | did | are | is | will
-            | any )\b""",
+        (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
+          | (?: can | could | would | should | do | does | did | are | is | will )
+            (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b) )\b""",
     re.VERBOSE,
 )
+_ASKS = ("Do you ", "What ", "How ", "Are there ", "Is there ", "Any ", "Can you rec", "Can you sug", "Can you give")
+_TELLS_TOO = re.compile(r"(?:[,;:–—-]|since|because|considering|given|that|as) (?:I|my|we|our)\b")
 _GROUNDS = re.compile(
     r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) "
     r"(?=(?:i|my|we|our)\b)"
 )
-_QUOTED = re.compile(
-    r""""([^"]{1,300}+)"|“([^”]{1,300}+)”|(?<!\S)'((?:[^']|(?<=\w)'(?=\w)){2,200}+)'|`([^`]{1,300}+)`"""
+# A request can take facts for granted, and a polite question can be a correction.
+_PLANNING = re.compile(
+    r"""(?: .{0,20}?\b(?:help\ (?:me|us)|(?:need|like|want|love|use)\ (?:some\ |your\ )?help)\ (?:to\ |with\ )?
+          | (?:(?:can|could)\ you\ )?(?:please\ )? ) (?:plan(?:ning)?|organi[sz](?:e|ing))\ (?=(?:an?|my|our)\ )""",
+    re.VERBOSE,
 )
-_SPEAKS = re.compile(r"\b(?:i|my|we|our|is|are)\b", re.IGNORECASE)
-_CONTRACTION = re.compile(r"\b(\w++)'(s|m|re|ve|ll|d|t)\b(?= ?(\S*))", re.IGNORECASE)
-_UNMARKED = re.compile(r"\b(?:im|ive|dont|doesnt|cant|isnt|its(?= (?:on|at|in|now|an?|not|actually|\d)))\b")
-_SPELLED = {"im": "I am", "ive": "I have", "dont": "do not", "doesnt": "does not", "cant": "can not", "its": "it is"}
-_FULL = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
-_NEGATED = {"can": "can", "won": "will", "ain": "am", "shan": "shall"}
-_AFTER_IS = {"on", "at", "in", "a", "an", "the", "now", "not", "called", "named", "due", "actually", "off", "still"}
-_AFTER_IS |= {"just", "going", "moving", "allergic", "about", "set", "turning", "up", "down", "no", "this", "taking"}
-_DECORATION = re.compile(r"[*\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]+|[:;]-?[)(D](?!\w)")
+_CHOSEN_FIRST = re.compile(  # "Rust was faster, so we went with that."
+    r"^((?:[A-Z][\w.+-]* ){1,3})((?:is|was|are|were|looks|seems) .* "
+    r"(?:switch\w* to|go(?:ing)? with|went with|chose|picked|booked) )(?:that|it|them)\b"
+)
+_AMENDING = re.compile(
+    r"""(?:\w+,?\ ){0,2}?(?:can|could)\ (?:we|you|u)\ (?:please\ |actually\ )?
+        (?= (?:make\ (?:it|that)|move|push|change|switch|bump|shift|update|swap|drop|raise|lower)\  | .*\ instead )""",
+    re.VERBOSE,
+)
 
 
-def assertions(text: str) -> Iterator[tuple[str, str]]:
+def assertions(text: str, *, sparing: bool = True) -> Iterator[tuple[str, str]]:
     """Each sentence that may assert something, and the part of it that does, without contractions and quotations."""
-    if len(text) > 2 * _READ:
-        text = text[:_READ].rpartition(". ")[0] + "\n" + text[-_READ:].partition(". ")[2]
-    if "```" in text:
-        text = "\n".join(text.split("```")[::2])
-    if "> " in text:
-        text = "\n".join(line for line in text.splitlines() if not line.startswith(">"))
-    found = sentences(text)
+    found = sentences(_typed(text))
     for index, sentence in enumerate(found):
+        if sentence.startswith(_ASKS) and sentence.endswith("?") and not _TELLS_TOO.search(sentence):
+            continue
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
         lower = said.lower()
-        tokens = lower.translate(_BLANKED).split() if lower.isascii() else _TOKEN.findall(lower)
-        cued = not _CUES.isdisjoint(tokens) or lower.startswith("you are")
+        words = tokens(said)
+        cued = not _CUES.isdisjoint(words) or lower.startswith("you are")
         if cued and (game := _MAKE_BELIEVE.search(lower)):
-            yield sentence, _spelled(said[: game.start()]) if not _QUESTION.match(lower) else ""
+            yield sentence, spelled(said[: game.start()], words) if not _QUESTION.match(lower) else ""
             return
-        if not may_inform(said, tokens):
+        if sparing and words and not may_inform(said, words):
             continue
         if _IRONY.match(lower) or lower.rstrip(".!) ").endswith(_JOKE_ENDINGS):
             continue
         if index + 1 < len(found) and len(found[index + 1]) < 30 and _JOKE.match(found[index + 1].lower()):
             continue
-        if _QUESTION.match(lower) and (lower.endswith("?") or not said[1:2].isupper()) and not _is_name(said):
-            grounds = _GROUNDS.search(lower)
-            if not grounds or " if " in lower[: grounds.end()]:
-                continue
-            said = said[grounds.end() :].rstrip("?")
-        yield sentence, _spelled(said)
+        said = _telling_part(said, lower)
+        if sparing and (kept := without_requests(said)) != said:
+            said = kept if kept and may_inform(kept, words := tokens(kept)) else ""
+        if said:
+            chosen = words[-1:] in (["that"], ["it"], ["them"], ["instead"])
+            yield sentence, spelled(_CHOSEN_FIRST.sub(r"\1\2\1", said) if chosen else said, words)
 
 
-def _is_name(said: str) -> bool:
-    return said.startswith("Will ") and said.split()[1:2] in (["is"], ["has"], ["owns"], ["works"], ["lives"])
+def _typed(text: str) -> str:
+    """The text without code, quoted lines, and the middle of a huge message."""
+    if len(text) > 2 * _READ:
+        text = text[:_READ].rpartition(". ")[0] + "\n" + text[-_READ:].partition(". ")[2]
+    if "```" in text:
+        text = "\n".join(text.split("```")[::2])
+    return "\n".join(line for line in text.splitlines() if not line.startswith(">")) if "> " in text else text
 
 
-def _spelled(said: str) -> str:
-    if '"' in said or "“" in said or " '" in said or "`" in said:
-        said = _QUOTED.sub(_title, said)
-    said = said.replace("I'm ", "I am ").replace("I've ", "I have ")  # The commonest, without a regex.
-    if "'" in said:
-        said = _CONTRACTION.sub(_expanded, said)
-    elif "I " not in said:
-        said = _UNMARKED.sub(lambda word: _SPELLED.get(word[0], "is not"), said)
-    if not said.isascii() or "*" in said or ")" in said:
-        said = _DECORATION.sub("", said)
-    return " ".join(
-        said.replace("cannot", "can not")
-        .replace("born and raised", "born")
-        .replace("y other half", "y partner")
-        .split()
-    ).rstrip(".!… ")
-
-
-def _title(quoted: re.Match[str]) -> str:
-    """A short quotation is a name or a title. A longer one is someone else's words."""
-    inside = quoted[quoted.lastindex or 0]
-    return "[quote]" if inside.count(" ") > 4 or _SPEAKS.search(inside) else inside
-
-
-def _expanded(found: re.Match[str]) -> str:
-    word, ending, following = found[1], found[2].lower(), found[3]
-    if ending == "t":
-        return f"{_NEGATED.get(word.lower(), word[:-1])} not"
-    if ending != "s":
-        return f"{word} {_FULL[ending]}"
-    lower = word.lower()
-    if lower == "let":
-        return "we will"
-    if following in ("been", "got") or (following.endswith("ed") and following not in _AFTER_IS):
-        return f"{word} has" if following in ("been", "got", "moved", "changed", "slipped") else f"{word} is"
-    names_value = following[:1].isdigit() or following[:1].isupper() or following[:1] in "$€£"
-    if lower in ("name", "it", "he", "she", "that", "there", "here", "what", "who") or following in _AFTER_IS:
-        return f"{word} is"
-    return f"{word} is" if names_value and following and lower in NOUNS - WORDS["kin"] else found[0]
+def _telling_part(said: str, lower: str) -> str:
+    """A statement whole; of a question or request, only what it takes for granted."""
+    if ("plan" in lower or "organi" in lower) and (request := _PLANNING.match(lower)):
+        return "I am planning " + said[request.end() :].rstrip("?")
+    if lower.endswith("?") and (request := _AMENDING.match(lower)):
+        return said[request.end() :].rstrip("?")
+    if not _QUESTION.match(lower) or (not lower.endswith("?") and said[1:2].isupper()):
+        return said
+    grounds = _GROUNDS.search(lower)
+    return said[grounds.end() :].rstrip("?") if grounds and " if " not in lower[: grounds.end()] else ""

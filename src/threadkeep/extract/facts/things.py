@@ -15,7 +15,7 @@ from threadkeep.extract.facts.words import WORDS, any_of
 _LEAD = re.compile(rf"(?:{any_of('lead')} )*+{ROUGHLY}")
 _ASIDE = re.compile(r",? (?:not|instead of|rather than|from|because|so|but) ")
 _ADVERB = re.compile(r"^(?:now|actually|still|definitely|probably) ")
-_NEW_VALUE = re.compile(r"(?:.*? )??(?:to|until|till|for) (?=\S)")
+_NEW_VALUE = re.compile(r"(?:(?!the |my |our |us |me |it )\S+ |(?<=from )the )*?(?:to|until|till|for) (?=\S)")
 _ROOM = re.compile(
     r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom [A-Z]\w*|\w+ floor", re.IGNORECASE
 )
@@ -53,10 +53,13 @@ def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
     """The claims of a clause about `noun`, or with None, about something mentioned before."""
     if clause.unreal:
         return
-    if _is_over(clause):
-        if noun:
-            yield Claim(SELF, "*", noun.noun, denied=True)
-        return
+    if (
+        clause.verb in ("die", "pass")
+        and noun
+        and not (clause.negated or clause.hedged)
+        and re.match("away" if clause.verb == "pass" else "", clause.rest)
+    ):
+        yield Claim(SELF, "*", noun.noun, denied=True)
     shift = _NEW_VALUE.match(clause.rest) if clause.verb in WORDS["shifts"] else None
     if not shift and clause.verb not in _VERBS:
         return
@@ -69,24 +72,10 @@ def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
             tentative=clause.hedged or clause.verb == "pencil" or bool(_TENTATIVE.search(text)),
             changes=bool(shift or (noun and noun.renewed)),
             corrects=clause.verb == "spell",
-            denied=past or clause.negated,
+            denied=past or (clause.negated and not text.startswith(("until", "till"))),
             former=past,
             when=dated[0] if dated else "",
         )
-
-
-def _is_over(clause: Clause) -> bool:
-    if clause.negated or clause.hedged:
-        return clause.negated and clause.verb in ("happen", "go") and not clause.hedged
-    if clause.verb == "fall":
-        return clause.rest.startswith("through")
-    if clause.verb == "be":
-        return bool(re.match(r"(?:off|dead|gone)(?:$|,| now| for)", clause.rest))
-    particle = {"pass": "away", "call": "off", "drop": "", "kill": ""}.get(clause.verb, "")
-    is_end = clause.verb in ("die", "pass") or clause.passive
-    return (
-        clause.verb in WORDS["dies"] and is_end and clause.rest.startswith(particle) and " to " not in f" {clause.rest}"
-    )
 
 
 def _is_arranged(clause: Clause) -> bool:

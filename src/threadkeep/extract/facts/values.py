@@ -1,18 +1,20 @@
 """Read a phrase, a name or a quantity from the start of some words. Each reader returns "" if none is there."""
 
 import re
+from datetime import datetime
 from functools import lru_cache
 
-from threadkeep.extract.dates import DATE, TIME
+from threadkeep.extract.dates import DATE, TIME, Period, resolve
 from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, any_of, head, singular
 
 MAX_WORDS = 4
 NUMBER = rf"(?:\d[\d,.:]*(?<![,.:])[km]?|{any_of('number')}(?:[- ]{any_of('number')})?)"
 ROUGHLY = r"(?:(?:about|around|roughly|approximately|nearly|almost|over|only|just|exactly|like|close to|up to|~) ?)*"
 MONEY = re.compile(
-    rf"""[$€£¥₹]\ ?\d[\d,.]*(?<![,.])(?:[km]\b|\ (?:million|thousand|billion))?
+    rf"""[$€£¥₹]\ ?\d[\d,.]*(?<![,.])(?:[km]\b|\ (?:million|thousand|billion))? (?:\ ?[-–]\ ?[$€£]?\d[\d,]*(?<!,)k?)?
+       | \b(?:usd|eur|gbp|chf|cad|aud|inr|rs\.?)\ ?\d[\d,.]*(?<![,.])k?
        | \b{NUMBER}\ ?(?:million\ |thousand\ )?
-         (?:(?:dollars|euros?|bucks|quid|grand|usd|eur|gbp|chf|yen|rupees)\b|[€$£])""",
+         (?:{any_of("currency")}\b|[€$£])""",
     re.VERBOSE | re.IGNORECASE,
 )
 FREQUENCY = re.compile(
@@ -145,6 +147,22 @@ def count(text: str) -> str:
     return found if last != found.rpartition(" ")[2].lower() or last in NOUNS else ""
 
 
+def meant(value: str, at: datetime, *, past: bool = False) -> Period | None:
+    """The days that a date covers when it stands alone, without the preposition that some dates need."""
+    return (resolve(f"on the {value}", at, past=past) or resolve(f"in {value}", at, past=past)) if value else None
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether one value could take the other's place. A bare number can be a time, a sum or a day of the month."""
+    kinds = {kind_of(one), kind_of(other)}
+    if kinds in ({"number", "time"}, {"number", "money"}):
+        number = one if kind_of(one) == "number" else other
+        bare = " " not in number and ("money" in kinds or len(number) < 3 or number.isalpha())
+        return bare or ("time" in kinds and ":" in one + other and "hour" in number)
+    return len(kinds) == 1 or kinds == {"name", "text"}
+
+
+@lru_cache(maxsize=4096)
 def kind_of(value: str) -> str:
     """date, time, money, number, name or text: a correction replaces a value of its own kind."""
     if DATE.search(f"on the {value}" if value[-2:] in ("st", "nd", "rd", "th") else f"on {value}") or FREQUENCY.match(

@@ -20,6 +20,8 @@ _IRREGULAR_VERBS = """
 """
 _PAST = {verb: forms for verb, *forms in (entry.split(":") for entry in _IRREGULAR_VERBS.split())}
 _WORD = re.compile(r"[\w+#][\w+#.:'-]*(?<![.:'-])")
+_TOKEN = re.compile(r"[^\W_]+")
+_BLANKED = bytes(code if chr(code).isalnum() else 32 for code in range(256))
 
 
 def data(name: str) -> str:
@@ -36,7 +38,17 @@ WORDS = _classes()
 STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
 PEOPLE = WORDS["kin"] | WORDS["role"]
 NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
-LABELS = WORDS["event"] | {"budget", "venue", "date", "birthday", "timezone", "headcount"}
+LABELS = (
+    WORDS["event"]
+    | WORDS["sum"]
+    | WORDS["setting"]
+    | WORDS["role"]
+    | WORDS["feature"]
+    | {"date", "birthday", "timezone"}
+)
+LISTED = frozenset[str]().union(
+    *(members for name, members in WORDS.items() if name not in ("vehicle", "social", "errand"))
+)
 RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in group.split("/")}
 _SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
 _KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
@@ -64,12 +76,14 @@ def singular(word: str) -> str:
     return word[:-2] if word.endswith(("ches", "shes", "sses", "xes")) else word[:-1]
 
 
+@lru_cache(maxsize=20_000)
 def canonical(word: str) -> str:
     """One spelling for a noun, its plural and its synonyms."""
     word = singular(word.removesuffix("'s"))
     return _SYNONYMS.get(word, word)
 
 
+@lru_cache(maxsize=20_000)
 def spellings(word: str) -> list[str]:
     """The commonest words whose canonical form is `word`."""
     return [
@@ -85,6 +99,27 @@ def keywords(text: str) -> frozenset[str]:
     """The canonical content words of a short text."""
     found = _WORD.findall(text.lower())
     return frozenset(canonical(word) for word in found if word == "best" or word not in STOP) - (FILLER - {"favourite"})
+
+
+@lru_cache(maxsize=64)  # Several readers glance at the same words.
+def tokens(text: str) -> list[str]:
+    """The runs of letters and digits, in lower case."""
+    lower = text.lower()
+    return lower.encode().translate(_BLANKED).decode().split() if lower.isascii() else _TOKEN.findall(lower)
+
+
+def class_of(word: str, names: tuple[str, ...]) -> str:
+    """The first of these classes that has `word`."""
+    return next((name for name in names if word in WORDS[name]), "")
+
+
+def category(value: str) -> str:
+    """The set of alternatives that a value is one of, by its first member."""
+    return next((RIVALS[word] for word in reversed(value.lower().split()) if word in RIVALS), "")
+
+
+def third_person(verb: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("s", "sh", "ch", "o", "x")) else "s")
 
 
 def head(phrase: str) -> str:
