@@ -20,7 +20,9 @@ from threadkeep.agent.folder import Folder
 from threadkeep.agent.settings import Settings
 from threadkeep.agent.tools import Outcome, Tools
 from threadkeep.errors import ThreadkeepError, UsageError
-from threadkeep.models import Call
+from threadkeep.extract.secrets import mask
+from threadkeep.models import Call, Reply
+from threadkeep.trail import Trail, TurnRecord
 from threadkeep.wire import Item
 
 SYSTEM = (
@@ -45,6 +47,7 @@ class Task:
     max_steps: int = 200
     command_timeout: float = 120
     json: bool = False
+    trail: Path | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 1 or not 0 < self.command_timeout < 1e6:
@@ -55,12 +58,12 @@ class Task:
 
 def execute(settings: Settings, task: Task) -> int:
     """Returns an exit status: 0 if the model finished, 1 if it could not, 130 after an interrupt."""
-    folder = Folder(task.folder)
+    folder, trail = Folder(task.folder), Trail(task.trail) if task.trail else None
     # Named by the folder, so that --resume never carries another project's task over to this one.
     kind = f"exec-{hashlib.sha256(os.fsencode(folder.root)).hexdigest()[:8]}"
     with opened(settings, kind, SYSTEM.format(folder=folder.root)) as conversation:
         _brief(conversation, task)
-        return _Run(conversation, task, folder).to_the_end()
+        return _Run(conversation, task, folder, trail).to_the_end()
 
 
 def _brief(conversation: Conversation, task: Task) -> None:
@@ -81,8 +84,8 @@ def _brief(conversation: Conversation, task: Task) -> None:
 
 
 class _Run:
-    def __init__(self, conversation: Conversation, task: Task, folder: Folder) -> None:
-        self._conversation, self._task = conversation, task
+    def __init__(self, conversation: Conversation, task: Task, folder: Folder, trail: Trail | None) -> None:
+        self._conversation, self._task, self._trail = conversation, task, trail
         self._events = JsonEvents() if task.json else Progress()
         self._steps, self._unasked = 0, False
         # A character for each token of the budget makes a page of about a quarter of it.
@@ -114,6 +117,8 @@ class _Run:
         while self._steps < self._task.max_steps:
             reply = self._conversation.reply()
             self._steps += 1
+            if self._trail:
+                self._trail.turn(self._record(reply))
             if reply.text.strip():
                 self._events.said(reply.text.strip(), final=not reply.calls)
             if not reply.calls:
@@ -121,6 +126,18 @@ class _Run:
                 return _NOBODY_TO_ASK if self._unasked else cut_off
             self._answer(reply.calls)
         return f"Stopped at the limit of {self._steps:,} steps. {_RESUME}"
+
+    def _record(self, reply: Reply) -> TurnRecord:
+        conversation = self._conversation
+        assert conversation.report
+        return TurnRecord(
+            message_id=f"{conversation.thread.name}/{len(conversation.history)}",
+            user_preview=mask(self._task.prompt or self._task.goal or ""),
+            assistant_preview=mask(reply.text),
+            tool_step_count=len(reply.calls),
+            tool_prompt_tokens=conversation.report.sections_after.get("tools", 0),
+            tool_prompt_exposed_count=len(conversation.tools),
+        )
 
     def _answer(self, calls: Sequence[Call]) -> None:
         """Every call gets a result, even after an interrupt, so that a resumed run knows what was done."""
@@ -133,6 +150,8 @@ class _Run:
                 outcome = Outcome(own["content"]) if own else self._tools.use(call)
                 results.append(own or client.result(call, outcome.text, error=outcome.status != "completed"))
                 self._events.called(call, outcome)
+                if self._trail and outcome.status == "declined":
+                    self._trail.tool_denied(call.name, "no terminal to ask on" if self._unasked else "the user said no")
         finally:
             for number, call in enumerate(calls[len(results) :]):
                 text = "Interrupted before it began." if number else "Interrupted. It may have been done in part."

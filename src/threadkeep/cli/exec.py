@@ -25,6 +25,7 @@ def exec(
     max_steps: Annotated[int, typer.Option(help="The most replies to ask for.")] = 200,
     command_timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one shell command.")] = 120,
     json: Annotated[bool, typer.Option("--json", help="Print events as JSON Lines.")] = False,
+    trail: Annotated[Path | None, typer.Option(metavar="FILE", help="Append a line of JSON for each step.")] = None,
 ) -> None:
     """Have a small coding agent do a task.
 
@@ -43,5 +44,6 @@ def exec(
         max_steps=max_steps,
         command_timeout=command_timeout,
         json=json,
+        trail=trail,
     )
     raise typer.Exit(agent.execute(settings, work))
