@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from support.command import threadkeep
@@ -233,3 +234,10 @@ def test_a_real_model_answers_and_judges(tmp_path, real_model):
     assert 0 <= point["metrics_after"]["goal_coherence"] <= 1
     assert point["metrics_after"]["constraint_recall"] in (0, 1)
     assert "shed" in document["trials"][0]["answers"][0]["answer"].lower()
+
+
+def test_the_template_in_the_manual_runs(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/benchmarks.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    metrics = ran(tmp_path, json.loads(example), ["keep"]).results[0].metrics
+    assert [metrics[name] for name in ("goal", "constraints", "decisions")] == [1, 1, 1]
