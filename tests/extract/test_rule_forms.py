@@ -31,3 +31,8 @@ CASES = {
 @pytest.mark.parametrize(("sentence", "form"), [(text, form) for form, texts in CASES.items() for text in texts])
 def test_form(sentence, form):
     assert form_of(words(sentence)) is form
+
+
+@pytest.mark.parametrize("sentence", ["Step 10, please.", "option 2 please", "Chapter 7, please"])
+def test_picking_a_numbered_thing_is_no_ellipsis(sentence):
+    assert form_of(words(sentence)) is not Form.ELLIPSIS

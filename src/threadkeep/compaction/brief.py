@@ -14,12 +14,15 @@ from threadkeep.compaction.strategy import Job
 from threadkeep.extract import origin
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.extract.gist import closing_question, request_gist, shorten
+from threadkeep.extract.goals import goal_change
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
 from threadkeep.wire import Message
 
 _REPLY = re.compile(r"\n?\[threadkeep: since then[^\n]*\Z")
+_EARLIER_NOTE = r'(?: \[threadkeep: later the user said: "[^\n]*?"\])?'
+_MOVED = '\n[threadkeep: the user later changed the goal: "'
 _GIST_READ = 1200  # characters; a long request goes on to examples and procedure
 
 
@@ -43,17 +46,26 @@ class Brief:
 
         self.goal_at = None if job.goal or previous.goal else next((n for n in requests if _is_task(scenes, n)), None)
         self.latest_at = requests[-1] if requests else None
-        goal = previous.goal if self.goal_at is None else mask(scenes[self.goal_at].request)
+        earlier, _, moved = previous.goal.partition(_MOVED)
+        goal = earlier if self.goal_at is None else mask(scenes[self.goal_at].request)
         latest = previous.latest if self.latest_at is None else mask(scenes[self.latest_at].request)
         if job.goal and not latest:
             latest = goal  # the stated goal displaces the only request that there was
         self.goal = mask(job.goal) if job.goal else self._up_to_date(goal)
         self.latest = "" if latest in (goal if not job.goal else "", self.goal) else self._up_to_date(latest)
         self._asked = self.latest
+        later = (scenes[n].typed for n in reversed(said) if self.goal_at is None or n > self.goal_at)
+        change = next(filter(None, map(goal_change, later)), None)
+        self._new_goal = "" if job.goal else shorten(mask(change[0]), 400) if change else moved.removesuffix('"]')
         if said and said[-1] not in (self.latest_at, len(scenes) - 1):
             self.latest = f"{_REPLY.sub('', self.latest)}\n{_reply(scenes, said[-1])}".lstrip()
         self.facts = ranked(known, self.latest or self.goal, job.uses)
         """Those that hold, the most worth keeping first."""
+
+    @property
+    def goal_with_change(self) -> str:
+        """The first task stays word for word, but must not pass for the current one."""
+        return f'{self.goal}{_MOVED}{self._new_goal}"]' if self.goal and self._new_goal else self.goal
 
     @property
     def rules(self) -> list[Rule]:
@@ -69,7 +81,7 @@ class Brief:
     def sentences_apart(self) -> list[str]:
         """What the digest must not repeat: every rule that was read, in force or not, and what has been corrected."""
         withdrawn = [each.rule for each in self._book.withdrawals if each.rule]
-        return [*(rule.text for rule in self._found), *withdrawn, *self.corrected]
+        return [*self.pinned, *(rule.text for rule in self._found), *withdrawn, *self.corrected]
 
     @cached_property
     def sentences_to_keep(self) -> list[str]:
@@ -82,7 +94,9 @@ class Brief:
         ended = [*(each.rule for each in self._book.withdrawals if each.rule), *self.corrected]
         goal, latest = (
             request_gist(text, 110, self.sentences_apart) or request_gist(text, 110, ended)
-            for text in (origin.typed(origin.split(each))[:_GIST_READ] for each in (self.goal, self._asked))
+            for text in (
+                origin.typed(origin.split(each))[:_GIST_READ] for each in (self._new_goal or self.goal, self._asked)
+            )
         )
         state = " (not finished)" if under_way else ""
         said = [f'The goal{"" if latest else state}: "{goal}"'] if goal else []
@@ -100,7 +114,9 @@ class Brief:
                     request = request.replace(withdrawal.rule, note)
         for rule in self._book.rules:
             if rule.later and rule.later not in request:
-                request = request.replace(rule.text, f"{rule.text} {_later(rule.later)}")
+                # It takes the place of the note from an earlier compaction, or they would pile up.
+                noted = re.compile(f'(?<!said: "){re.escape(rule.text)}{_EARLIER_NOTE}')
+                request = f"{rule.text} {_later(rule.later)}".join(noted.split(request))
         for sentence, now in self.corrected.items():
             if sentence in request and f"{sentence} [threadkeep:" not in request:
                 request = request.replace(sentence, f"{sentence} [threadkeep: {now}]")

@@ -15,7 +15,8 @@ from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager, Job
 from threadkeep.errors import BudgetError, StrategyError
 from threadkeep.extract.secrets import mask
-from threadkeep.wire import REMOVE, Format, Message, Meter, steps_of
+from threadkeep.tokens import Tokenizer
+from threadkeep.wire import REMOVE, Format, Message, Meter, Request, repair, steps_of
 from threadkeep.wire.repair import pairing_faults
 
 _TRIES = 8
@@ -31,6 +32,15 @@ class Outcome:
     """The same before the provider's grouping and the carrying of breakpoints, and without the system prompt."""
     report: Report
     draft: Draft | None = None
+
+
+def prepared(request: Request, tokenizer: Tokenizer, budget: int) -> tuple[list[Message], Meter, Report]:
+    """The request's messages once repaired, their meter, and the report so far."""
+    meter = Meter(request, tokenizer)
+    messages, repairs = repair(request)
+    before = meter.sections(request.messages)
+    report = Report(budget, request.format.name, tokenizer.name, before, before, repairs=tuple(map(mask, repairs)))
+    return messages, meter, report
 
 
 def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -> Outcome | None:

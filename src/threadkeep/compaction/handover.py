@@ -55,7 +55,7 @@ class Handover:
         """The tokens that each section could use."""
         job, brief = self._job, self._brief
         everything = Checkpoint(
-            goal="" if job.goal else brief.goal,
+            goal="" if job.goal else brief.goal_with_change,
             latest=brief.latest,
             rules=brief.rules,
             facts=[fact.describe() for fact in brief.facts[: job.room // 8]],
@@ -80,7 +80,7 @@ class Handover:
             self._frame, closing=self._closing if self._count(self._closing) + 2 <= granted["closing"] else ""
         )
         if not self._job.goal and brief.goal_at not in kept:
-            note.goal = self._request("the goal", brief.goal, granted["goal"])
+            note.goal = self._request("the goal", brief.goal_with_change, granted["goal"])
         if brief.latest_at not in kept:
             note.latest = self._request("the latest request", brief.latest, granted["latest"])
         self._write_rules(note, granted["rules"])

@@ -236,4 +236,6 @@ def _is_elliptical(said: list[str]) -> bool:
     """Whether a short sentence with no verb of its own asks for something: "Tabs, not spaces", "In French, please"."""
     if len(said) > 12 or _has(said, "finite i pointer thanks") or _has(said[:1], "the verb"):
         return False
+    if said[1:2] and said[1].isdecimal() and not _has(said, "not only limit every always"):
+        return False  # "Step 4, please" picks one thing, once.
     return _has(said, "please not only limit") or _has(said[2:], "every always")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from threadkeep.extract.rules.topics import Topic, likeness, rivals, topic
+from threadkeep.extract.rules.topics import Topic, both_name_the_user, likeness, rivals, topic
 from threadkeep.extract.rules.verdicts import HINTED
 
 POSSIBLE, LIKELY, CERTAIN = 0.15, 0.6, 0.85
@@ -62,7 +62,8 @@ def rivalry(new: str, rules: Sequence[str]) -> Revision:
         return Revision()
     matches = likeness(about, [topic(rules[n]) for n in rivalling])
     strength, best = max((match.strength, n) for match, n in zip(matches, rivalling, strict=True))
-    return Revision(noted=[best] if strength >= _RIVAL else [])
+    # Names outweigh the other words of a sentence, so two of them make it look unlike its rival.
+    return Revision(noted=[best] if strength >= _RIVAL or both_name_the_user(about, topic(rules[best])) else [])
 
 
 def amends(sentence: str) -> bool:

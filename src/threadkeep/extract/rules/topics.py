@@ -101,9 +101,13 @@ def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:
     return list(map(Match, forward.tolist(), backward.tolist()))
 
 
+def both_name_the_user(one: Topic, other: Topic) -> bool:
+    return "naming" in one.kindred & other.kindred and "me" in one.kinds & other.kinds
+
+
 def rivals(new: Topic, old: Topic) -> bool:
     """Whether two rules seem to give one setting different values: two word limits, two languages to reply in."""
-    if "naming" in new.kindred & old.kindred and "me" in new.kinds & old.kinds:
+    if both_name_the_user(new, old):
         return not (new.bans or old.bans)
     if new.values and old.values:
         if new.values == old.values or (new.bans and old.bans and "number" not in new.kindred):

@@ -64,6 +64,10 @@ class Verdict(NamedTuple):
     """The chance that it takes back or changes an earlier one."""
 
 
+_REMEMBERED = 5000
+_judged: dict[str, Verdict] = {}
+
+
 def verdicts(statements: Iterable[Statement]) -> dict[Statement, Verdict]:
     """The verdict on each statement. Those whose form rules out both a rule and a revision are left out."""
     hopeful = []
@@ -86,10 +90,15 @@ def verdicts(statements: Iterable[Statement]) -> dict[Statement, Verdict]:
 
 
 def judged(sentences: Sequence[str]) -> dict[str, Verdict]:
-    """The verdict on each sentence, out of any context."""
-    alone = [Statement(sentence, sentence) for sentence in sentences]
+    """The verdict on each sentence, out of any context. Each compaction asks again for the rules of the last."""
+    known = {sentence: verdict for sentence in sentences if (verdict := _judged.get(sentence))}
+    alone = [Statement(sentence, sentence) for sentence in sentences if sentence not in known]
     found = verdicts(alone)
-    return {statement.text: found.get(statement, Verdict(0, 0)) for statement in alone}
+    known |= {statement.text: found.get(statement, Verdict(0, 0)) for statement in alone}
+    if len(_judged) > _REMEMBERED:
+        _judged.clear()
+    _judged.update(known)
+    return known
 
 
 def _is_news(sentence: str) -> bool:
