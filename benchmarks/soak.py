@@ -72,8 +72,6 @@ class Soak:
         self.counts, self.faults = Counter(), Counter()
         self.proxies: list[Proxy] = []
         self.acknowledged: dict[str, list[str]] = {}
-        self.unsure: set[str] = set()
-        """Conversations whose last reply came from the proxy that was killed, which logs a reply after relaying it."""
         self.received: dict[str, list[dict]] = {}
         self.waits: list[float] = []
         self.end = self.cpu_per_turn = 0.0
@@ -128,7 +126,6 @@ class Soak:
         self.faults["prefixes changed without a compaction"] += (
             not compacted and self.received[mark][: len(before)] != before
         )
-        (self.unsure.discard if proxy is self.proxies[0] else self.unsure.add)(mark)
         chunks = map(json.loads, re.findall(r"^data: (\{.*)", response.text, re.MULTILINE))
         reply = "".join(chunk["choices"][0]["delta"]["content"] for chunk in chunks)
         self.faults["replies for another conversation"] += MARK.findall(reply) != [mark]
@@ -146,7 +143,7 @@ class Soak:
                 memory, *_ = await asyncio.gather(
                     self.watch(), *(self.client() for _ in range(self.options.conversations))
                 )
-                self.proxies[0].process.terminate()  # it logs its last replies first
+                self.proxies[0].process.terminate()
                 self.proxies[0].process.wait(60)
         self.check_the_log(db)
         growth = statistics.mean(memory[-2:]) / statistics.mean(memory[5:7])
@@ -187,9 +184,8 @@ class Soak:
         for mark, texts in self.acknowledged.items():
             self.faults["conversations not in exactly one thread"] += len(logged[mark]) != 1
             found = max(logged[mark], key=len, default=[])
-            excused = mark in self.unsure and found == texts[:-1]
-            self.counts.update({"messages": len(texts), "last replies that the kill kept from the log": excused})
-            self.faults["conversations with a lost message"] += found != texts and not excused
+            self.counts["messages"] += len(texts)
+            self.faults["conversations with a lost message"] += found != texts
         twice = sql(db, "SELECT 1 FROM views GROUP BY scope, thread, anchor, previous HAVING COUNT(*) > 1")
         self.faults["compactions made twice"] += len(twice)
         with Admin(db) as admin:

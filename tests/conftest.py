@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support.browser import browser  # noqa: F401 - a fixture
 from support.real_model import real_model  # noqa: F401 - a fixture
 from support.server import Server
 
@@ -19,6 +20,13 @@ def _no_real_provider(monkeypatch):
         if name.startswith(_PROVIDER_VARIABLES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("no_proxy", ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])))
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_user(monkeypatch, tmp_path_factory):
+    for name in [name for name in os.environ if name.startswith("THREADKEEP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
 
 
 @pytest.fixture

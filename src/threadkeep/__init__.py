@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from threadkeep.compaction.strategy import Draft, Job, Strategy
     from threadkeep.facts import Fact, Operation
     from threadkeep.integrations.wrap import wrap
+    from threadkeep.memory.admin import Admin
     from threadkeep.memory.memory import Memory
     from threadkeep.memory.thread import Thread
     from threadkeep.recall import Hit, Recall
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Admin",
     "BudgetError",
     "BudgetManager",
     "Draft",
@@ -69,6 +71,7 @@ _HOMES = {
     "compaction.helper": ("Helper",),
     "facts": ("Fact", "Operation"),
     "integrations.wrap": ("wrap",),
+    "memory.admin": ("Admin",),
     "memory.memory": ("Memory",),
     "memory.thread": ("Thread",),
     "recall": ("Hit", "Recall"),

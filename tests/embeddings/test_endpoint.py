@@ -117,5 +117,5 @@ def test_wrong_arguments(monkeypatch):
     with pytest.raises(UsageError, match="http or https"):
         EndpointEmbedder("small", "no address")
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(UsageError, match=r"threadkeep\[openai\]"):
+    with pytest.raises(UsageError, match="needs the `openai` extra"):
         EndpointEmbedder("small")

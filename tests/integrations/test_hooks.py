@@ -233,3 +233,8 @@ def test_a_failure_never_blocks_the_client(arguments, cause):
     assert (done.returncode, done.stdout) == (1, "")
     assert cause in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_the_settings_never_show_a_password():
+    done = threadkeep("hook", "--settings", "codex", "--db", "postgresql://me:hunter2@127.0.0.1/memory")
+    assert ("hunter2" in done.stdout + done.stderr, "PGPASSWORD" in done.stderr) == (False, True)

@@ -12,6 +12,8 @@ from support.provider import only_grew
 from support.server import Say
 
 import threadkeep
+from threadkeep.serve.proxy.app import _Exchange
+from threadkeep.serve.proxy.fitter import Fitter
 
 CHAT = PATHS["chat"]
 CLIENTS_TIME = "threadkeep.serve.proxy.app._SECONDS_FOR_CLIENT"
@@ -115,3 +117,35 @@ def test_a_request_that_is_never_finished_times_out_and_goes_nowhere(server, mon
         with calling(client, ask("Hi"), withheld=5) as caller:
             assert caller.recv(12) == b"HTTP/1.1 408"
     assert server.requests == []
+
+
+WHOLE = b'{"choices": [{"message": {"role": "assistant", "content": "Hi."}}]}'
+STREAM = b'data: {"choices": [{"delta": {"content": "Hi."}, "finish_reason": "stop"}]}\n\ndata: [DONE]\n\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "header", "unsent"),
+    [
+        (WHOLE, ("content-length", str(len(WHOLE))), b"}"),
+        (STREAM, ("content-type", "text/event-stream"), b"\n"),
+        (WHOLE, ("content-type", "application/json"), b""),  # only the end of the connection says that it is whole
+    ],
+)
+def test_a_reply_is_in_the_log_before_the_client_has_all_of_it(monkeypatch, tmp_path, body, header, unsent):
+    order, record, send = [], Fitter.record, _Exchange.send
+
+    async def sending(self, message):
+        order.append(message.get("body", b""))
+        await send(self, message)
+
+    monkeypatch.setattr(Fitter, "record", lambda *given: (record(*given), order.append("logged")))
+    monkeypatch.setattr(_Exchange, "send", sending)
+    with (
+        driven(lambda handler: (handler.begin(headers=[header]), handler.wfile.write(body))) as upstream,
+        proxied(upstream, db=str(tmp_path / "memory.db"), scope="team") as client,
+    ):
+        assert client.post(CHAT, json=ask("Hello.")).content == body
+        assert logged(tmp_path / "memory.db") == ["Hello.", "Hi."]
+    after = order[order.index("logged") + 1 :]
+    assert after
+    assert b"".join(after).endswith(unsent)

@@ -11,8 +11,8 @@ import pytest
 from proxy.harness import FORMATS, KEY, PATHS, PATIENCE, ask, client_of, driven, metric, proxied, served, until
 from support.server import HANG
 
-from threadkeep.serve.proxy.events import collected, events_in
 from threadkeep.serve.proxy.upstream import Upstream
+from threadkeep.wire.stream import collected, events_in
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_prune_leaves_nothing_of_a_proxys_idle_conversations(db, memory, admin):
     done = admin.prune("1h")
     assert (done.scopes, done.threads, done.messages, done.facts) == (2, 2, 42, 1)
     left = {table: len(rows) for table, rows in contents(db).items() if rows}
-    assert left == {"scopes": 2, "routes": 1, "messages": 1, "notes": 1}
+    assert left == {"scopes": 2, "routes": 1, "threads": 1, "messages": 1, "notes": 1}
     assert conversations.fit([*said("Hello there."), *ask("More.")], tenant="stays").thread.name == name
 
 

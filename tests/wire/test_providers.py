@@ -211,3 +211,18 @@ def test_a_search_result_is_clipped_like_a_document():
     }
     result = compact([{"role": "user", "content": [found, {"type": "text", "text": "How are duplicates found?"}]}])
     assert "by their checksum" in result.request[-1]["content"][0]["content"][0]["text"]
+
+
+def test_a_developer_item_of_an_unknown_type_stays_with_the_system_prompt():
+    tools = {"type": "additional_tools", "role": "developer", "tools": [{"type": "function", "name": "shell"}]}
+    body = request("responses", [TASK, *busywork(40)])
+    body["input"].insert(0, tools)
+    thread = threadkeep.Memory(":memory:").thread("t", 2000, tokenizer="o200k_base")
+    for result in (compact(body), thread.fit(body)):
+        assert (result.report.compacted, result.request["input"][0]) == (True, tools)
+
+
+def test_results_for_calls_that_are_on_anthropics_server_are_left_alone():
+    messages = [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1", "content": "42"}]}]
+    body = {"model": "claude-opus-6", "messages": messages, "thread": {"previous_message_id": "msg_1"}}
+    assert compact(body).request == threadkeep.Memory(":memory:").thread("t", 2000).fit(body).request == body

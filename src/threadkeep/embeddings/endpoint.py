@@ -9,6 +9,7 @@ import numpy as np
 
 from threadkeep.embeddings.protocol import Vectors, unit_rows
 from threadkeep.errors import ThreadkeepError, UsageError
+from threadkeep.extras import needs
 
 _OPENAI = "https://api.openai.com/v1"
 _MAX_BYTES = 8000  # A token is at least a byte, and OpenAI's models take 8,192.
@@ -27,12 +28,8 @@ class EndpointEmbedder:
         timeout: float = 30,
         retries: int = 2,
     ) -> None:
-        try:
+        with needs("openai", "An embeddings endpoint"):
             import openai
-        except ImportError as error:
-            raise UsageError(
-                "An embeddings endpoint needs the openai extra: pip install 'threadkeep[openai]'"
-            ) from error
         if batch < 1:
             raise UsageError(f"batch must be at least 1; got {batch}.")
         configured = os.environ.get("OPENAI_BASE_URL") or _OPENAI

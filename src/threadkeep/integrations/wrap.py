@@ -17,11 +17,11 @@ from typing import Any, NamedTuple, TypeVar
 from threadkeep.compaction.report import Report
 from threadkeep.errors import UsageError
 from threadkeep.integrations.keeper import Keeper, record
-from threadkeep.integrations.replies import Collector
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.thread import Turn
 from threadkeep.wire import Item
 from threadkeep.wire.request import is_on_server
+from threadkeep.wire.stream import Collector
 
 ClientT = TypeVar("ClientT")
 
@@ -98,10 +98,9 @@ def _fitted(options: Any, keeper: Keeper) -> _Call | None:
     if not format or options.method.lower() != "post" or not isinstance(options.json_data, Mapping):
         return None
     body = _body(options, format)
-    continued = isinstance(body.get("thread"), dict) and body["thread"].get("previous_message_id")
-    if continued or is_on_server(body):
+    if is_on_server(body):
         keeper.warn_of_server_history()
-    if continued or not (body.get("messages") or body.get("input")):
+    if not (body.get("messages") or body.get("input")):
         return None
     turn, fitted = keeper.fit(body, format), copy.copy(options)
     fitted.json_data, fitted.extra_json = turn.result.request, None

@@ -65,6 +65,14 @@ class Conversations:
             self._claim(routes, turn.result.request, format, name)
         return turn
 
+    def scopes(self, tenant: str, scope: str | None = None, thread: str | None = None) -> list[str]:
+        """Where `fit` keeps what it is given with these arguments. With neither name, the latest conversations'."""
+        if scope or thread:
+            return [_within(tenant, scope) if scope else CONVERSATION + _digest(tenant, thread)]
+        with Scope(self._memory.store, ROUTES + _digest(tenant, None), PatternExtractor()).session() as session:
+            latest = session.routes.find(then=f"ORDER BY at DESC LIMIT {_OPEN}")
+        return list(dict.fromkeys(CONVERSATION + _digest(tenant, route.thread) for route in latest))
+
     def _claim(self, routes: Scope, request: Any, format: str | None, alias_of: str = "") -> str:
         """Moves a conversation's end to this request, in one transaction, so that only one branch inherits it."""
         body, originals = take_apart(request)

@@ -13,7 +13,6 @@ from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager
 from threadkeep.errors import BudgetError, UsageError
-from threadkeep.extract.secrets import mask
 from threadkeep.memory import tools
 from threadkeep.memory.arrivals import arrival
 from threadkeep.memory.draw import Drawing, Placed
@@ -23,7 +22,7 @@ from threadkeep.memory.seal import SEAL_TOKENS, Seal
 from threadkeep.store import Note, Session, View
 from threadkeep.store.records import SpanSummary
 from threadkeep.tokens import Tokenizer
-from threadkeep.wire import Message, Meter, repair
+from threadkeep.wire import Message, Meter
 from threadkeep.wire.breakpoints import without_breakpoints
 
 
@@ -180,12 +179,7 @@ class Cutter:
                     )
 
     def _prepared(self, drawing: Drawing, notes: Sequence[Note] = ()) -> tuple[list[Message], Meter, Report]:
-        request = drawing.request(notes)
-        meter = Meter(request, self.tokenizer)
-        messages, repairs = repair(request)
-        before = meter.sections(request.messages)
-        report = Report(self.options.budget, request.format.name, self.tokenizer.name, before, before)
-        return messages, meter, replace(report, repairs=tuple(map(mask, repairs)))
+        return driver.prepared(drawing.request(notes), self.tokenizer, self.options.budget)
 
 
 def _trail(session: Session, drawing: Drawing, seal: Seal) -> list[tuple[str, int]]:

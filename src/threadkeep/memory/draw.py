@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
@@ -27,6 +28,8 @@ class Sent:
     head: int
     format: str | None
     model: str | None
+    times: Sequence[datetime] = ()
+    """Of each of `originals`, if they are not being said now."""
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,7 @@ class Drawing:
 
     def request(self, notes: Sequence[Note]) -> Request:
         """With these notes in their places."""
-        placed = list(self.history)
-        positions = list(accumulate((-1 if position is None else position for position, _ in placed), max))
-        # From the last place backwards, so that earlier places hold still.
-        places = [
-            ((bisect_left if note.ahead else bisect_right)(positions, note.position), not note.ahead, note)
-            for note in notes
-            if note.text
-        ]
-        for place, _, note in sorted(places, key=lambda each: (each[0], not each[1], each[2].number), reverse=True):
-            placed.insert(place, (None, {"role": "user", "content": note.text}))
+        placed = with_notes(self.history, notes)
         request = self._read([*enumerate(self.sent.originals[: self.sent.head]), *self._numbered(placed)])
         return replace(request, covered=self._read(self._numbered(self.covered)).messages) if self.covered else request
 
@@ -77,6 +71,20 @@ class Drawing:
     def _read(self, numbered: Sequence[Placed]) -> Request:
         sent = self.sent
         return Request.of(sent.given, sent.body, numbered, format=sent.format, model=sent.model)
+
+
+def with_notes(history: Sequence[Placed], notes: Sequence[Note]) -> list[Placed]:
+    placed = list(history)
+    positions = list(accumulate((-1 if position is None else position for position, _ in placed), max))
+    # From the last place backwards, so that earlier places hold still.
+    places = [
+        ((bisect_left if note.ahead else bisect_right)(positions, note.position), not note.ahead, note)
+        for note in notes
+        if note.text
+    ]
+    for place, _, note in sorted(places, key=lambda each: (each[0], not each[1], each[2].number), reverse=True):
+        placed.insert(place, (None, {"role": "user", "content": note.text}))
+    return placed
 
 
 def draw(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 from threadkeep.compaction.options import Options, checked_origin
@@ -22,6 +23,7 @@ from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.recall import Recall
 from threadkeep.store import Entry, Note, Session, View
+from threadkeep.store.records import ThreadRow
 from threadkeep.tokens import Tokenizer
 
 _RECALL_OF_BUDGET, _MOST_FOR_RECALL = 0.08, 800
@@ -49,7 +51,7 @@ class Fitting:
         for attempt in range(_TRIES):
             with self.scope.session(write=True) as session:
                 last, drawing = self._log(session, recalled if session.scope.generation == generation else Recall())
-                rewritten = session.thread(self.thread).rewritten
+                rewritten = self._described(session).rewritten
             outcome, meter = cutter.as_it_stands(drawing)
             due = not attempt and cutter.is_due(drawing)
             waits = due and self.ahead is not None and not self.ahead.is_ready(drawing)
@@ -67,6 +69,13 @@ class Fitting:
                 final = replace(report, sections_after=outcome.report.sections_after) if report else outcome.report
                 return Result(meter.request.write(outcome.sent), replace(final, notes=final.notes + self._notes)), last
         raise StoreError(f"The thread {self.thread!r} kept changing while it was being compacted. Try again.")
+
+    def _described(self, session: Session) -> ThreadRow:
+        row, model = session.thread(self.thread), self.sent.model or (self.sent.body or {}).get("model") or ""
+        model, tokenizer = (ascii(str(name)[:200])[1:-1] for name in (model, self.tokenizer.name))
+        if (now := row._replace(budget=min(self.options.budget, 2**62), model=model, tokenizer=tokenizer)) != row:
+            session.set_thread(now)
+        return now
 
     def _place(self, session: Session) -> Placement:
         sent, seal = self.sent, Seal(session.scope.key, self.thread)
@@ -99,6 +108,9 @@ class Fitting:
             choice(message.item) if callable(choice) else choice.get(self.sent.head + self.arrivals.places[n])
         )
 
+    def _time(self, n: int) -> datetime | None:
+        return self.sent.times[self.sent.head + self.arrivals.places[n]] if self.sent.times else None
+
     def _recall(self) -> tuple[Recall, int]:
         """Passages for a new user turn. This may have an index to build, so it holds up no writer."""
         with self.scope.session() as session:
@@ -128,7 +140,7 @@ class Fitting:
         # A client that starts again from its own summary has not taken back what was said before.
         opening = [] if known else origin.split(self.arrivals.messages[0].pieces[-1].text)
         left = intake.move_to(known, retract=bool(known) or any(span.origin != "injected" for span in opening))
-        source = Source(lambda n: now, lambda n: self._origin(first + n), live=True)
+        source = Source(lambda n: self._time(first + n) or now, lambda n: self._origin(first + n), live=True)
         added = intake.append(known, self.arrivals.messages[first:], placement.chains[first - placement.skip :], source)
         last = added[-1] if added else known
         assert last is not None

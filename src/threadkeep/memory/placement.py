@@ -13,6 +13,7 @@ from threadkeep.memory.intake import pieces_of
 from threadkeep.store import Entry, Session
 
 _RECENT_VIEWS = 50
+_REDACTED = "thread = ? AND redacted = 1"
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ def place(session: Session, thread: str, arrivals: Arrivals) -> Placement:
         shift = (entry.position + 1 if entry else 0) - skip
         own = chains(_contents(session, thread, messages, shift)[skip:], entry.chain if entry else ROOT)
         return Placement(own, skip, shift, start, deepest(session, thread, own) or entry)
-    sent = chains(_contents(session, thread, messages, 0)) if session.scope.generation else arrivals.chains
+    erased = session.scope.generation and session.messages.values("1", _REDACTED, thread, then="LIMIT 1")
+    sent = chains(_contents(session, thread, messages, 0)) if erased else arrivals.chains
     if (known := deepest(session, thread, sent)) or len(messages) < 2:
         return Placement(sent, last_known=known)
     # A client with a window of its own sends a history that begins in the middle of ours.

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from threadkeep.asynchronous import in_worker
@@ -87,8 +89,8 @@ class Thread:
         """
         return self.turn(request, compact=compact).result
 
-    def turn(self, request: object, *, compact: bool = False) -> Turn:
-        """`fit`, with a handle for the reply."""
+    def turn(self, request: object, *, compact: bool = False, times: Sequence[datetime] = ()) -> Turn:
+        """`fit`, with a handle for the reply. `times` date the messages of a conversation that is being replayed."""
         body, originals = take_apart(request)
         head = system_length(originals)
         last = [(len(originals) - 1, each) for each in originals[-1:]]
@@ -100,7 +102,7 @@ class Thread:
                 self._last = Turn(result, self, anchor, None)
                 return self._last
             sent, factor = (
-                Sent(request, body, originals, head, self._format, self._model),
+                Sent(request, body, originals, head, self._format, self._model, times),
                 self._calibrate(sample.model),
             )
             parts = self._scope, self._corpus, self.name, self._options, self._tokenizer, self._arrivals

@@ -5,9 +5,9 @@ import ipaddress
 import socket
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
-import threadkeep
 from threadkeep.compaction.checkpoint import defused
 from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.extract.facts import PatternExtractor
@@ -147,7 +147,7 @@ def _listing(lines: Iterable[str]) -> str:
 def mcp_server(memory: Memory) -> MCPServer[Any]:
     """A server with the six tools. None of them can name another scope."""
     server: MCPServer[Any] = MCPServer(
-        "threadkeep", instructions=_INSTRUCTIONS, version=threadkeep.__version__, log_level="WARNING"
+        "threadkeep", instructions=_INSTRUCTIONS, version=version("threadkeep"), log_level="WARNING"
     )
     hints = {"recall": _READS, "expand": _READS, "remember": _ADDS, "pin": _ADDS, "facts": _READS, "forget": _ERASES}
     own = _Tools(memory)

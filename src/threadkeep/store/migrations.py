@@ -24,6 +24,9 @@ CREATE TABLE threads (
     thread TEXT NOT NULL,
     calibration REAL NOT NULL,
     rewritten INTEGER NOT NULL,    -- whether an erasure has changed what was already sent
+    budget INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    tokenizer TEXT NOT NULL,
     PRIMARY KEY (scope, thread)
 );
 CREATE TABLE messages (
@@ -46,6 +49,7 @@ CREATE TABLE messages (
 );
 CREATE UNIQUE INDEX messages_by_chain ON messages (scope, thread, chain);
 CREATE UNIQUE INDEX messages_on_path ON messages (scope, thread, position) WHERE state = 'current';
+CREATE INDEX messages_redacted ON messages (scope, thread, position) WHERE redacted = 1;
 CREATE INDEX messages_retracted ON messages (scope, number) WHERE state = 'retracted';
 CREATE TABLE tombstones (
     scope TEXT NOT NULL,

@@ -24,6 +24,10 @@ class ThreadRow(NamedTuple):
     thread: str
     calibration: float = 1.0
     rewritten: bool = False
+    budget: int = 0
+    """Of its latest request, as are the next two. They are kept only to be shown."""
+    model: str = ""
+    tokenizer: str = ""
 
 
 class Entry(NamedTuple):

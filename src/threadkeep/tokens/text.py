@@ -17,7 +17,7 @@ import splintr
 from threadkeep.errors import UsageError
 from threadkeep.tokens.models import Model
 
-_OPENAI = ("o200k_base", "cl100k_base")
+BUNDLED = ("o200k_base", "cl100k_base")
 _CL100K_MODELS = re.compile(r"gpt-3|gpt-4(?![o.])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PIECE = 50_000
@@ -100,7 +100,7 @@ def _estimate(margin: float, *vocabularies: str) -> Tokenizer:
 def _named(name: str) -> Tokenizer:
     if name == "estimate":
         return _default(Model())
-    if name in _OPENAI:
+    if name in BUNDLED:
         encode = _vocabulary(name)
         return Tokenizer(name, True, lambda text: len(encode(text)))
     return _adapt(_hugging_face(name), name)
@@ -112,7 +112,7 @@ def _hugging_face(name: str) -> object:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - unlike Path's, these do not raise on an odd name
     if not os.path.exists(path) and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):  # noqa: PTH110
         raise UsageError(
-            f"Unknown tokenizer {name!r}. Use {', '.join(_OPENAI)}, estimate, "
+            f"Unknown tokenizer {name!r}. Use {', '.join(BUNDLED)}, estimate, "
             "a Hugging Face model as owner/name, or a folder with a tokenizer.json."
         )
     try:

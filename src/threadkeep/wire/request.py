@@ -70,7 +70,7 @@ class Request:
 
     @property
     def history_on_server(self) -> bool:
-        return self.format.name == "responses" and is_on_server(self.body)
+        return self.format.name != "chat" and is_on_server(self.body)
 
     @property
     def system(self) -> list[Part]:
@@ -113,7 +113,9 @@ class Request:
 
 
 def is_on_server(body: Item | None) -> bool:
-    return body is not None and any(body.get(key) for key in _SERVER_HISTORY)
+    thread = body.get("thread") if body else None  # Anthropic's
+    continued = isinstance(thread, dict) and thread.get("previous_message_id")
+    return bool(continued or (body and any(body.get(key) for key in _SERVER_HISTORY)))
 
 
 def system_length(originals: Sequence[Any]) -> int:

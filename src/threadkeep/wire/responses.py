@@ -8,7 +8,7 @@ from threadkeep.tokens import Media, Model
 from threadkeep.wire.blocks import as_json, hidden_tokens, opaque, read_content, read_result, string, strings
 from threadkeep.wire.chat import role_of
 from threadkeep.wire.format import Format
-from threadkeep.wire.message import Item, Message, Part
+from threadkeep.wire.message import Item, Message, Part, Role
 
 # Calls that the client answers, and the field that holds their arguments.
 _CALLS = {
@@ -32,7 +32,9 @@ class Responses(Format):
             return Message(role_of(item), tuple(read_content(item.get("content"), ("content",))), item)
         if kind.removesuffix("_output") in _CALLS and kind not in _CALLS:
             return Message("tool", tuple(_output(kind, item)), item)
-        return Message("assistant", (_action(kind, item),), item)
+        # Such as Codex's further tool definitions, which belong with the system prompt.
+        role: Role = "system" if item.get("role") in ("system", "developer") else "assistant"
+        return Message(role, (_action(kind, item),), item)
 
     def result(self, call: Part, caller: Message, text: str) -> Item | None:
         kind = caller.item["type"]

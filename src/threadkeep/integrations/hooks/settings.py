@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -24,6 +25,8 @@ def settings_for(client: str, budget: int, db: str | None, scope: str | None) ->
         raise UsageError(f"There are settings for {' and '.join(_WHERE)}, not for {client!r:.60}.")
     # The client's PATH may lack our environment. Without -P, the project's own modules could shadow ours.
     words = [sys.executable, "-P", "-m", "threadkeep", "hook", "--budget", str(budget)]
+    if db and "://" in db and re.search(r"://[^/@]*:[^/@]*@|[?&]password=", db):
+        raise UsageError("The settings would show the database's password. Give it in PGPASSWORD or ~/.pgpass.")
     if db is not None:
         words += ["--db", db if "://" in db or db == ":memory:" else str(Path(db).expanduser().absolute())]
     if scope is not None:

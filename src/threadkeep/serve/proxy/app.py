@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import traceback
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from threadkeep.serve.proxy.access import admitted_path, caller_of, check_site
 from threadkeep.serve.proxy.fitter import Call, Fitter, cause_of, log
+from threadkeep.serve.proxy.inspection import ROOT, Inspection
 from threadkeep.serve.proxy.refusal import Refusal
 from threadkeep.serve.proxy.reply import Reply
 from threadkeep.serve.proxy.settings import Settings
@@ -58,7 +59,7 @@ class _Exchange:
 class Proxy:
     def __init__(self, settings: Settings, upstream: Upstream, fitter: Fitter) -> None:
         self._settings, self._upstream, self._salt, self._metrics = settings, upstream, fitter.salt, fitter.metrics
-        self._workers = Workers(fitter)
+        self._workers, self._inspection = Workers(fitter), Inspection(settings, fitter)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -94,6 +95,9 @@ class Proxy:
             return await exchange.answer(
                 PlainTextResponse(self._metrics.text(), media_type="text/plain; version=0.0.4")
             )
+        if f"{exchange.path}/".startswith(f"{ROOT}/"):
+            body = await self._body(request)
+            return await exchange.answer(await self._inspection.response(request, exchange.path, body))
         if request.headers.get("upgrade", "").lower() == "websocket":
             raise Refusal(426, "no_websockets", "WebSockets are not relayed. Use HTTP.")  # Codex falls back on this
         route = exchange.path.removeprefix("/v1").rstrip("/")
@@ -141,19 +145,24 @@ class Proxy:
                 log.info("The upstream refused a request (%s), so it was compacted further and sent again.", cause)
                 await reply.close()
                 fitted, reply = smaller, await self._open(exchange, smaller.body)
-            try:
-                await _relay(exchange, reply, fitted.headers)
-            finally:  # many clients hang up on the last event, with a whole reply
-                self._workers.record(call, fitted, reply)
+            await _relay(exchange, reply, fitted.headers, lambda: self._workers.record(call, fitted, reply))
         finally:
             await reply.close()
 
 
-async def _relay(exchange: _Exchange, reply: Reply, ours: Headers) -> None:
+async def _relay(
+    exchange: _Exchange, reply: Reply, ours: Headers, record: Callable[[], Awaitable[None]] | None = None
+) -> None:
+    """A reply is recorded before its last bytes go out, so whatever a client has whole is in the log."""
     headers = end_to_end(reply.response.headers.raw) + ours
     await exchange.send({"type": "http.response.start", "status": reply.response.status_code, "headers": headers})
     async for chunk in reply.chunks():
+        if record and reply.is_whole:
+            await record()
+            record = None
         await exchange.send({"type": "http.response.body", "body": chunk, "more_body": True})
+    if record:
+        await record()
     await exchange.send({"type": "http.response.body"})
 
 

@@ -17,7 +17,7 @@ from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import Scope
 from threadkeep.memory.thread import Turn
-from threadkeep.models.failures import _OVERFLOW
+from threadkeep.models.failures import OVERFLOW
 from threadkeep.serve.proxy.access import Caller
 from threadkeep.serve.proxy.metrics import Metrics
 from threadkeep.serve.proxy.refusal import Refusal
@@ -58,7 +58,7 @@ class Fitted:
 
 def cause_of(error: str) -> str | None:
     """Why a further compaction would help, if it would."""
-    return "thinking" if _THINKING in error else "overflow" if _OVERFLOW.search(error) else None
+    return "thinking" if _THINKING in error else "overflow" if OVERFLOW.search(error) else None
 
 
 class Fitter:
@@ -66,18 +66,18 @@ class Fitter:
         self.metrics = Metrics()
         self._options: dict[str, Any] = {name: getattr(settings, name) for name in ("strategy", "tokenizer", "helper")}
         self._sizes = Sizes(settings.tokenizer)
-        self._memory = Memory(settings.store)
+        self.memory = Memory(settings.store)
         try:
-            self._conversations = Conversations(self._memory, settings.budget, echoed=False, **self._options)
+            self.conversations = Conversations(self.memory, settings.budget, echoed=False, **self._options)
             # Kept in the store, so that a credential names the same tenant after a restart and in every process.
-            with Scope(self._memory.store, "proxy/salt", PatternExtractor()).session(write=True) as session:
+            with Scope(self.memory.store, "proxy/salt", PatternExtractor()).session(write=True) as session:
                 self.salt: bytes = session.scope.key
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        self._memory.close()
+        self.memory.close()
 
     def fit(self, call: Call) -> Fitted:
         started = time.perf_counter()
@@ -142,7 +142,7 @@ class Fitter:
 
     def _result(self, request: dict[str, Any], call: Call, *, force: bool) -> tuple[Result[Any], Turn | None]:
         try:
-            turn = self._conversations.fit(request, format=call.format, compact=force, **asdict(call.caller))
+            turn = self.conversations.fit(request, format=call.format, compact=force, **asdict(call.caller))
         except StoreError as error:
             self.metrics.count("fallbacks", mode="stateless")
             log.warning("The store failed, so a request was compacted without it: %s", error)

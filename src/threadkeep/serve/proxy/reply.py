@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator
 
 import httpx
 
-from threadkeep.serve.proxy.events import collected, errors_in, events_in
 from threadkeep.wire import Item
+from threadkeep.wire.stream import LAST_EVENT, collected, errors_in, events_in
 
 _MOST_KEPT = 32 * 2**20  # bytes; a larger reply is relayed but not logged
 _MOST_HELD = 2**20
@@ -54,6 +54,14 @@ class Reply:
             yield held
         while chunk := await self._next():
             yield chunk
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether a client that has been given all that we have read may take the reply as finished."""
+        if not self._streamed:
+            return str(self.response.headers.get("content-length")) == str(len(self._kept))
+        ended = self._kept.endswith((b"\n\n", b"\r\n\r\n"))
+        return ended and bool(LAST_EVENT.match(self._kept, self._kept.rfind(b"\ndata:") + 1))
 
     def outcome(self) -> tuple[Item | None, str]:
         """The whole response if all of it came, and the errors in its stream."""

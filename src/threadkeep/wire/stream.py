@@ -7,10 +7,41 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from threadkeep.wire import Item
+from threadkeep.wire.message import Item
 
 _ANTHROPIC_DELTAS = ("text", "thinking", "signature", "partial_json", "content")
-_CHAT_PIECES = ("content", "refusal", "arguments", "reasoning", "reasoning_content")
+_CHAT_PIECES = ("content", "refusal", "arguments", "input", "reasoning", "reasoning_content")
+_RESPONSES_ENDS = ("response.completed", "response.incomplete")
+LAST_EVENT = re.compile(
+    rb'data: ?(?:\[DONE\]|\{"(?:type": ?")?error"|.{0,40}"(?:message_stop|response\.(?:completed|incomplete|failed))")'
+)
+
+
+class Collector:
+    """`feed` and `end` return the response once between them, when it is whole. A broken reply gives nothing."""
+
+    def __init__(self, format: str, *, streamed: bool) -> None:
+        self._format, self._streamed = format, streamed
+        self._bytes, self._searched, self._over = bytearray(), 0, False
+
+    def feed(self, chunk: bytes) -> Item | None:
+        self._bytes += chunk
+        if self._over or not self._streamed or b"\n" not in chunk:
+            return None
+        start, self._searched = self._searched, self._bytes.rfind(b"\n")
+        # An SDK may stop reading at the last event, so the end of the bytes might never be seen.
+        return self.end() if LAST_EVENT.search(self._bytes, start, self._searched) else None
+
+    def end(self) -> Item | None:
+        if self._over:
+            return None
+        self._over = True
+        try:
+            if self._streamed:
+                return collected(events_in(bytes(self._bytes) + b"\n\n"), self._format)
+            return dict(json.loads(self._bytes))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return None  # the SDK reads the same bytes, and reports what is wrong with them
 
 
 def events_in(stream: bytes) -> list[Item]:
@@ -49,7 +80,8 @@ def _chat(events: list[Item]) -> Item | None:
         for choice in (choice for choice in event.get("choices") or () if not choice.get("index")):
             delta = dict(choice.get("delta") or {})
             for call in map(dict, delta.pop("tool_calls", None) or ()):
-                _merge(calls.setdefault(call.pop("index", call.get("id")), {}), call)
+                # Some servers send whole calls, with no index.
+                _merge(calls.setdefault(call.pop("index", call.get("id")), {"type": "function"}), call)
             _merge(message, delta)
             finished = finished or bool(choice.get("finish_reason"))
     message |= {"tool_calls": list(calls.values())} if calls else {}
@@ -69,7 +101,7 @@ def _merge(whole: Item, delta: Item) -> None:
 def _responses(events: list[Item]) -> Item | None:
     items = [event["item"] for event in events if event.get("type") == "response.output_item.done"]
     for event in events:
-        if event.get("type") in ("response.completed", "response.incomplete"):
+        if event.get("type") in _RESPONSES_ENDS:
             # Some servers leave the output out of the last event.
             return {**event["response"], "output": event["response"].get("output") or items}
     return None

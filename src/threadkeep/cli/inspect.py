@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from threadkeep.cli.arguments import Conversation, Db, Tokenizer, name_of, token_count, transcripts_in
+from threadkeep.cli.output import tell
+
+
+def inspect(
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="A transcript to replay, or a store. [default: --db]")
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            "--budget", "-b", parser=token_count, metavar="TOKENS", help="For a transcript. [default: a fifth of it]"
+        ),
+    ] = None,
+    strategy: Annotated[str, typer.Option(help="What a transcript is replayed with.")] = "keep",
+    conversation: Conversation = None,
+    tokenizer: Tokenizer = None,
+    db: Db = None,
+    scope: Annotated[str | None, typer.Option(help="Show this scope alone. [default: all]")] = None,
+    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page, if this is a terminal.")] = True,
+) -> None:
+    """Show what the model saw, and what is remembered, in a local web page.
+
+    A transcript is replayed at the budget, in memory. Its file is not changed.
+
+    Example: threadkeep inspect session.jsonl --budget 8k
+    """
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from threadkeep.serve import inspector
+    from threadkeep.transcripts import choose
+
+    replays = file is not None and not inspector.is_store(file)
+    with inspector.opened(":memory:" if replays else file or db) as memory:
+        if file and replays:
+            found = transcripts_in(file)
+            found = [choose(found, conversation, name_of(file))] if conversation else found
+            with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+                task = progress.add_task("Replaying", total=sum(len(each.messages) for each in found))
+                for done in inspector.replay(memory, found, budget, strategy=strategy, tokenizer=tokenizer):
+                    progress.advance(task, done)
+        site = inspector.Site(memory, tokenizer, scratch=replays)
+        with inspector.serving(site, None if replays else scope, port) as url, suppress(KeyboardInterrupt):
+            print(url, flush=True)
+            tell("Press Ctrl+C to stop.")
+            if browser and sys.stdout.isatty():
+                webbrowser.open(url)
+            threading.Event().wait()

@@ -1,0 +1,86 @@
+"""Serves the inspector on loopback, at an address that other users of the machine and other sites cannot guess."""
+
+from __future__ import annotations
+
+import hmac
+import secrets
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
+from pathlib import Path
+
+from threadkeep.errors import UsageError
+from threadkeep.memory.memory import Memory
+from threadkeep.memory.scope import checked_name
+from threadkeep.serve.inspector.site import MAX_BODY, Answer, Call, Site
+from threadkeep.store import open_store
+from threadkeep.store.location import is_postgres
+from threadkeep.store.whole import scope_names
+
+_MOST_SCOPES = 5000
+
+
+def is_store(location: str) -> bool:
+    with suppress(OSError):
+        if Path(location).is_file():  # reading a pipe would use up its start
+            with Path(location).open("rb") as file:
+                return file.read(16) == b"SQLite format 3\0"
+    return is_postgres(location)
+
+
+def opened(location: str | None) -> Memory:
+    """Looking at a store that is not there must not make one."""
+    open_store(location, create=False).close()
+    return Memory(location)
+
+
+@contextmanager
+def serving(site: Site, scope: str | None = None, port: int = 0) -> Iterator[str]:
+    """Shows one scope or all, for the length of the block. Gives the page's URL."""
+    prefix = f"/{secrets.token_urlsafe(16)}/"
+
+    def scopes() -> list[str]:
+        return [checked_name(scope, "scope")] if scope else list(islice(scope_names(site.memory.store), _MOST_SCOPES))
+
+    class Handler(BaseHTTPRequestHandler):
+        timeout = 60
+
+        def do_GET(self) -> None:
+            answer = self._answer()
+            with suppress(ConnectionError):  # the page has moved on
+                self.send_response(answer.status)
+                for name, value in (answer.headers | {"content-length": str(len(answer.body))}).items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(answer.body)
+
+        do_POST = do_GET  # noqa: N815
+
+        def log_message(self, format: str, *args: object) -> None:
+            """A query may quote a conversation."""
+
+        def _answer(self) -> Answer:
+            host, length = self.headers.get("host", ""), self.headers.get("content-length", "0")
+            path, _, query = self.path.partition("?")
+            if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
+                return Answer.of({"error": "The Host header names another server."}, 403)
+            if not hmac.compare_digest(path[: len(prefix)].encode(), prefix.encode()):
+                return Answer.of({"error": "Open the whole address that `threadkeep inspect` printed."}, 403)
+            if not (length.isascii() and length.isdecimal() and len(length) < 10 and int(length) <= MAX_BODY):
+                return Answer.of({"error": f"A body has at most {MAX_BODY:,} bytes."}, 413)
+            body, same_origin = self.rfile.read(int(length)), self.headers.get("origin") == f"http://{host}"
+            return site.answer(Call(self.command, path[len(prefix) :], query, body, same_origin, scopes))
+
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from None
+    with server:
+        thread = threading.Thread(target=server.serve_forever, args=[0.1], daemon=True)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}{prefix}"
+        finally:
+            server.shutdown()
