@@ -8,11 +8,13 @@ import sys
 from difflib import get_close_matches
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import threadkeep
+from threadkeep.cli.configuration import defaults
 from threadkeep.cli.output import tell
 
 # Each is a module here, with a function of its own name or, for a group of commands, an `app`.
@@ -44,9 +46,24 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="THREADKEEP_CONFIG", metavar="FILE", help="Settings. [default: ./threadkeep.toml, or yours]"
+        ),
+    ] = None,
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
 ) -> None:
     """Keep a long-running LLM agent inside its token budget without losing the thread."""
+    commands, chosen = getattr(context.command, "commands", {}), context.invoked_subcommand or ""
+    options = {name: [option.name for option in command.params] for name, command in commands.items()}
+    try:
+        context.default_map = {chosen: defaults(chosen, options, config)}
+    except threadkeep.ThreadkeepError as error:
+        if chosen == "hook":  # to its callers, 2 means "block the user's action"
+            sys.exit(f"threadkeep: {error}")
+        raise
 
 
 def _with_command(arguments: list[str]) -> list[str]:
@@ -54,6 +71,9 @@ def _with_command(arguments: list[str]) -> list[str]:
     commands = [name.rstrip("_") for name in _COMMANDS]
     if not arguments or arguments[0] in (*commands, "--help", "--version"):
         return arguments
+    if arguments[0].partition("=")[0] == "--config":
+        ours = 1 if "=" in arguments[0] else 2
+        return arguments[:ours] + _with_command(arguments[ours:])
     first, word = arguments[0], arguments[0].strip().lower()
     if first.startswith("-"):
         asks = len(arguments[-1].split()) > 1 and not arguments[-2:][0].startswith("-")

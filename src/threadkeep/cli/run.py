@@ -12,9 +12,7 @@ CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 # No short form: one letter could be part of an option of Codex's.
 Budget = Annotated[
     int,
-    typer.Option(
-        "--budget", parser=token_count, envvar="THREADKEEP_BUDGET", metavar="TOKENS", help="Input tokens, like 32k."
-    ),
+    typer.Option("--budget", parser=token_count, metavar="TOKENS", help="Input tokens, like 32k."),
 ]
 Upstream = Annotated[
     str | None, typer.Option(metavar="URL", help="The provider. [default: where the calls would have gone]")

@@ -1,0 +1,108 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from threadkeep import cli
+
+SESSION = str(Path(__file__).parents[2] / "examples" / "session.json")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """The command in this process, in an empty folder. Gives its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["threadkeep", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def write(text, path="threadkeep.toml", encoding="utf-8"):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding=encoding)
+
+
+def test_a_flag_beats_the_environment_which_beats_the_file(run, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path("home").absolute()))
+    write("budget = 1100", "home/threadkeep/threadkeep.toml")
+    if sys.platform == "linux":
+        assert "budget 1,100" in run("compact", SESSION)[2]
+    write('budget = "1.2k"')
+    assert "budget 1,200" in run("compact", SESSION)[2]
+    write("budget = 1200\n[compact]\nbudget = 1300")
+    assert "budget 1,300" in run("compact", SESSION)[2]
+    monkeypatch.setenv("THREADKEEP_BUDGET", "1400")
+    assert "budget 1,400" in run("compact", SESSION)[2]
+    assert "budget 1,500" in run("compact", SESSION, "-b", "1500")[2]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_path_is_relative_to_its_file(run, encoding):
+    write('db = "memory.db"\r\nscope = "zoë"\r\nbudget = 5\r\n', "elsewhere/my.toml", encoding)
+    assert run("--config", "elsewhere/my.toml", "ingest", SESSION)[0] == 0
+    assert json.loads(run("threads", "--db", "elsewhere/memory.db", "--scope", "zoë", "--json")[1]) != []
+    assert "48213" in run("--config=elsewhere/my.toml", "recall", "charged twice")[1]  # its budget is its own
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("bugdet = 1", "unknown key 'bugdet'. Did you mean 'budget'?"),
+        ("[serve]\nprot = 1", "in [serve]: unknown key 'prot'. Did you mean 'port'?"),
+        ("[exec]\nallow-execution = true", "unknown key 'allow-execution'"),
+        ("[srve]\nport = 1", "'srve'. Did you mean 'serve'?"),
+        ("budget = [1]", "budget is a string or a number"),
+        ("budget = 8k", "line 1"),
+        ('budget = "lots"', "'lots' is not a number of tokens"),
+    ],
+)
+def test_a_mistake_is_named(run, text, said):
+    write(text)
+    code, _, error = run("compact", SESSION)
+    assert (code, said in error) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'upstream = "http://127.0.0.1:9"',
+        'strategy = "mine:Evil"',
+        'db = "postgresql://127.0.0.1:9/x"',
+        'db = "../x.db"',
+    ],
+)
+def test_a_strangers_folder_cannot_redirect_text_or_run_code(run, line):
+    write(line)
+    code, _, error = run("run", "--", "true")
+    assert (code, "If you trust the file" in error) == (2, True)
+
+
+def test_a_broken_file_does_not_make_a_hook_block(run):
+    write("bugdet = 1")
+    assert "unknown key" in run("hook")[0]  # a message as the exit code, which is then 1
+
+
+def commands(group):
+    for name, command in group.commands.items():
+        yield from commands(command) if hasattr(command, "commands") else [(name, command)]
+
+
+def test_every_command_has_an_example():
+    listed = list(commands(typer.main.get_command(cli.app)))
+    assert len(listed) > 25
+    assert [name for name, command in listed if "Example" not in command.help] == []
+
+
+def test_the_shell_completes_commands_and_options(run, monkeypatch):
+    for words, wanted in (("threadkeep insp", "inspect"), ("threadkeep compact --bud", "--budget")):
+        monkeypatch.setenv("_THREADKEEP_COMPLETE", "complete_bash")
+        monkeypatch.setenv("COMP_WORDS", words)
+        monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
+        assert run()[1].split() == [wanted]
