@@ -6,7 +6,8 @@ import os
 import socket
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -46,6 +47,13 @@ def ordered_map(
         finally:
             for task in pending:
                 api.cancel(task)
+
+
+@contextmanager
+def mapper(ray: str | None) -> Iterator[Callable[..., Iterable[Any]]]:
+    """`ordered_map` on one cluster, for the length of the block."""
+    with cluster(ray) if ray else nullcontext():
+        yield partial(ordered_map, ray=ray)
 
 
 @contextmanager

@@ -96,6 +96,14 @@ def test_a_local_cluster_gives_the_serial_results(tmp_path, watched):
 
 
 @pytest.mark.heavy
+@pytest.mark.parametrize("command", ["rollouts", "eval"])
+def test_the_environment_gives_the_same_bytes_on_ray(watched, command):
+    arguments = ["env", command, "--policy", "extractor", "--tasks", "test", "--episodes", "6"]
+    serial = threadkeep(*arguments).stdout
+    assert threadkeep(*arguments, "--ray", "local", env=watched).stdout == serial != ""
+
+
+@pytest.mark.heavy
 def test_order_errors_and_a_cluster_by_its_address(tmp_path, watched):
     command = ["bench", "drift", "--template", "short", "--strategy", "keep,codex", "--run"]
     script = [sys.executable, "-c", MAPS, *command, str(tmp_path / "ray")]

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Json
+from threadkeep.cli.bench.options import Ray
 from threadkeep.cli.output import counted, show, tell
 
 app = typer.Typer(
@@ -46,6 +47,7 @@ def evaluate(
     episodes: Episodes = 60,
     difficulty: Difficulty = None,
     turns: Turns = None,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Score a memory policy, without hints, beside the baselines.
@@ -54,8 +56,11 @@ def evaluate(
     """
     from threadkeep.env.evaluation import BASELINES, suite
     from threadkeep.env.report import Comparison
+    from threadkeep.parallel import mapper
 
-    found = Comparison([policy, *BASELINES], suite(tasks, episodes, difficulty, turns))
+    specs = suite(tasks, episodes, difficulty, turns)
+    with mapper(ray) as spread:
+        found = Comparison([policy, *BASELINES], specs, spread)
     show(found.to_dict(), str(found), json=json)
 
 
@@ -66,6 +71,7 @@ def rollouts(
     episodes: Episodes = 60,
     difficulty: Difficulty = None,
     turns: Turns = None,
+    ray: Ray = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="[default: standard output]")] = None,
 ) -> None:
     """Write each step of a policy as JSON Lines, for fine-tuning and offline RL.
@@ -77,11 +83,13 @@ def rollouts(
 
     from threadkeep import env
     from threadkeep.files import write_file
+    from threadkeep.parallel import mapper
 
     specs = env.suite(tasks, episodes, difficulty, turns)
-    lines = (f"{json.dumps(record)}\n" for record in env.rollouts(policy, specs))
-    if output is None or str(output) == "-":
-        sys.stdout.writelines(lines)
-    else:
-        write_file(output, map(str.encode, lines))
-        tell(f"Wrote {counted(len(specs), 'episode')} to {output}.")
+    with mapper(ray) as spread:
+        lines = (f"{json.dumps(record)}\n" for record in env.rollouts(policy, specs, spread))
+        if output is None or str(output) == "-":
+            sys.stdout.writelines(lines)
+        else:
+            write_file(output, map(str.encode, lines))
+            tell(f"Wrote {counted(len(specs), 'episode')} to {output}.")
