@@ -14,9 +14,9 @@ demo: .venv/base ## Compact the example transcript
 	$(BIN)/threadkeep compact examples/session.json --budget 1200 --text
 
 test: .venv/dev ## Run the tests that need nothing but Python
-	$(BIN)/pytest -m "not heavy"
+	$(BIN)/pytest -m "not heavy" --numprocesses auto --maxprocesses 4
 
-test-all: .venv/all $(TOOLS) ## Also run those that download a model or need a heavy extra
+test-all: .venv/all $(TOOLS) ## Also run those that need a server, a browser, a model or a heavy extra
 	$(BIN)/pytest
 
 lint: .venv/all ## Check style, types and the order of imports

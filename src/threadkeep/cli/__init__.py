@@ -7,7 +7,6 @@ import os
 import sys
 from difflib import get_close_matches
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -29,8 +28,6 @@ _COMMANDS = (
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for name in _COMMANDS:
-    if not find_spec(f"threadkeep.cli.{name}"):
-        continue
     module = import_module(f"threadkeep.cli.{name}")
     if hasattr(module, "app"):
         app.add_typer(module.app, name=name)
