@@ -40,6 +40,7 @@ def serve(
     ] = None,
     max_body: Annotated[int, typer.Option(metavar="MIB", help="The largest request.")] = 64,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="How long the upstream may stay silent.")] = 600,
+    trail: Annotated[Path | None, typer.Option(metavar="FILE", help="Append a line of JSON for each reply.")] = None,
 ) -> None:
     """Run a proxy that fits each request to a budget.
 
@@ -63,5 +64,6 @@ def serve(
         allowed_hosts=allow_host or (),
         max_body=max_body * 2**20,
         timeout=timeout,
+        trail=trail,
     )
     proxy.serve(upstream, settings)

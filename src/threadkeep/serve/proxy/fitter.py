@@ -25,6 +25,8 @@ from threadkeep.serve.proxy.reply import Reply
 from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.sizes import Sizes
 from threadkeep.serve.proxy.standing import lifted, restored
+from threadkeep.serve.proxy.trail import record_of
+from threadkeep.trail import Trail
 
 log = logging.getLogger("threadkeep.proxy")
 
@@ -64,6 +66,7 @@ def cause_of(error: str) -> str | None:
 class Fitter:
     def __init__(self, settings: Settings) -> None:
         self.metrics = Metrics()
+        self._trail = Trail(settings.trail) if settings.trail else None
         self._options: dict[str, Any] = {name: getattr(settings, name) for name in ("strategy", "tokenizer", "helper")}
         self._sizes = Sizes(settings.tokenizer)
         self.memory = Memory(settings.store)
@@ -115,6 +118,8 @@ class Fitter:
                 fitted.turn.record(response)
             elif error and fitted.turn:
                 self.refit(call, fitted, error)  # too late for a retry of ours, but the client's will fit
+            if response and fitted.report and self._trail:
+                self._trail.turn(record_of(lifted(_parsed(call.body)), response, call.format, fitted.report))
         except Exception as error:  # noqa: BLE001 - the client has its reply, whatever shape the server gave it
             self.metrics.count("unlogged_replies")
             log.warning("A reply was not logged: %s", _told(error))

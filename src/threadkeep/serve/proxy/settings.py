@@ -38,6 +38,7 @@ class Settings:
     max_body: int = 64 * 2**20
     timeout: float = 600
     """Seconds that the upstream may stay silent."""
+    trail: Path | None = None
 
     def __post_init__(self) -> None:
         if self.token is None and not is_loopback(self.host):
