@@ -1,11 +1,16 @@
 """The examples in the manual run, and the README shows what the product really prints."""
 
+import json
 import re
 import runpy
 from pathlib import Path
 
 import pytest
+from anthropic import Anthropic
+from openai import OpenAI
 from support.command import threadkeep
+
+import threadkeep as library
 
 ROOT = Path(__file__).parent.parent
 
@@ -16,12 +21,25 @@ def fenced(page, language):
     )
 
 
-@pytest.mark.parametrize("page", ["docs/compaction.md", "docs/memory.md", "docs/strategies.md"])
-def test_the_examples_run(page, tmp_path, monkeypatch):
+PAGES = [page.relative_to(ROOT) for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]]
+# These need a download, a trained model or a framework, and have tests of their own.
+HEAVY = ("OnnxEmbedder", "MessageFitter", "env.training")
+
+
+def examples(page):
+    return [code for code in fenced(page, "python") if not any(name in code for name in HEAVY)]
+
+
+@pytest.mark.parametrize("page", [str(page) for page in PAGES if examples(page)])
+def test_the_examples_run(page, tmp_path, monkeypatch, server):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(fenced(page, "python"))
-    assert "assert" in code
-    exec(code, {})
+    hello = [{"role": "user", "content": "I live in Porto."}]
+    Path("conversations.json").write_text(json.dumps([{"messages": hello}, {"messages": hello * 2}]))
+    server.script("Hello.")
+    chat, claude = OpenAI(base_url=server.url, api_key="none"), Anthropic(base_url=server.root, api_key="none")
+    with library.Memory(":memory:") as memory, chat, claude:
+        given = {"threadkeep": library, "memory": memory, "request": hello, "history": hello}
+        exec("\n".join(examples(page)), given | {"OpenAI": lambda: chat, "Anthropic": lambda: claude})
 
 
 def test_the_readme_quotes_the_demo():
@@ -32,8 +50,12 @@ def test_the_readme_quotes_the_demo():
 
 def test_links_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(((?!https?:)[^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for target, part in re.findall(r"\]\(((?!https?:)[^)#]+)#?([^)]*)", page.read_text(encoding="utf-8")):
+            linked = page.parent / target
+            assert linked.exists(), f"{page.name} links to {target}"
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE) if part else []
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not part or part in anchors, f"{page.name} links to {target}#{part}"
 
 
 @pytest.mark.parametrize(

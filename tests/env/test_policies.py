@@ -99,10 +99,3 @@ def test_rollouts_writes_json_lines_and_a_failure_spares_the_file(tmp_path):
     assert [record["task"] for record in records if record["done"]] == ["easy-0-train", "medium-1-train"]
     assert {record["reward"] for record in records} == {1}
     assert "low_value_turn_ids" not in path.read_text()
-
-
-def test_the_examples_in_the_manual_run():
-    blocks = (ROOT / "docs/environment.md").read_text(encoding="utf-8").split("```python\n")[1:]
-    code = "\n".join(block.partition("```")[0] for block in blocks)
-    assert "assert" in code
-    exec(code, {})
