@@ -180,3 +180,9 @@ def test_a_whole_identifier_outranks_talk_about_its_parts(shelf):
     shelf.add("I saw that my project dir has a glob in it.", "I see the project dir earlier in the glob.", thread="run")
     ref = shelf.add("x = 1\n" * 200 + "files = project_dir.glob(pattern)", role="tool", thread="run")
     assert shelf.recall("What did I see about project_dir.glob earlier?").hits[0].ref == ref
+
+
+def test_a_ticket_number_outweighs_likeness(shelf):
+    shelf.add("Who owns ticket 7714? I think Mara owns that ticket.", "7741 went to Ilse.")
+    shelf.add_filler(30)
+    assert shelf.texts("Who owns ticket 7741?")[0] == "7741 went to Ilse."

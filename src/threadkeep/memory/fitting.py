@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from threadkeep.compaction.options import Options, checked_origin
@@ -87,6 +88,7 @@ class Fitting:
             raise FormatError("The request has no messages beside its system prompt.")
         return placement
 
+    @cached_property
     def _turn(self) -> str:
         """What the user has just typed, if the request ends with that."""
         if not self.arrivals.messages:
@@ -118,7 +120,7 @@ class Fitting:
             if not session.scope.messages:
                 return Recall(), generation
             placement = self._place(session)
-            if placement.first_new == len(self.arrivals.messages) or not (turn := self._turn()):
+            if placement.first_new == len(self.arrivals.messages) or not (turn := self._turn):
                 return Recall(), generation
             view = session.newest_view(self.thread, placement.start)
             kept = [at for at, _ in view.items or () if at is not None] if view else [placement.start]
@@ -158,7 +160,7 @@ class Fitting:
         self, session: Session, last: Entry, told: list[View | Note], recalled: Recall, *, is_new: bool
     ) -> None:
         """Ahead of a turn that the model has not seen yet, so that the user keeps the last word; else at the end."""
-        turn, texts = self._turn() if not last.redacted else "", []
+        turn, texts = self._turn if not last.redacted else "", []
         found = news(self.scope, session, self.thread, told, turn, self.options.budget, self.tokenizer.count)
         if found.refs or max(each.revision for each in told) != session.scope.revision:
             texts.append(("\n".join(found.lines), found.refs))

@@ -20,7 +20,7 @@ from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array
 from threadkeep.recall.words import OWN, Lexicon, analysed, strengths, word_vectors
 
-_TRIED, _SHOWN = 12, 5
+TRIED, _SHOWN = 6, 5
 _BEHIND = 2.5  # How far a score may trail that of the first clear passage.
 _BRIEF = 14  # distinct terms
 _SYNONYM = 0.55
@@ -76,7 +76,7 @@ def point_of(turn: str) -> str:
 def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> Iterator[Found]:
     """`offers` come best first. Of all `passages` in the scope, `holders` hold each term of the query."""
     judge, scores = _Judge(query, holders, passages), list[float]()
-    for found in islice(offers, _TRIED):
+    for found in islice(offers, TRIED):
         if len(scores) == _SHOWN or (scores and found.score < scores[0] - _BEHIND):
             return
         if judge.is_clear(found.text, found.document.role):

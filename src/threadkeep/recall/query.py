@@ -19,8 +19,10 @@ MAX_CHARS = 4000
 MAX_TERMS = 48
 
 _WORD = re.compile(r"[^\W_]+")
-_NAME_IN_CODE = re.compile(r"\w[\w./:@-]{3,}\w", re.ASCII)
-_CODE_LIKE = re.compile(r"[a-z][A-Z]|\w[_/]\w|\w\.[A-Za-z]|[A-Za-z]-?\d|\d{5}|\d\.\d+\.\d|^[A-Z]{6}")
+_NAME_IN_CODE = re.compile(r"\w[\w./:@-]{3,}\w|\b\d{4}\b", re.ASCII)
+_CODE_LIKE = re.compile(
+    r"[a-z][A-Z]|\w[_/]\w|\w\.[A-Za-z]|[A-Za-z]-?\d|\d{5}|^(?!19|20)\d{3}[1-9]$|\d\.\d+\.\d|^[A-Z]{6}"
+)
 _ABOUT_ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)? (?:said|told|gave|wrote|made|found|ran|(?!need|proceed)\w+ed)\b"
     r"|\bdid you\b|\byour (?:answer|advice|suggestion|recommendation|list)|\bwe (?:discussed|talked|decided)"

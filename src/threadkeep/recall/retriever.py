@@ -20,7 +20,7 @@ from threadkeep.recall.segment import Array, embedded, passage_key
 
 _FEWEST, _MOST = 250, 10_000
 _FOR_CLEAR_ONES = 16  # A clear match stands out in the first pass too.
-_FETCH = 12
+_FETCH = 24
 _ENTRY_TOKENS = 6
 _LEADERS = 2
 
@@ -72,7 +72,7 @@ class Retriever:
         ranked = self._rank(query, now or datetime.now(UTC), wanted, exclude, by_worth=not only_clear)
         if ranked is None:
             return Recall()
-        offers = self._fetch(ranked)
+        offers = self._fetch(ranked, clarity.TRIED if only_clear else _FETCH)
         if only_clear:
             offers = clarity.clear_ones(offers, ranked.query, ranked.holders, ranked.passages)
         return Packer(budget, count, remark).pack(offers, query)
@@ -97,10 +97,10 @@ class Retriever:
             places = np.stack([table[name][pool.rows[order]] for name in ("number", "start", "end", "key")], axis=1)
             return _Ranked(query, pool.holders, len(table), places, shares[order])
 
-    def _fetch(self, ranked: _Ranked) -> Iterator[Found]:
+    def _fetch(self, ranked: _Ranked, batch: int) -> Iterator[Found]:
         documents: dict[int, Document] = {}
-        for first in range(0, len(ranked.places), _FETCH):
-            places, shares = (array[first : first + _FETCH].tolist() for array in (ranked.places, ranked.shares))
+        for first in range(0, len(ranked.places), batch):
+            places, shares = (array[first : first + batch].tolist() for array in (ranked.places, ranked.shares))
             if missing := sorted({place[0] for place in places} - documents.keys()):
                 documents |= {document.number: document for document in self._corpus.fetch(missing)}
             for (number, start, end, key), share in zip(places, shares, strict=True):
