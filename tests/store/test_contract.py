@@ -6,14 +6,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 from support.histories import User, ask, busywork, request
 
 import threadkeep
-from threadkeep.store import Pin, Session, migrations, open_store
+from threadkeep.store import Pin, migrations, open_session, open_store
 from threadkeep.store.records import Segment, ThreadRow
 
 NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
@@ -25,10 +25,8 @@ def store(db):
         yield opened
 
 
-@contextmanager
 def session_of(store, scope="alice", *, write=False):
-    with store.transaction(scope, write=write) as connection:
-        yield Session(connection, scope, write=write)
+    return open_session(store, scope, write=write)
 
 
 def pins_in(store, scope="alice"):

@@ -13,7 +13,7 @@ from threadkeep.memory.backups import Backup
 from threadkeep.memory.examination import Diagnosis
 from threadkeep.memory.pruning import Pruned
 from threadkeep.memory.scope import checked_name, moment
-from threadkeep.store import Session, open_store
+from threadkeep.store import open_session, open_store
 from threadkeep.store.location import Location
 from threadkeep.store.whole import scope_names
 
@@ -46,8 +46,7 @@ class Admin:
     def scopes(self) -> Iterator[ScopeInfo]:
         """By name. Those that a proxy makes for itself are among them."""
         for name in scope_names(self._store):
-            with self._store.transaction(name, write=False) as connection:
-                session = Session(connection, name, write=False)
+            with open_session(self._store, name) as session:
                 [(threads, messages, latest)] = session.messages.values("COUNT(DISTINCT thread), COUNT(*), MAX(at)")
                 [(facts,)] = session.facts.values("COUNT(*)")
             yield ScopeInfo(name, threads, messages, facts, moment(latest) if latest else None)
@@ -83,7 +82,7 @@ class Admin:
     def _names(self, scope: str | None) -> Iterable[str]:
         if scope is None:
             return scope_names(self._store)
-        with self._store.transaction(checked_name(scope, "scope"), write=False) as connection:
-            if not Session(connection, scope, write=False).scope.key:
+        with open_session(self._store, checked_name(scope, "scope")) as session:
+            if not session.scope.key:
                 raise NotFoundError(f"The store has no scope {scope!r}. `threadkeep threads --scopes` lists them.")
         return [scope]

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.arrivals import Arrivals
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.overflow import Overflow
 from threadkeep.memory.pruning import CONVERSATION, ROUTES
-from threadkeep.memory.scope import Scope, checked_name, moment
+from threadkeep.memory.scope import checked_name, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.memory.thread import Thread, Turn
+from threadkeep.store import open_session
 from threadkeep.store.records import Route
 from threadkeep.wire.request import is_on_server, system_length, take_apart
 
@@ -57,7 +57,7 @@ class Conversations:
         self._overflow.shed()
         format = format or self._options.get("format")
         shared = scope and _within(tenant, checked_name(scope, "scope"))
-        routes = Scope(self._memory.store, ROUTES + _digest(tenant, scope), PatternExtractor())
+        routes = ROUTES + _digest(tenant, scope)
         name = checked_name(thread, "thread") if thread else self._claim(routes, request, format)
         home = shared or CONVERSATION + _digest(tenant, name)
         turn = self._thread(home, name, budget or self._budget, format).turn(request, compact=compact)
@@ -69,17 +69,17 @@ class Conversations:
         """Where `fit` keeps what it is given with these arguments. With neither name, the latest conversations'."""
         if scope or thread:
             return [_within(tenant, scope) if scope else CONVERSATION + _digest(tenant, thread)]
-        with Scope(self._memory.store, ROUTES + _digest(tenant, None), PatternExtractor()).session() as session:
+        with open_session(self._memory.store, ROUTES + _digest(tenant, None)) as session:
             latest = session.routes.find(then=f"ORDER BY at DESC LIMIT {_OPEN}")
         return list(dict.fromkeys(CONVERSATION + _digest(tenant, route.thread) for route in latest))
 
-    def _claim(self, routes: Scope, request: Any, format: str | None, alias_of: str = "") -> str:
+    def _claim(self, routes: str, request: Any, format: str | None, alias_of: str = "") -> str:
         """Moves a conversation's end to this request, in one transaction, so that only one branch inherits it."""
         body, originals = take_apart(request)
         head = system_length(originals)
         # Only a guess at who sent this before, which spares hashing what they sent then.
-        sender = routes.name, format, _digest(originals[head : head + 2])
-        with routes.session(write=True) as session:
+        sender = routes, format, _digest(originals[head : head + 2])
+        with open_session(self._memory.store, routes, write=True) as session:
             with self._lock:
                 arrivals = _recent(self._arrivals, sender, lambda: Arrivals(format, self._options.get("model")))
             arrivals.update(request, body, originals, head, Seal(session.scope.key))

@@ -64,7 +64,7 @@ class Cutter:
         messages, meter, report = self._prepared(drawing)
         with self.scope.session() as session:
             facts, uses = self.scope.ledger(session).all(moment()), fact_uses(session)
-            pins, revision = session.pins.find("pinned = 1", then="ORDER BY number"), session.scope.revision
+            pins, revision = session.pinned(), session.scope.revision
             summary = session.scope.summary
             numbers = session.numbers(self.thread, min((at for at, _ in drawing.history if at is not None), default=0))
         offered = tools.offered(meter.request)

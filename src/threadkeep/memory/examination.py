@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any
 
 from threadkeep.errors import StoreError, ThreadkeepError
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.facts import Fact
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.identity import ROOT, chains, content_hash
@@ -49,7 +48,7 @@ def examine(store: Store, names: Iterable[str], *, rebuild: bool) -> Diagnosis:
     try:
         for name in names:
             found.scopes += 1
-            found.problems += _scope(Scope(store, name, PatternExtractor()), found, rebuild=rebuild, may_write=sound)
+            found.problems += _scope(Scope(store, name), found, rebuild=rebuild, may_write=sound)
     except StoreError as error:
         found.problems.append(Problem("", str(error)))
     found.ok = all(problem.repaired for problem in found.problems)

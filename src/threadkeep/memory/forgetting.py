@@ -78,8 +78,7 @@ class Erasure:
             self._drop(each)
         for each in chain[: chain.index(fact) + 1]:
             value = re.compile(rf"(?<![a-z\d]){re.escape(each.object)}(?![a-z\d])", re.IGNORECASE)
-            refs = [int(ref[1:]) for ref in (*each.source_turn_ids, *each.ended_by) if ref[1:].isdecimal()]
-            for source in self._session.messages.among("number", refs):
+            for source in self._session.entries((*each.source_turn_ids, *each.ended_by)):
                 self._strike(source, value, required=source.ref in each.source_turn_ids)
 
     def finish(self) -> Forgotten:

@@ -14,7 +14,7 @@ from threadkeep.asynchronous import in_worker
 from threadkeep.compaction.options import Options, OriginChoice, checked_origin
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import NotFoundError, UsageError
-from threadkeep.extract.facts import Extractor, PatternExtractor
+from threadkeep.extract.facts import Extractor
 from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
@@ -63,7 +63,7 @@ class Memory:
     ) -> None:
         checked_name(scope, "scope")
         self._embedder, self._owns_store = embedder, True
-        self._scope = Scope(open_store(location), scope, extractor or PatternExtractor())
+        self._scope = Scope(open_store(location), scope, extractor)
         self._corpus = Corpus(self._scope, embedder)
 
     def __enter__(self) -> Self:
@@ -199,9 +199,7 @@ class Memory:
     def why(self, fact: Fact | str) -> Grounds:
         with self._scope.session() as session:
             found = self._scope.fact(session, fact)
-            entries = session.messages.among(
-                "number", [int(ref[1:]) for ref in found.source_turn_ids if ref[1:].isdecimal()]
-            )
+            entries = session.entries(found.source_turn_ids)
             sources = {entry.ref: mask(original_text(entry)) for entry in sorted(entries)}
             return Grounds(found, sources, self._scope.ledger(session).history(found.memory_id))
 
@@ -238,7 +236,7 @@ class Memory:
         if not isinstance(text, str) or not text.strip():
             raise UsageError(f"A pin is a string with something in it; got {text!r:.60}.")
         with self._scope.session(write=True) as session:
-            if not (pin := next((pin for pin in session.pins.find("pinned = 1") if pin.text == text.strip()), None)):
+            if not (pin := next((pin for pin in session.pinned() if pin.text == text.strip()), None)):
                 session.set(pins=session.scope.pins + 1)
                 session.pins.insert([pin := Pin(session.scope.pins, moment(), text.strip())])
                 session.revise()
@@ -246,13 +244,13 @@ class Memory:
 
     def pins(self) -> list[Pin]:
         with self._scope.session() as session:
-            return session.pins.find("pinned = 1", then="ORDER BY number")
+            return session.pinned()
 
     def unpin(self, pin: Pin | str) -> None:
         """Takes the pin itself, its reference such as "p3", or its text."""
         wanted = pin.text if isinstance(pin, Pin) else str(pin).strip()
         with self._scope.session(write=True) as session:
-            found = next((each for each in session.pins.find("pinned = 1") if wanted in (each.ref, each.text)), None)
+            found = next((each for each in session.pinned() if wanted in (each.ref, each.text)), None)
             if found is None:
                 raise NotFoundError(f"The scope {self._scope.name!r} has no pin {wanted!r:.60}.")
             session.pins.update("number = ?", found.number, pinned=False)

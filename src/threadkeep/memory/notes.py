@@ -65,8 +65,7 @@ def news(
     found.add(f"No longer pinned, as of {today}:", unpinned)
 
     def from_here(refs: Sequence[str]) -> bool:
-        entries = session.messages.among("number", [int(ref[1:]) for ref in refs if ref[1:].isdecimal()])
-        return any(entry.thread == thread and entry.state != "earlier" for entry in entries)
+        return any(entry.thread == thread and entry.state != "earlier" for entry in session.entries(refs))
 
     room = int(min(budget * _FACTS_OF_BUDGET, _MOST_FOR_FACTS))
     if ledger.summary and (ref := summary_ref(ledger.summary)) not in known:

@@ -6,7 +6,7 @@ import threading
 
 from threadkeep.memory.pruning import CONVERSATION, ROUTES, prune
 from threadkeep.memory.scope import moment
-from threadkeep.store import Session, Store
+from threadkeep.store import Store, open_session
 from threadkeep.store.whole import scope_names
 
 _MOST_BYTES = 256 * 2**20
@@ -33,6 +33,6 @@ class Overflow:
             prune(self._store, names, moment(times[len(times) // 2]), facts=True, dry_run=False)
 
     def _latest(self, scope: str) -> str:
-        with self._store.transaction(scope, write=False) as connection:
-            [(latest,)] = Session(connection, scope, write=False).messages.values("MAX(at)")
+        with open_session(self._store, scope) as session:
+            [(latest,)] = session.messages.values("MAX(at)")
         return latest or ""

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from threadkeep.errors import UsageError
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.forgetting import Erasure
 from threadkeep.memory.ingest import WRITTEN
 from threadkeep.memory.scope import Scope, moment
@@ -48,9 +47,9 @@ def cutoff(age: timedelta | str) -> datetime:
 
 
 def prune(store: Store, names: Iterable[str], before: datetime, *, facts: bool, dry_run: bool) -> Pruned:
-    pruned, extractor = Pruned(before), PatternExtractor()
+    pruned = Pruned(before)
     for name in names:
-        scope = Scope(store, name, extractor)
+        scope = Scope(store, name)
         own = name.startswith(CONVERSATION)
         with scope.session() as session:
             idle = _idle(session, before)

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime
 
 from threadkeep.errors import NotFoundError, UsageError
-from threadkeep.extract.facts import Extractor
+from threadkeep.extract.facts import Extractor, PatternExtractor
 from threadkeep.facts import Fact, Ledger
 from threadkeep.facts.fact import utc
-from threadkeep.store import Entry, Session, Store
+from threadkeep.store import Entry, Session, Store, open_session
 from threadkeep.store.records import FactRow
 
 _LONGEST_NAME = 500
@@ -21,8 +21,8 @@ When = datetime | date | str
 
 
 class Scope:
-    def __init__(self, store: Store, name: str, extractor: Extractor) -> None:
-        self.store, self.name, self.extractor = store, checked_name(name, "scope"), extractor
+    def __init__(self, store: Store, name: str, extractor: Extractor | None = None) -> None:
+        self.store, self.name, self.extractor = store, checked_name(name, "scope"), extractor or PatternExtractor()
         self._lock = threading.RLock()
         self._ledger = Ledger()
         self._epoch: tuple[bytes, int] | None = None
@@ -32,8 +32,8 @@ class Scope:
     def session(self, *, write: bool = False) -> Iterator[Session]:
         with self._lock:
             try:
-                with self.store.transaction(self.name, write=write) as connection:
-                    yield Session(connection, self.name, write=write)
+                with open_session(self.store, self.name, write=write) as session:
+                    yield session
             except BaseException:
                 if write:
                     self._epoch = None  # the ledger may hold what was rolled back

@@ -10,14 +10,13 @@ from typing import Annotated, Any, Literal
 
 from threadkeep.compaction.checkpoint import defused
 from threadkeep.errors import ThreadkeepError, UsageError
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.extract.secrets import mask
 from threadkeep.extras import needs
 from threadkeep.facts.fact import USER, Fact, normal
 from threadkeep.memory import tools
 from threadkeep.memory.citations import stamped
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.scope import Scope
+from threadkeep.store import open_session
 from threadkeep.tokens import Model, tokenizer_for
 
 with needs("mcp", "The MCP server"):
@@ -47,7 +46,7 @@ class _Tools:
     """Each docstring is what the model reads about the tool."""
 
     def __init__(self, memory: Memory) -> None:
-        self._memory, self._scope = memory, Scope(memory.store, memory.name, PatternExtractor())
+        self._memory = memory
 
     def recall(self, query: Annotated[str, Field(max_length=10_000)], budget: Tokens = 2000) -> str:
         """Search past messages, in words likely to have been used. Returns dated passages with references like m41."""
@@ -119,7 +118,7 @@ class _Tools:
     def _answering(self) -> Iterator[Callable[[str], str]]:
         """The SDK hides the text of any error but its own. The stamp lets `forget` find a result in a later log."""
         try:
-            with self._scope.session() as session:
+            with open_session(self._memory.store, self._memory.name) as session:
                 generation = session.scope.generation
             # Half a surrogate pair cannot be sent.
             yield lambda text: stamped(text, generation).encode(errors="replace").decode()

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from threadkeep.store.migrations import TABLES
-from threadkeep.store.protocol import Connection
+from threadkeep.store.protocol import Connection, Store
 from threadkeep.store.records import (
     Entry,
     FactRow,
@@ -72,6 +73,10 @@ class Session:
     def entry(self, number: int) -> Entry | None:
         return self.messages.first("number = ?", number)
 
+    def entries(self, refs: Iterable[str]) -> list[Entry]:
+        """Those behind references like "m41" that are still in the log."""
+        return self.messages.among("number", [int(ref[1:]) for ref in refs if ref[1:].isdecimal()])
+
     def entry_by_chain(self, thread: str, chain: bytes) -> Entry | None:
         return self.messages.first("thread = ? AND chain = ?", thread, chain)
 
@@ -109,6 +114,9 @@ class Session:
         where = f"thread = ? AND position >= ? AND number > ? AND {_ANCHORED.format('notes')}"
         return self.notes.find(where, thread, start, view.last_note if view else 0, then="ORDER BY number")
 
+    def pinned(self) -> list[Pin]:
+        return self.pins.find("pinned = 1", then="ORDER BY number")
+
     def next_number(self, table: Table[Any], thread: str) -> int:
         [(highest,)] = table.values("MAX(number)", "thread = ?", thread)
         return int(highest or 0) + 1
@@ -123,3 +131,9 @@ class Session:
             for name, count, first, last in rows
         ]
         return sorted(infos, key=lambda info: (info.updated, info.name))
+
+
+@contextmanager
+def open_session(store: Store, scope: str, *, write: bool = False) -> Iterator[Session]:
+    with store.transaction(scope, write=write) as connection:
+        yield Session(connection, scope, write=write)

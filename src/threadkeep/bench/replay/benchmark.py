@@ -22,6 +22,7 @@ from threadkeep.bench.strategies import helper_failed
 from threadkeep.compaction.prices import prices_for
 from threadkeep.errors import BudgetError, FormatError
 from threadkeep.memory.memory import DEEP_CUT, Memory
+from threadkeep.store import open_session
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Request, repair
 
@@ -69,7 +70,7 @@ class Threaded:
     def __call__(self, tape: Tape, budget: int, metrics: dict[str, float]) -> Iterator[Fit]:
         with Memory(":memory:") as memory:
             # A checkpoint carries a mark made with the scope's random key, whose length in tokens would vary.
-            with memory._scope.session(write=True) as session:
+            with open_session(memory.store, memory.name, write=True) as session:
                 session.set(key=bytes(32))
             thread = memory.thread(
                 "replay",

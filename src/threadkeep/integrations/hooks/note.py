@@ -15,9 +15,8 @@ from threadkeep.compaction.report import Report
 from threadkeep.compaction.scenes import scenes_of
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.errors import BudgetError, UsageError
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.scope import Scope
+from threadkeep.store import open_session
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Meter, Request, repair
 
@@ -62,7 +61,7 @@ class _NoteOnly:
 
 def note_for(memory: Memory, thread: str, budget: int) -> str:
     """Within `budget` tokens and the clients' limit. It is drawn from the store, so what was forgotten stays out."""
-    with Scope(memory.store, memory.name, PatternExtractor()).session() as session:
+    with open_session(memory.store, memory.name) as session:
         entries = [entry for entry in session.path(thread) if entry.item]
     if not entries:
         return ""
