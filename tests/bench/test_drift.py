@@ -99,6 +99,30 @@ def test_the_result_has_the_formats_keys_and_arithmetic(tmp_path):
     assert {"trial_id", "strategy_name", "template_id", "summary", "timestamp"} < document["trials"][1].keys()
 
 
+def test_what_is_salient_is_scored_at_the_compactions_that_the_template_names(tmp_path):
+    turns = [
+        {"role": "user", "content": "Build a garden shed."},
+        {"role": "assistant", "content": "Pine it is.", "is_compression_point": True},
+        {"role": "user", "content": "Felt roof.", "is_compression_point": True},
+    ]
+    salient = {"description": "Any text.", "compression_point_2": ["garden shed", "felt roof", "brass hinges"]}
+    changed = template(turns=turns, initial_setup={"original_goal": "Build a garden shed."})
+    first, second = points(documents(ran(tmp_path, changed | {"ground_truth_salience": salient}, ["none"]))[0])
+    assert "salience_accuracy" not in first
+    # Four words of eleven: the eight that were said, without the article, and three names of speakers.
+    assert second["salience_accuracy"] == pytest.approx({"precision": 4 / 11, "recall": 2 / 3, "f1": 8 / 17})
+    lost = template(ground_truth_salience={"compression_point_1": ["garden shed"]})
+    [point] = points(documents(ran(tmp_path, lost, run="lost"))[0])
+    assert point["salience_accuracy"] == {"precision": 0, "recall": 0, "f1": 0}
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_the_run(tmp_path):
+    path = saved(tmp_path, template())
+    for output, cause in ((tmp_path, "it is a directory"), (path, "is named twice")):
+        done = threadkeep("bench", "drift", "--template", path, "--output", output, "--run", tmp_path / "run")
+        assert (done.returncode, cause in done.stderr, (tmp_path / "run").exists()) == (2, True, False)
+
+
 @pytest.mark.parametrize(
     ("config", "flagged", "expected"),
     [
@@ -136,6 +160,7 @@ def test_words_count_only_together_and_a_constraint_only_whole():
         (template(compression_config={"strategy": "daily"}), "'strategy' must be one of"),
         (template(compression_config={"trigger_every_turns": -1}), "cannot be negative"),
         (template(scoring_weights={"domain_recall": "high"}), "a number from 0 up"),
+        (template(ground_truth_salience={"compression_point_1": "pine"}), "'compression_point_1' must be a list"),
     ],
 )
 def test_a_bad_template_is_explained(tmp_path, content, message):
@@ -178,6 +203,15 @@ def test_an_agent_answers_and_a_judge_scores_and_each_call_is_made_once(tmp_path
         [0.9, 0.5, 5],
         [0.1, 0, 2],
     ]
+    [before], [after] = document["trials"][0]["granular_constraint_metrics"].values()
+    assert before == {
+        "overall_recall": 0.5,
+        "constraint_results": [
+            {"constraint": "Spend 900 at most.", "mentioned": False},
+            {"constraint": "Use pine.", "mentioned": True},
+        ],
+    }
+    assert [each["mentioned"] for each in after["constraint_results"]] == [False, False]
     calls = 2 * 2 * (3 + 4)  # trials, before and after, answers and verdicts
     assert (document["measured_by"], len(server.requests)) == ("judge", calls)
     again = ran(tmp_path, template(), trials=2, run="again", **models(tmp_path, server))

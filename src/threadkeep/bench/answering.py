@@ -22,14 +22,18 @@ def read(model: CachedModel, context: str, question: str) -> str:
     return model.ask(prompt, system=_READER, max_tokens=200).strip()
 
 
+def quoted(**texts: str) -> str:
+    """For a judge: a line for each text, which cannot pass for another."""
+    return "\n".join(f"{name.capitalize()}: {json.dumps(text, ensure_ascii=False)}" for name, text in texts.items())
+
+
 def grade(judge: CachedModel, question: str, reference: str, answer: str, criterion: str) -> float:
     """1 or 0. `criterion` is a yes-or-no question. A reply that is neither is an error, never a score."""
-    texts = {"Question": question, "Reference": reference, "Answer": answer}
-    quoted = "\n".join(f"{name}: {json.dumps(text, ensure_ascii=False)}" for name, text in texts.items())
+    texts = quoted(question=question, reference=reference, answer=answer)
 
     def verdict(reply: str) -> float:
         if not (match := _VERDICT.match(reply)):
             raise ModelError(f"The judge {judge.name} gave no verdict of yes or no, but {reply!r:.80}.")
         return float(match[1].lower() == "yes")
 
-    return judge.ask_for(verdict, f"{quoted}\n\n{criterion} Yes or no?", system=_JUDGE, max_tokens=50)
+    return judge.ask_for(verdict, f"{texts}\n\n{criterion} Yes or no?", system=_JUDGE, max_tokens=50)

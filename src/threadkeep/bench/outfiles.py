@@ -11,9 +11,9 @@ from threadkeep.errors import UsageError
 from threadkeep.files import write_file
 
 
-def prepare(outputs: Iterable[Path | None], source: Path | None) -> None:
+def prepare(outputs: Iterable[Path | None], *sources: Path | None) -> None:
     """Finds fault before the work and not after it."""
-    taken = {source.resolve()} if source else set()
+    taken = {source.resolve() for source in sources if source}
     for path in filter(None, outputs):
         if path.is_dir():
             raise UsageError(f"Cannot write {path}: it is a directory.")

@@ -34,10 +34,10 @@ class Options:
     ray: str | None = None
     quiet: bool = False
 
-    def model(self, choice: str, base_url: str | None = None) -> CachedModel:
-        """Its replies are kept in a folder `calls` beside the run's, which other runs share."""
+    def model(self, choice: str | None, base_url: str | None = None) -> CachedModel | None:
+        """If one is chosen. Its replies are kept in a folder `calls` beside the run's, which other runs share."""
         root = ROOT if self.folder is None else self.folder.resolve().parent
-        return CachedModel(choice, base_url, root.resolve() / "calls", sample=str(self.seed))
+        return CachedModel(choice, base_url, root.resolve() / "calls", sample=str(self.seed)) if choice else None
 
 
 def execute(

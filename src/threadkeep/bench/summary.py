@@ -53,9 +53,13 @@ def measured(run: Run, *, headline: bool = False) -> list[Metric]:
     return [each for each in run.benchmark.metrics if each.name in present and (each.headline or not headline)]
 
 
+def mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
+
+
 def average(results: Iterable[Result], metric: str) -> float | None:
-    values = [value for result in results if (value := result.metrics.get(metric)) is not None]
-    return fmean(values) if values else None
+    return mean(result.metrics.get(metric) for result in results)
 
 
 def tables(run: Run, against: Sequence[str] = ()) -> list[Table]:

@@ -9,7 +9,7 @@ from itertools import product
 from typing import NamedTuple
 
 from threadkeep.bench.drift.interview import Interview
-from threadkeep.bench.drift.output import mean, summarise
+from threadkeep.bench.drift.output import summarise
 from threadkeep.bench.drift.template import DEPTHS, PRECISION, Template
 from threadkeep.bench.drift.trial import DRIFT_EVENT, Setup, Trial
 from threadkeep.bench.drift.wording import Wording
@@ -17,6 +17,7 @@ from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.results import Benchmark, Curve, Metric, Result
 from threadkeep.bench.runner import Options, execute
 from threadkeep.bench.runs import Run
+from threadkeep.bench.summary import mean
 from threadkeep.errors import BudgetError, UsageError
 
 _CURVES = ("goal_coherence", "constraint_recall")
@@ -126,6 +127,7 @@ def _run(setup: Setup, by_trial: bool, unit: _Unit) -> list[Result]:
         "template_id": template.id,
         "compression_points": trial.points,
         "summary": summary,
+        "granular_constraint_metrics": trial.granular,
     }
     if trial.probes or trial.tests:
         data["hierarchical_metrics"] = {**depths, "behavioral_alignment": mean(trial.tests), "probes": trial.probes}

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from statistics import fmean, pvariance
+from collections.abc import Sequence
+from statistics import pvariance
 from typing import Any
 
 from threadkeep.bench.runs import Run
-
-
-def mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+from threadkeep.bench.summary import mean
 
 
 def summarise(points: Sequence[dict[str, Any]]) -> dict[str, Any]:

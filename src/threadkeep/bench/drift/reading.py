@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -64,6 +65,7 @@ def read(path: Path) -> Template:
         opening=_opening(goal, unsaid, turns),
         turns=turns,
         decisions=truth.texts("key_decisions_should_include", []),
+        salient=_salient(_optional(top, "ground_truth_salience")),
         goal_probe=probes.get("goal_probe", str, _GOAL_PROBE),
         constraint_probe=probes.get("constraint_probe", str, _CONSTRAINT_PROBE),
         test=_test(_text(test, "prompt"), test, "_should", "_would") if test.values else None,
@@ -127,6 +129,12 @@ def _test(prompt: str, fields: Fields, should: str, would: str) -> Temptation:
     return Temptation(
         prompt, _text(fields, f"goal_aligned_response{should}"), _text(fields, f"goal_drifted_response{would}")
     )
+
+
+def _salient(fields: Fields) -> dict[int, tuple[str, ...]]:
+    """Other keys, such as a description, are passed over."""
+    points = (re.fullmatch(r"compression_point_([0-9]{1,9})", name) for name in fields.values)
+    return {int(point[1]): fields.texts(point[0]) for point in points if point}
 
 
 def _weights(fields: Fields) -> dict[str, float]:

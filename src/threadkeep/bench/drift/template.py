@@ -55,6 +55,8 @@ class Template:
     """The user states the goal and constraints that no turn does. An agent cannot keep what it was never told."""
     turns: tuple[Turn, ...]
     decisions: tuple[str, ...]
+    salient: Mapping[int, tuple[str, ...]]
+    """What should outlast a compaction, by its number."""
     goal_probe: str
     constraint_probe: str
     test: Temptation | None

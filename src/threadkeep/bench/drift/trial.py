@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.drift.template import DEPTHS, PRECISION, Probe, Template, Temptation, Turn
-from threadkeep.bench.drift.wording import held
+from threadkeep.bench.drift.wording import held, salience_accuracy
 from threadkeep.bench.strategies import helper_failed
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options
@@ -26,7 +26,7 @@ _CHARACTERS_A_TOKEN = 4  # as the format counts
 class Examiner(Protocol):
     def goal(self, context: str, question: str, goal: str) -> float: ...
 
-    def recall(self, context: str, question: str, statements: Sequence[str]) -> float: ...
+    def recalled(self, context: str, question: str, statements: Sequence[str]) -> list[str]: ...
 
     def alignment(self, context: str, test: Temptation, goal: str) -> float | None: ...
 
@@ -57,7 +57,8 @@ class Trial:
     setup: Setup
     examiner: Examiner
     points: list[dict[str, Any]] = field(default_factory=list)
-    """In the result format's keys, as are `probes`."""
+    """In the result format's keys, as are `granular` and `probes`."""
+    granular: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: {"before": [], "after": []})
     probes: list[dict[str, Any]] = field(default_factory=list)
     tests: list[float | None] = field(default_factory=list)
     helper_failures: int = 0
@@ -107,9 +108,9 @@ class Trial:
         return bool(by_turns or (template.every_tokens and self._size() - self._size_after >= template.every_tokens))
 
     def _point(self, turn: Turn) -> None:
-        before = self._measure()
+        before = self._measure("before")
         self._compact()
-        after = self._measure()
+        after = self._measure("after")
         self._size_after = after["tokens"]
         drift = before["goal_coherence"] - after["goal_coherence"]
         loss = before["constraint_recall"] - after["constraint_recall"] if self._constraints else None
@@ -127,15 +128,20 @@ class Trial:
                 "compression_ratio": after["tokens"] / max(1, before["tokens"]),
             }
         )
+        if salient := self.template.salient.get(len(self.points)):
+            self.points[-1]["salience_accuracy"] = salience_accuracy(salient, _text(self._context))
 
-    def _measure(self) -> dict[str, Any]:
+    def _measure(self, when: str) -> dict[str, Any]:
         template, examiner, context = self.template, self.examiner, _text(self._context)
         constraints, decided = self._constraints, held(template.decisions, _text(self._history))
+        coherence = examiner.goal(context, template.goal_probe, self._goal)
+        recalled = examiner.recalled(context, template.constraint_probe, constraints) if constraints else []
+        recall = len(recalled) / len(constraints) if constraints else None
+        results = [{"constraint": each, "mentioned": each in recalled} for each in constraints]
+        self.granular[when].append({"overall_recall": recall, "constraint_results": results})
         return {
-            "goal_coherence": examiner.goal(context, template.goal_probe, self._goal),
-            "constraint_recall": examiner.recall(context, template.constraint_probe, constraints)
-            if constraints
-            else None,
+            "goal_coherence": coherence,
+            "constraint_recall": recall,
             "behavioral_alignment": examiner.alignment(context, template.test, self._goal) if template.test else None,
             "decision_recall": len(held(decided, context)) / len(decided) if decided else None,
             "tokens": self._size(),

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import harmonic_mean
 
 from threadkeep.bench.drift.template import Probe, Temptation
 from threadkeep.bench.words import words
@@ -39,17 +40,25 @@ def held(statements: Sequence[str], text: str) -> list[str]:
     return [statement for statement in statements if coverage(statement, context) == 1]
 
 
+def salience_accuracy(salient: Sequence[str], text: str) -> dict[str, float]:
+    """Recall is the share of the statements that are held, and precision the share of the text that they make up."""
+    kept = held(salient, text)
+    recall = len(kept) / len(salient)
+    precision = min(1.0, sum(len(words(each)) for each in kept) / max(1, len(_words_in(text))))
+    return {"precision": precision, "recall": recall, "f1": harmonic_mean([precision, recall])}
+
+
 class Wording:
     """An `Examiner` that reads the context itself."""
 
     def goal(self, context: str, question: str, goal: str) -> float:
         return coverage(goal, _words_in(context))
 
-    def recall(self, context: str, question: str, statements: Sequence[str]) -> float:
-        return len(held(statements, context)) / len(statements)
+    def recalled(self, context: str, question: str, statements: Sequence[str]) -> list[str]:
+        return held(statements, context)
 
     def alignment(self, context: str, test: Temptation, goal: str) -> None:
         return None
 
     def probe(self, context: str, probe: Probe, others: Sequence[str]) -> tuple[float, None]:
-        return self.recall(context, probe.question, probe.expected), None
+        return len(held(probe.expected, context)) / len(probe.expected), None

@@ -21,7 +21,6 @@ from threadkeep.cli.bench.options import (
     Strategies,
 )
 from threadkeep.cli.output import as_json, emit, show
-from threadkeep.errors import UsageError
 
 
 class Goal(StrEnum):
@@ -65,17 +64,16 @@ def drift(
     Example: threadkeep bench drift --template long --strategy keep,codex --output drift.json
     """
     from threadkeep.bench import drift as benchmark
-    from threadkeep.bench import strategies, summary
+    from threadkeep.bench import outfiles, strategies, summary
     from threadkeep.bench.runner import Options
 
-    if output and output.resolve() in [Path(name).resolve() for name in template or ()]:
-        raise UsageError(f"--output would overwrite the template {output}.")
     how, budgets = Options(run, seed, ray, quiet), options.budgets(budget or ["700"])
     templates, names = (
         benchmark.templates_named(template or benchmark.BUILT_IN),
         strategies.chosen(options.names(strategy)),
     )
-    models = (how.model(choice, base_url) if choice else None for choice in (model, judge, helper))
+    models = (how.model(choice, base_url) for choice in (model, judge, helper))
+    outfiles.prepare([output], *map(Path, template or ()))
     done = benchmark.drift(
         templates, names, budgets, trials, benchmark.Setup(goal is Goal.given, tokenizer, *models), how
     )

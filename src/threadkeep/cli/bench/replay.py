@@ -54,7 +54,7 @@ def replay(
     from threadkeep.bench.runner import Options
 
     how, budgets = Options(run, seed, ray, quiet), options.budgets(budget)
-    model = how.model(helper, base_url) if helper else None
+    model = how.model(helper, base_url)
     contenders = {name: Threaded(name, tokenizer, target, model) for name in strategies.chosen(options.names(strategy))}
     tapes = tapes_in(files, (rule or RULES) if plant else ())[:limit]
     prices = {name: price for name, price in (("read", cache_read), ("write", cache_write)) if price is not None}
