@@ -63,10 +63,12 @@ def _read(path: Path, options: Mapping[str, Collection[str]]) -> tuple[dict[str,
     from threadkeep.transcripts.decoding import decode
 
     try:
-        given = tomllib.loads(decode(path.read_bytes(), str(path), []))
+        text = decode(path.read_bytes(), str(path), [])
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    try:
+        given = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:  # a number with too many digits is no TOMLDecodeError
         raise UsageError(f'{path} is not TOML: {error}. Write lines like: budget = "32k"') from None
     allowed = {name: [key for key in (*_SHARED, *_OF_A_COMMAND) if key in keys] for name, keys in options.items()}
     tables = {}
@@ -86,6 +88,8 @@ def _checked(table: Mapping[str, Any], keys: Collection[str], path: Path, where:
         values = value if isinstance(value, list) and key == "allow_host" else [value]
         if not all(type(each) in (str, int, float) for each in values):
             raise UsageError(f"{path}{where}: {written} is a string or a number, not {value!r:.60}.")
+        if "\0" in "".join(each for each in values if isinstance(each, str)):
+            raise UsageError(f"{path}{where}: {written} holds a NUL character.")
         if key in ("db", "tenants") and value not in ("", ":memory:") and "://" not in str(value):
             value = path.parent / os.path.expanduser(str(value))  # noqa: PTH111 - Path's raises on an unknown user
         checked[key] = list(map(str, values)) if key == "allow_host" else str(value)

@@ -114,6 +114,8 @@ class Checkpoint:
         return checkpoint, text[end + 1 + len(_CLOSE) :].lstrip("\n")
 
     def _add(self, section: str, item: str) -> None:
+        if section not in ("goal", "latest", "pinned", "rules"):
+            item = item.replace("\n", " ")  # the others are written without a fence, so a line could start a section
         if section in ("goal", "latest"):
             setattr(self, section, item)
         elif section in ("pinned", "facts", "changes"):

@@ -103,7 +103,7 @@ class Scene:
     def summary(self) -> str:
         """What a client or provider wrote here in place of the history before."""
         if self.role == "assistant":
-            first = self.step[0].parts[0].text
+            first = next((part.text for part in self.step[0].parts), "")
             return first.removeprefix(SERVER_SUMMARY) if first.startswith(SERVER_SUMMARY) else ""
         return next((span.text for span in self.spans if span.origin == "injected" and SUMMARY.match(span.text)), "")
 

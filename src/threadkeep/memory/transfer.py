@@ -5,22 +5,27 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any, get_type_hints
+from types import UnionType
+from typing import IO, Any, Literal, get_args, get_origin, get_type_hints
 
 from threadkeep.errors import FormatError, UsageError
+from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
 from threadkeep.files import write_file
 from threadkeep.memory.intake import pieces_of
 from threadkeep.memory.scope import moment
-from threadkeep.store import Entry, Session
-from threadkeep.store.records import FactRow
+from threadkeep.store import Entry, Note, Session, View
+from threadkeep.store.records import FactRow, ScopeRow, ThreadRow
 from threadkeep.store.table import Table
 
 _KIND, _VERSION = "threadkeep-export", 1
-_NAMES = ("thread", "state", "format", "role", "author", "origin")
+_NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer")
+_COUNTERS = {"message": "messages", "fact": "facts", "pin": "pins"}
+_BAD_REF = re.compile(r"m(?![0-9]{1,18}\Z)")
 
 
 def _tables(session: Session) -> dict[str, tuple[Table[Any], str]]:
@@ -117,7 +122,8 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
         )
     tables = {kind: get_type_hints(table.row) for kind, (table, _) in _tables(session).items()}
     makers = {kind: table.row for kind, (table, _) in _tables(session).items()}
-    seen = set()
+    seen: set[tuple[object, ...]] = set()
+    scope = ScopeRow(b"")
     for count, (number, line) in enumerate(lines):
         kind = line.get("type") if isinstance(line, dict) else None
         if isinstance(line, dict) and kind == "end" and line.get("rows") == count:
@@ -127,10 +133,13 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
                 raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
             row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
             _check(row)
-            identity = (kind, *(getattr(row, field, None) for field in ("thread", "number", "hash", "first", "last")))
-            if identity in seen:
+            scope = row if kind == "scope" else scope
+            # The next one to be written would be given a number that is taken.
+            if kind in _COUNTERS and not 0 < row.number <= getattr(scope, _COUNTERS[kind]):
+                raise ValueError(f"the scope's line does not count {kind} {row.number}")
+            if not seen.isdisjoint(keys := _keys(kind, row)):
                 raise ValueError(f"this {kind} is there twice")
-            seen.add(identity)
+            seen.update(keys)
         except (ValueError, TypeError) as error:
             raise FormatError(f"{name}, line {number}: {str(error).rstrip('.')}.") from None
         yield number, kind, row
@@ -145,19 +154,46 @@ def _field(line: dict[str, Any], field: str, hint: Any) -> Any:
         return bytes.fromhex(value)
     if hint is datetime:
         return moment(str(value))
-    if hint in (int, str, bool, float) and not isinstance(value, (int, float) if hint is float else hint):
-        raise ValueError(f"its {field} is {value!r:.40}")
-    # What one database would take and another would not.
-    if (hint is int and not -1 <= value < 2**63) or (field in _NAMES and not str(value).isprintable()):
+    # One database would take a name that is not printable, and another would not.
+    if not _is_of(value, hint) or (field in _NAMES and not str(value).isprintable()):
         raise ValueError(f"its {field} is {value!r:.40}")
     return value
 
 
+def _is_of(value: Any, hint: Any) -> bool:
+    """Whether a JSON value is of the type that a row declares."""
+    outer, inner = get_origin(hint), get_args(hint)
+    if outer is UnionType:
+        return any(_is_of(value, each) for each in inner)
+    if outer is Literal:
+        return value in inner
+    if outer in (list, tuple) and isinstance(value, list):
+        hints = inner * len(value) if outer is list else inner
+        return len(value) == len(hints) and all(map(_is_of, value, hints))
+    if hint is int:
+        return type(value) is int and -1 <= value <= 2**62  # with room to count on in 64 bits
+    return hint is Any or isinstance(value, (int, float) if hint is float else outer or hint)
+
+
+def _keys(kind: str, row: Any) -> list[tuple[object, ...]]:
+    """What the store lets no two rows share."""
+    if isinstance(row, Entry):
+        on_path = [(kind, row.thread, row.position)] if row.state == "current" else []
+        return [(kind, row.number), (kind, row.thread, row.chain), *on_path]
+    return [(kind, *(getattr(row, field, None) for field in ("thread", "number", "hash", "first", "last")))]
+
+
 def _check(row: object) -> None:
     if isinstance(row, Entry):
-        if not isinstance(row.item, dict | None):
-            raise ValueError("its item is not an object")
+        if row.origin not in ("", *get_args(Origin)):
+            raise ValueError(f"its origin is {row.origin!r:.40}")
         pieces_of(row)
+    elif isinstance(row, ScopeRow) and len(row.key) != 32:
+        raise ValueError("its key is not of 32 bytes")
+    elif isinstance(row, ThreadRow) and not 0.1 <= row.calibration <= 10:
+        raise ValueError(f"its calibration is {row.calibration!r:.40}")
+    elif isinstance(row, Note | View) and any(map(_BAD_REF.match, row.refs)):
+        raise ValueError(f"its refs are {row.refs!r:.40}")
     elif isinstance(row, FactRow) and Fact.from_dict(row.fact).memory_id != f"f{row.number}":
         raise ValueError("its fact has another number")
 

@@ -69,7 +69,13 @@ class Anthropic(Format):
 
     def unbind(self, messages: Sequence[Message]) -> list[Message]:
         unbound = (self.edit(message, dict(_bound(message))) for message in messages)
-        return [message for message in unbound if message.parts]
+        kept = [message for message in unbound if message.parts]
+        if kept and kept[-1].role == "assistant":
+            # If thinking ended the request, a text now does, and that may not end in white space.
+            end = kept[-1].parts[-1]
+            if end.kind == "text" and end.path and end.text != end.text.rstrip():
+                kept[-1] = self.edit(kept[-1], {end.path: end.text.rstrip()})
+        return kept
 
     def loop_thinking(self, messages: Sequence[Message], model: Model, body: Item | None) -> Message | None:
         # A bare list of messages does not say whether thinking is on, so we assume that it is.

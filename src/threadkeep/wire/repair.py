@@ -66,6 +66,7 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
     results = _match(messages, repairs)
     paired: list[Message] = []
     waiting: list[tuple[Message, Part]] = []
+    ids: set[str | None] = set()
     placed: set[int] = set()
     removed: set[Message] = set()
     claimed = {id(result) for result in results.values()}
@@ -84,6 +85,7 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
                 placed.add(id(result))
                 paired.append(result)
         waiting.clear()
+        ids.clear()
 
     for message in messages:
         if message.role == "tool":
@@ -91,10 +93,12 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
                 placed.add(id(message))
                 paired.append(message)
             continue
-        if waiting and not _joins_batch(message, paired[-1], format):
+        # A call that is sent again, as after a retry, cannot share a batch with its namesake.
+        if waiting and (any(call.id in ids for call in message.calls) or not _joins_batch(message, paired[-1], format)):
             close_batch()
         paired.append(message)
         waiting += [(message, call) for call in message.calls]
+        ids.update(call.id for call in message.calls)
     close_batch()
     return [message for message in paired if message not in removed]
 
@@ -112,6 +116,8 @@ def _match(messages: list[Message], repairs: list[str]) -> dict[tuple[int, str |
     for message in messages:
         if message.role != "tool":
             calls = message.calls
+            if calls and message.role == "system":
+                raise FormatError(f"Message {message.index} is a system message with a tool call.")
             if len({call.id for call in calls}) < len(calls):
                 raise FormatError(f"Message {message.index} has two tool calls with the same id, or with none.")
             callers |= {call.id: message for call in calls}

@@ -40,7 +40,7 @@ class Collector:
             if self._streamed:
                 return collected(events_in(bytes(self._bytes) + b"\n\n"), self._format)
             return dict(json.loads(self._bytes))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return None  # the SDK reads the same bytes, and reports what is wrong with them
 
 

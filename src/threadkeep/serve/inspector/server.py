@@ -58,6 +58,10 @@ def serving(site: Site, scope: str | None = None, port: int = 0) -> Iterator[str
 
         do_POST = do_GET  # noqa: N815
 
+        def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+            """Any other method is the client's mistake, not ours."""
+            super().send_error(405 if code == 501 else code, message, explain)
+
         def log_message(self, format: str, *args: object) -> None:
             """A query may quote a conversation."""
 

@@ -77,10 +77,12 @@ def read_tenants(path: Path | None) -> dict[str, str]:
     if path is None:
         return {}
     try:
-        listed = tomllib.loads(decode(path.read_bytes(), str(path), []))
+        text = decode(path.read_bytes(), str(path), [])
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError:
+    try:
+        listed = tomllib.loads(text)
+    except (ValueError, RecursionError):
         raise UsageError(f'{path} is not TOML. Write lines like: alice = ["<SHA-256 of a key>"]') from None
     if not listed:
         raise UsageError(f"{path} names no tenant.")
