@@ -18,7 +18,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
 
-from threadkeep.serve.mcp import mcp_server, serve_http
+from threadkeep.serve.mcp import mcp_server
+from threadkeep.serve.mcp_http import serve_http
 
 COMMAND = [sys.executable, "-m", "threadkeep", "mcp"]
 KEY = "sk-ant-api03-" + "Zq8xW3vB7nM2kL9pR4tY6uC1" * 3

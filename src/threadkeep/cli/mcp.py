@@ -28,7 +28,8 @@ def mcp(
 
     Example: claude mcp add threadkeep -- threadkeep mcp --scope alice
     """
-    from threadkeep.serve.mcp import mcp_server, serve_http
+    from threadkeep.serve.mcp import mcp_server
+    from threadkeep.serve.mcp_http import serve_http
 
     with threadkeep.Memory(db, scope) as memory:
         if http:
