@@ -62,6 +62,8 @@ def test_an_extractor_class_is_a_policy_and_beats_the_baselines():
         ("best", "Unknown policy"),
         ("nowhere:P", "No module named"),
         ("json:P", "no attribute"),
+        ("json:", "Cannot load"),
+        (".json:P", "Cannot load"),
         ("builtins:dict", "act"),
     ],
 )

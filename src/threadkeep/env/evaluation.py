@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
+from pkgutil import resolve_name
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -76,14 +76,13 @@ def policy_for(name: str, task: Task) -> Policy:
     """A policy of ours, or `module:Class`, called with no arguments, which has `act` or is an `Extractor`."""
     if name in POLICIES:
         return POLICIES[name](task)
-    module, _, attribute = name.partition(":")
-    if not module or not attribute or module.startswith("."):
+    if ":" not in name:
         raise UsageError(f"Unknown policy {name!r:.60}. Use one of {', '.join(POLICIES)}, or module:Class.")
     if (here := os.getcwd()) not in sys.path:  # noqa: PTH109 - a console script leaves it out
         sys.path.append(here)
     try:
-        made = getattr(import_module(module), attribute)()
-    except (ImportError, AttributeError, SyntaxError, TypeError) as error:
+        made = resolve_name(name)()
+    except (ImportError, AttributeError, SyntaxError, TypeError, ValueError) as error:
         raise UsageError(f"Cannot load the policy {name!r:.60}: {error}") from error
     if not hasattr(made, "act") and not hasattr(made, "extract"):
         raise UsageError(f"The policy {name!r:.60} needs a method act(observation) or extract(turn, ledger).")
