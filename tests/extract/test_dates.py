@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from threadkeep.extract.dates import TIME, resolve
+from threadkeep.extract.dates import DATE, TIME, resolve
 
 WEDNESDAY = datetime(2025, 1, 15, 10, tzinfo=UTC)
 
@@ -46,3 +46,10 @@ def test_a_period_ends_after_its_last_day():
 def test_clock_times():
     found = TIME.findall("at 4, or 9:30 CET, or 7 p.m. but not at 5 shops or for $3.50")
     assert found == ["4", "9:30 CET", "7 p.m."]
+
+
+@pytest.mark.parametrize("text", ["June 3-10", "June 3 to 10", "3-10 June"])
+def test_a_range_of_days_is_one_date_that_lasts_to_its_last_day(text):
+    assert DATE.search(f"from {text} inclusive")[0] == text
+    period = resolve(text, datetime(2025, 1, 6))
+    assert (period.iso, period.last.isoformat()) == ("2025-06-03", "2025-06-10")

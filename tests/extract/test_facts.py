@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from threadkeep.extract.facts import PatternExtractor, Turn
 from threadkeep.extract.facts.frames import FRAMES
 from threadkeep.extract.facts.readers import READERS
+from threadkeep.extract.facts.weights import AMENDS, STATES
 from threadkeep.facts import Fact, Ledger
 
+ROOT = Path(__file__).parents[2]
 MONDAY = datetime(2025, 1, 6, 9, tzinfo=UTC)
 
 
@@ -78,6 +80,66 @@ def test_what_holds_after_a_few_messages(messages, facts):
 )
 def test_what_is_not_asserted_gives_nothing(text):
     assert tell(text).all() == []
+
+
+@pytest.mark.parametrize(
+    ("messages", "values"),
+    [
+        (["budget 2k", "what else?", "budget 2.5k"], ["2.5k"]),
+        (["supervisor is dr okoye"], ["dr okoye"]),
+        (["The fit-out is £60k and removals are £8k.", "The fit-out came in high, so £75k now."], ["£8k", "£75k"]),
+        (["The caterer is Fennel.", "The band is Owls.", "Fennel pulled out, we've hired Basil."], ["Owls", "Basil"]),
+        (["The workshop is on Friday.", "The dentist moved to Monday."], ["Friday", "Monday"]),
+        (["The summit is on 4 May at the Sarit Centre.", "The summit has been cancelled for lack of sponsors."], []),
+        (["We're going to Bari in June.", "Scratch Bari. Let's do Lecce."], ["Lecce", "June"]),
+        (
+            [
+                "I've seen 27 species so far.",
+                "By the way, I saw a flicker on my walk, which brings my species count to 32, "
+                "and I was wondering what it eats.",
+            ],
+            ["32"],
+        ),
+    ],
+)
+def test_a_value_needs_no_frame_and_amends_only_its_own_topic(messages, values):
+    assert [fact.object for fact in tell(*messages).active()] == values
+
+
+@pytest.mark.parametrize(
+    ("told", "remark"),
+    [
+        ("I'm allergic to nuts.", "Skip the nuts in this recipe."),
+        ("I take warfarin.", "I skipped warfarin."),
+        ("My wife is Ana.", "Ana can't come."),
+        ("I work at Acme.", "Bo let me down."),
+        ("I live in Porto.", "Porto is too expensive. We're going to Lyon."),
+        ("We use Postgres.", "Drop the users table in Postgres."),
+        ("I'm going to Rome.", "Forget it, I'll ask later."),
+        ("The deadline is Friday.", "Forget the deadline for a second."),
+        ("The launch is on March 3.", "Don't cancel the launch."),
+    ],
+)
+def test_a_passing_remark_ends_nothing(told, remark):
+    (fact,) = held(tell(told))
+    assert fact in held(tell(told, remark))
+
+
+def test_a_tentative_value_is_made_firm_when_it_is_confirmed():
+    ledger = tell("The photographer will probably be Lucy Hart.")
+    assert [fact.requires_confirmation for fact in ledger.active()] == [True]
+    (fact,) = tell("Lucy is confirmed.", ledger=ledger).active()
+    assert (fact.object, fact.requires_confirmation) == ("Lucy Hart", False)
+
+
+def test_an_answer_takes_its_topic_from_the_question_but_a_pick_from_a_list_is_no_fact():
+    assert held(tell("Around 1500 euros.", previous="What's your budget?")) == ["budget / amount: 1500 euros"]
+    assert held(tell("3", previous="1. Fire 2. Ice 3. Storm. Which origin do you like?")) == []
+
+
+def test_a_day_of_the_month_amends_a_date_within_its_month():
+    ledger = tell("The party is on 8 March.", "The party moved to the 15th.", at=MONDAY)
+    assert held(ledger) == ["party / date: 15th (2025-03-15)"]
 
 
 def test_the_same_sentence_ten_times_is_one_fact():
@@ -155,7 +217,7 @@ def test_every_frame_compiles_and_names_a_reader():
 
 WORDS = """I we my our the it she is am not have had moved to from at in on Friday 3 5pm $4 Ana Porto sister dog called
     actually , . ? and but now maybe if used live work use like budget review left 's ( " İ - : instead of a May rather
-    would been to keep for every week"""
+    would been to keep for every week so cancelled confirmed make that drop trip deadline 15th ? 2k people by off"""
 
 
 @settings(max_examples=300)
@@ -167,7 +229,23 @@ def test_any_words_give_valid_operations_with_a_source(messages):
 
 
 def test_the_development_cases_stay_right():
-    benchmark = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "facts.py"))
+    benchmark = runpy.run_path(str(ROOT / "benchmarks" / "facts.py"))
     cases = list(benchmark["read"](benchmark["CASES"] / "development.txt"))
     wrong = [case.say for case in cases if not benchmark["is_right"](case, benchmark["learn"](case.say))]
     assert len(wrong) <= 0.03 * len(cases), wrong
+
+
+def test_the_development_conversations_stay_right():
+    benchmark = runpy.run_path(str(ROOT / "benchmarks" / "facts.py"))
+    verdicts = list(benchmark["judge"](benchmark["CASES"] / "conversations_development.txt"))
+    wrong = [(verdict.text, verdict.faults) for verdict in verdicts if verdict.faults]
+    assert len(wrong) <= 0.1 * len(verdicts), wrong
+
+
+@pytest.mark.heavy
+def test_the_weights_are_those_that_training_gives():
+    training = runpy.run_path(str(ROOT / "training" / "facts" / "train.py"))
+    choices = training["collect"](sorted(training["BENCHMARK"]["CASES"].glob("*development*.txt")))
+    for name, model in (("states", STATES), ("amends", AMENDS)):
+        fitted = training["fit"](choices[name], training["PENALTY"][name])
+        assert max(abs(fitted.get(key, 0) - model.weights.get(key, 0)) for key in {*fitted, *model.weights}) < 0.07

@@ -26,7 +26,7 @@ _LONE_MONTH = r"""(?: january | february | april | june | july | august | septem
 _WEEKDAY = r"(?: (?:mon|tues|wednes|thurs|fri|satur|sun)day | tues? | weds | thu(?:rs?)? | fri | (?-i: Mon|Wed|Sat ) )"
 _DAY = r"(?: 3[01] | [12]\d | 0?[1-9] )"
 _TH = r"(?: st | nd | rd | th )"
-_UNTIL = rf"(?: (?: \ ?[-–]\ ? | \ to\  ) {_DAY} {_TH}? )"
+_TO = r"(?: \ ?[-–]\ ? | \ to\  )"
 _YEAR = r"(?: 19 | 20 ) \d\d"
 _COUNT = rf"(?: \d{{1,3}} | {'|'.join(map(re.escape, sorted(COUNTS, key=len, reverse=True)))} )"
 _UNIT = r"(?: day | week | fortnight | month | year )"
@@ -35,8 +35,9 @@ DATE = re.compile(
     rf"""(?<![\w/.:$-]) (?:
         (?P<iso> {_YEAR}-\d\d-\d\d )
       | (?: {_WEEKDAY} ,?\ (?:the\ )? )?
-        (?: (?P<day> {_DAY} ) {_TH}? {_UNTIL}? \ (?:of\ )? (?P<month> {_MONTH} )
-          | (?P<month2> {_MONTH} ) \.?\ (?:the\ )? (?P<day2> {_DAY} ) {_TH}? {_UNTIL}? (?! :\d | \ ?[ap]m\b )
+        (?: (?P<day> {_DAY} ) {_TH}? (?: {_TO} (?P<until> {_DAY} ) {_TH}? )? \ (?:of\ )? (?P<month> {_MONTH} )
+          | (?P<month2> {_MONTH} ) \.?\ (?:the\ )? (?P<day2> {_DAY} ) {_TH}?
+            (?: {_TO} (?P<until2> {_DAY} ) {_TH}? )? (?! :\d | \ ?[ap]m\b )
         ) (?: ,?\ (?P<year> {_YEAR} ) )?
       | (?: {_WEEKDAY}\ the\ | (?<=\bthe\ ) ) (?P<nth> {_DAY} ) {_TH}
         (?= \ *+(?: $ | [^\w\ ] | (?: at|of|and|but|not|now|so|in|to|for|instead|after|this|next|then|because|as
@@ -105,7 +106,8 @@ def _calendar(parts: dict[str, str], today: date, past: bool) -> Period | None:
         return _numeric([int(part) for part in parts["numeric"].split("/")], today, past)
     year = int(parts["year"]) if "year" in parts else None
     if "month" in parts:
-        return _day_of_year(year, _MONTHS.index(parts["month"][:3]) + 1, int(parts["day"]), today, past)
+        first = _day_of_year(year, _MONTHS.index(parts["month"][:3]) + 1, int(parts["day"]), today, past)
+        return Period(first.iso, first.last.replace(day=max(first.last.day, int(parts.get("until", 0)))))
     if "nth" in parts:
         day = int(parts["nth"])
         months = (_month(today, -n if past else n).last for n in range(3))

@@ -9,7 +9,7 @@ from threadkeep.extract.facts.claim import SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.things import readings
 from threadkeep.extract.facts.values import FREQUENCY, NUMBER, count, name, phrase, quantity
-from threadkeep.extract.facts.words import STOP, VAGUE, WORDS, canonical, head, participle, singular
+from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, canonical, head, participle, singular
 
 _LIGHT = frozenset({"do", "go", "play", "have", "take", "attend", "see", "practice", "practise", "hit", "get", "be"})
 _NO_HABIT = frozenset(
@@ -18,6 +18,8 @@ _NO_HABIT = frozenset(
 _OFTEN = re.compile(r"day|week|month|year|every|daily")  # Far quicker than the full pattern.
 _TO_THE = re.compile(r"(?:to|for|with|at) (?=the |my |an? |[a-z])")
 _SO_FAR = re.compile(r"\b(?:so far|already|in total|to date|now|since|this year|altogether)\b")
+_RECOUNTS = re.compile(r"so far|already|total|\bnow\b|currently|\bcount\b|having \w+ed ")
+_COUNTED = re.compile(rf"(?<![^ ]){NUMBER}(?![^ ,])")
 _RECORD = re.compile(
     r"""\b(?:(?P<event>\d+k|(?:half[- ])?marathon|mile|deadlift|squat|bench(?:\ press)?)\ )?
         (?:personal\ (?:best|record)|pb|(?-i:PR)|best(?=\ time|,|\ today)|high(?:est)?\ score)\b""",
@@ -28,6 +30,7 @@ _MARK = re.compile(
     r"\b\d+:\d\d(?::\d\d)?\b|\b\d[\d.]* ?(?:minutes|mins?|kg|lbs|pounds|points)\b(?:(?: and)? \d+ sec\w*)?"
 )
 _ORDINAL = re.compile(r"(?:my|our) (\d+(?:st|nd|rd|th)|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth) ")
+_SOME_OF = re.compile(rf"({NUMBER})(?<!one) of ")
 _TIMES = re.compile(rf"((?:\S+ ){{1,9}}?)({NUMBER} times|twice)\b(?! an? | per )")
 _LASTED = re.compile(
     rf"(?P<what>(?:\S+ ){{0,5}}\S+)"
@@ -52,11 +55,16 @@ def about(subject: str, clause: Clause) -> Iterator[Claim]:
     tallies = clause.tense == "past" and clause.fresh and clause.verb in ("finish", "complete")
     if (tallies or clause.tense == "perfect") and not clause.progressive and not clause.hedged:
         yield from _total(subject, clause)
-    if clause.tense == "perfect" and not clause.hedged and (lasted := _LASTED.fullmatch(clause.rest)):
+    if (
+        clause.tense == "perfect"
+        and not clause.hedged
+        and "s now" in clause.rest
+        and (lasted := _LASTED.fullmatch(clause.rest))
+    ):
         what = name(lasted["what"].removeprefix("my ")) or phrase(
-            re.sub(r"^(?:in|at|on|with) (?=\S+ |[A-Z])", "", lasted["what"])
+            re.sub(r"^(?:in|at|on|to|with) (?=\S+ |[A-Z])", "", lasted["what"])
         )
-        if what or lasted["what"].endswith((" me", " us")):
+        if what and (clause.verb not in ("have", "be") or not what.islower() or head(what) in NOUNS):
             doing = clause.verb.removesuffix("e") + "ing" if clause.verb not in ("be", "have") else "with"
             yield Claim(subject, f"time {doing} {what}".strip(), lasted["span"])
     if (
@@ -87,6 +95,17 @@ def record(clause: Clause, sentence: str) -> Iterator[Claim]:
             mark[0].replace(" and ", " "),
             changes=True,
         )
+
+
+def recount(clause: Clause) -> Iterator[Claim]:
+    """A running total in passing: "that's six times now", "which brings my count to 32"."""
+    if clause.negated or clause.unreal or clause.tense == "future" or not _RECOUNTS.search(clause.text):
+        return
+    for found in _COUNTED.finditer(clause.rest):
+        value = quantity(clause.rest[found.start() :])
+        if value and value != "one" and (head(value) == "time" or head(value) not in WORDS["span"]):
+            yield Claim(SELF, "count", value, needs_known=True, changes=True, tally=True)
+            return
 
 
 def responsibility(who: str, clause: Clause) -> Iterator[Claim]:
@@ -151,15 +170,18 @@ def _total(subject: str, clause: Clause) -> Iterator[Claim]:
         if (what := phrase(text[nth.end() :])) and clause.verb in ("finish", "complete"):
             yield Claim(subject, f"{head(what)}s {done}", f"{nth[1]} {head(what)}", changes=True)
     elif found := count(text):
-        yield Claim(subject, f"{found.rpartition(' ')[2].lower()} {done}", found, changes=True)
+        yield Claim(subject, f"{found.rpartition(' ')[2].lower()} {done}", found, changes=True, tally=True)
+    elif (part := _SOME_OF.match(text)) and (what := phrase(text[part.end() :])):
+        yield Claim(subject, f"{what.rpartition(' ')[2].lower()} {done}", part[1], changes=True, tally=True)
     elif times := _TIMES.match(text):
-        what = phrase(times[1].removeprefix("to ")).lower()
-        yield Claim(subject, f"times {done} {what or times[1].split()[0].lower()}", times[2])
+        words = [word for word in times[1].split() if word not in STOP and word not in FILLER]
+        what = phrase(times[1].removeprefix("to ")) or " ".join(words[:3])
+        yield Claim(subject, f"times {done} {what.lower()}".strip(), times[2])
     elif (found := quantity(text)) and head(found) in ("hour", "page", "chapter"):
         yield Claim(subject, f"{head(found)}s {'spent' if head(found) == 'hour' else done}", found, changes=True)
     elif found not in ("", "one") and _SO_FAR.search(text) and head(found) not in VAGUE - {"one"}:
         # "I have tried four so far": only a tally that we already keep can say four of what.
-        yield Claim(subject, done, found.partition(" ")[0], changes=True, needs_known=True)
+        yield Claim(subject, done, found.partition(" ")[0], changes=True, needs_known=True, tally=True)
 
 
 def _engagement(clause: Clause) -> Iterator[Claim]:

@@ -7,7 +7,7 @@ from threadkeep.extract.facts.claim import SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import parse
 from threadkeep.extract.facts.topics import nouns, occasion_of
 from threadkeep.extract.facts.values import phrase
-from threadkeep.extract.facts.words import STOP, WORDS, canonical, head, tokens
+from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, canonical, head, tokens
 
 _STEMS = [
     (re.compile(question + r"\?", re.IGNORECASE), statement)
@@ -54,6 +54,8 @@ _ASKS = re.compile(
 _OFFERS = re.compile(
     r"\b(?:help|assist|like (?:me|to know)|want me|shall I|should I|else|you think|on your mind|next)\b", re.I
 )
+_TOPICS = NOUNS | WORDS["feature"] | WORDS["sum"] | WORDS["travel"] | {"people", "person", "guest", "country"}
+_MENU = 200  # Characters. A longer message that ends in "which?" mostly offers a list to pick from.
 _TAKES = {
     "date": ("date", "time"),
     "time": ("time", "number"),
@@ -113,9 +115,10 @@ def question_in(previous: str) -> Question | None:
                 sort = sharper.lastgroup
             topic = topic or ("venue" if " place" in rest else "")
             sort = "money" if sort == "thing" and head(topic) in WORDS["sum"] else sort
-            if topic or sort != "thing" or "prefer" in part:
+            ours = head(topic) in _TOPICS or " your " in part or "prefer" in part or len(previous) < _MENU
+            if (topic or sort != "thing" or "prefer" in part) and (ours or sort in ("date", "time", "money")):
                 asks.setdefault(sort, "" if head(topic) in ("date", "timeline") else topic)
-        elif " or " in part and len(tokens(part)) < 9 and not _OFFERS.search(part):
+        elif " or " in part and len(previous) < _MENU and len(tokens(part)) < 9 and not _OFFERS.search(part):
             asks.setdefault("thing", "")
     return Question(asks) if asks else None
 

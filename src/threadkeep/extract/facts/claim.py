@@ -41,6 +41,8 @@ class Claim:
     """Features of the words around a spotted value."""
     aside: bool = False
     """It was said in passing, so it amends only what it names."""
+    tally: bool = False
+    """It is a running total, which replaces the last count of the same things."""
     confirms: bool = False
     """It has no value of its own, and makes a tentative one firm."""
     when: str = ""

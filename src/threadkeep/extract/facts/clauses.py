@@ -121,7 +121,7 @@ def _find_subject(clause: Clause, found: list[Clause], joint: str) -> None:
     """Complete a subject that lies in an earlier piece."""
     last = found[-1]
     if joint.endswith("who "):
-        named = _NAME_AT_END.search(last.rest) or re.search(r"\bmy \w+$", last.rest)
+        named = _NAME_AT_END.search(last.rest) or re.search(r"\b[Mm]y \w+$", last.rest)
         clause.subject = named[0] if named else "you"
     elif last.verb:
         return

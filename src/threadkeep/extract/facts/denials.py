@@ -1,7 +1,7 @@
 """Find the facts that a negation or an ending takes back."""
 
 from threadkeep.extract.facts.claim import IT, Claim
-from threadkeep.extract.facts.known import Known, gives_name, overlap, owner
+from threadkeep.extract.facts.known import Known, gives_name, is_vital, overlap, owner
 from threadkeep.extract.facts.likeness import REACH
 from threadkeep.extract.facts.words import WORDS, keywords
 from threadkeep.facts import Fact
@@ -26,7 +26,9 @@ def denied(known: Known, claim: Claim, subject: str) -> list[Fact]:
     if subject == IT:
         return [fact for fact in known.recent() if words and words <= keywords(fact.object)]
     if predicates[0] in ("*", "has") or (predicates[0] == "works at" and words == {"job"}):
-        return _gone(known, words - WORDS["number"] or words, subject, predicates)
+        gone = _gone(known, words - WORDS["number"] or words, subject, predicates)
+        # "Ana can't come" leaves her my wife, and "skip the nuts" leaves the allergy.
+        return [] if claim.spotted and any(is_vital(fact) or _is_lasting(fact) for fact in gone) else gone
     return [
         fact
         for fact in known.mentioning(words)
@@ -34,6 +36,11 @@ def denied(known: Known, claim: Claim, subject: str) -> list[Fact]:
         and overlap(words, keywords(fact.object))
         and (known.same_party(fact, subject) or _is_short_for(subject, fact, known))
     ]
+
+
+def _is_lasting(fact: Fact) -> bool:
+    personal = fact.subject == fact.author and (fact.type == "preference" or fact.predicate in ("takes", "has", "is"))
+    return personal or (fact.type == "constraint" and fact.predicate != "date")
 
 
 def _is_short_for(subject: str, fact: Fact, known: Known) -> bool:

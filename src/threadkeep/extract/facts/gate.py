@@ -8,7 +8,16 @@ from threadkeep.extract.facts.words import PEOPLE, WORDS
 _LOWER_CASE = "pet possession trait diet marital condition ailment body drug pastime software gadget vehicle race"
 _THINGS = {re.split(r"[ '-]", noun + s)[0] for name in _LOWER_CASE.split() for noun in WORDS[name] for s in ("", "s")}
 _THINGS -= {"go", "back", "self", "e", "low", "right"}
-_MEASURES = (WORDS["number"] | WORDS["calendar"]) - {"one", "may", "week", "weeks", "month", "months", "fall"}
+_MEASURES = (WORDS["number"] | WORDS["calendar"] | {"every"}) - {
+    "one",
+    "may",
+    "week",
+    "weeks",
+    "month",
+    "months",
+    "fall",
+}
+_BEHIND = frozenset({"ago", "last", "recently", "yesterday", "attended", "went", "was"})
 _MEASURED = WORDS["event"] | WORDS["sum"] | {"due", "by", "so"}
 _CUES = WORDS["cue"] | WORDS["surely changing"]
 _ENDS = WORDS["settling"] - {"not", "no", "go", "out", "sure", "through", "over", "yes", "mind"}
@@ -16,15 +25,34 @@ _NAMING = WORDS["naming verb"] | WORDS["arranges"] | {"be", "have", "get", "buy"
 _COUNTING = _NAMING | WORDS["holding verb"] | WORDS["counting verb"]
 _HELPERS = dict.fromkeys(WORDS["adverb"] | WORDS["helper"], "") | dict.fromkeys(("ve", "have", "has"), "have")
 _HELPERS |= dict.fromkeys(("m", "am", "re", "are", "s", "is", "been"), "be")
+_TO_VERB = frozenset(f"to {verb}" for verb, _ in VERBS.values())
 _OWNED = PEOPLE | WORDS["belonging"] | WORDS["pet"] | WORDS["attribute"] | WORDS["feature"]
 _OWNERS = frozenset({"my", "our", "his", "her"})
 _SPEAKER = _OWNERS | {"i", "we", "me", "us", "im", "he", "she"}
-_IDLY = re.compile(r"I (?:have (?:also |just )?been|have already|have actually|think I|will|remember) |planning to ")
-_BROWSING = ("wondering", "looking for", "I'll", "I've been", "I've a", "y the way", "lanning to", "hinking", "I rem")
-_PERSONAL = ("my ", "we ", "we'", "our ", "i'm ", "i am ", "i've ", "i have ", "i live", "i work", "deadline", "budget")
-_CHATTY, _ESSAY = 240, 600  # Characters of a message.
+_IDLY = re.compile(
+    r"I (?:have (?:also |just )?been|have already|have actually|think I|will (?:definitely|try|check|make)|remember) "
+    r"|planning to "
+)
+_BROWSING = ["wondering", "looking for", "I've been", "I've a", "y the way", "lanning to", "hinking", "I remember"]
+_BROWSING += ["I'll def", "I'll try", "I'll check", "think I'll"]
+_PERSONAL = (" my ", " we ", " we'", " our ", " i'm ", " i am ", " i've ", " i live", " i work", "deadline", "budget")
+_CHATTY, _ESSAY, _DOCUMENT = 240, 600, 2000  # Characters of a message.
 _BRIEF = 11  # Words of a sentence.
 _NAME = re.compile(r"[A-HJ-Z]|I[^ ']")
+_LONG = 80  # Characters of a sentence.
+_NEAR = re.compile(r"\b(?:i|[Mm]y|[Ww]e|[Oo]ur|[Ss]?[Hh]e|instead|cancel\w+|pretend|[Ii]magine|deadline)\b")
+_REACTS = (
+    "That's a g",
+    "That's great",
+    "That's really",
+    "That sounds",
+    "Those are",
+    "Thanks",
+    "I'll def",
+    "I've heard",
+)
+_RESUMED = re.compile(r"\d|[,-] (?:I|my|we)\b|(?:since|but) (?:I|my|we)\b| [A-HJ-Z]\w+day")
+_VALUED = re.compile(r"\d| (?:is|be|to|by|on) [A-Z]")
 _NUMBER = re.compile(r"\d")
 _EQUATES = re.compile(r" (?:is|are|be) (?:the |now |at |on |\w+ed by )?[A-HJ-Z\d$€£]")
 _IDENTITY = re.compile(r"(?:'m| am|'ve been| have been) (?:\w+ )?(?:an?|on|into|off|at|in|from|[A-Z]\w+)\b")
@@ -40,29 +68,43 @@ _SEEKS = r"""(?: i (?:'m|\ am|\ was|'ve\ been) \ (?:\w+ly\ |also\ |just\ |still\
                | i(?:'d|\ would)\ (?:also\ )?(?:like|love)\ to\ (?:know|hear|learn|explore|get\ (?:some|your)|try)
                | i(?:'ve|\ have)\ (?:heard|never\ heard) | i\ (?:really\ )?(?:like|love)\ the
                | i\ (?:need|want)\ (?:some|help|to\ (?:know|make\ sure))
-               | (?:can|could|would|do)\ you | (?:that|those|these|this)(?:'s|\ is|\ are|\ sounds?) | thanks )"""
+               | (?:can|could|would|do)\ you
+               | (?:that|those|these|this)(?:'s|\ is|\ are|\ sounds?)(?!.*\ (?:now|so\ far)\b) | thanks )"""
 _SEEKING = re.compile(rf"(?:^(?:\w+,\ )?|(?:,|\ -|\ and|\ but|\ so)\ ){_SEEKS}", re.VERBOSE)
 _RESUMES = re.compile(r"(?:\b(?:since|because|as|and|but)|[,;:–—-]) (?=(?:i|my|we|our|by the way)\b)")
 _WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
 
 
+def is_remote(sentence: str, length: int) -> bool:
+    """Whether a sentence only reacts, or is long and has no speaker, nor, outside a document, a value."""
+    if sentence.startswith(_REACTS):
+        return not _RESUMED.search(sentence)
+    if len(sentence) <= _LONG or "I" in sentence or _NEAR.search(sentence):
+        return False
+    return length > _DOCUMENT or not _VALUED.search(sentence)
+
+
 def may_inform(sentence: str, words: list[str]) -> bool:
     """False if there is most likely no fact in `sentence`, whose lower-cased words are `words`."""
     present = set(words)
-    measured = not _MEASURES.isdisjoint(present) or _NUMBER.search(sentence)
+    measured = not _MEASURES.isdisjoint(present) or bool(_NUMBER.search(sentence))
+    if measured and not _BEHIND.isdisjoint(present) and present.isdisjoint(("ve", "have", "we", "now", "so")):
+        measured = False
     if not _CUES.isdisjoint(present) or (measured and not _MEASURED.isdisjoint(present)):
         return True
     named = _NAME.search(sentence, 1) or sentence[0].islower()
     if (named or measured) and len(words) < 2 * _BRIEF and ("we" in present or _EQUATES.search(sentence)):
         return True
     if _SPEAKER.isdisjoint(present):
-        return len(words) < _BRIEF and bool(measured or not _ENDS.isdisjoint(present))
+        if measured and words[0] in ("it", "they") and len(words) < 2 * _BRIEF:
+            return True
+        return len(words) < _BRIEF and bool(measured or (named and ": " in sentence) or not _ENDS.isdisjoint(present))
     if not (_OWNERS.isdisjoint(present) or _OWNED.isdisjoint(present)) and (named or measured or "is" in present):
         return True
     verbs = _verbs(words)
     if not WORDS["telling verb"].isdisjoint(verbs) or (named and not _NAMING.isdisjoint(verbs)):
         return True
-    if measured and ("ve" in present or "have" in present or not _COUNTING.isdisjoint(verbs)):
+    if measured and ("ve" in present or "now" in present or "have" in present or not _COUNTING.isdisjoint(verbs)):
         return True
     holds = not (WORDS["holding verb"].isdisjoint(verbs) or _THINGS.isdisjoint(present))
     return holds or ("be" in verbs and bool(_IDENTITY.search(sentence)))
@@ -71,13 +113,16 @@ def may_inform(sentence: str, words: list[str]) -> bool:
 def _verbs(words: list[str]) -> set[str]:
     """The verbs that "I", "we", "he" and "she" govern, past auxiliaries and "planning to"."""
     found, helper = set(), None
-    for word in words:
+    for index, word in enumerate(words):
         if word in ("i", "we", "he", "she"):
             helper = ""
-        elif helper is not None and word in _HELPERS:
-            helper = _HELPERS[word] or helper
-        elif helper is not None:
-            found.add(VERBS[word][0] if word in VERBS and (helper != "be" or word.endswith(("ing", "ed"))) else helper)
+        elif helper is None:
+            continue
+        elif word in _HELPERS or (word in ("going", "planning") and " ".join(words[index + 1 : index + 3]) in _TO_VERB):
+            helper = _HELPERS.get(word) or helper
+        else:
+            verbal = word.endswith(("ing", "ed")) or (helper != "be" and word in VERBS)
+            found.add(VERBS.get(word, (word,))[0] if verbal else helper)
             helper = None
     return found
 
@@ -89,7 +134,9 @@ def is_aside(text: str) -> bool:
 
 def is_impersonal(text: str) -> bool:
     """Whether a message is an essay in which the writer and their plans never appear."""
-    return len(text) > _ESSAY and not any(map(text.lower().__contains__, _PERSONAL))
+    return len(text) > _ESSAY and not any(
+        map(f" {text.lower()}".replace("\n", " ").replace("’", "'").__contains__, _PERSONAL)
+    )
 
 
 def rambles(sentence: str, words: list[str]) -> bool:
@@ -104,7 +151,7 @@ def without_requests(sentence: str) -> str:
     """The sentence without its stretches that only ask for advice or react to it."""
     kept, position, lower = "", 0, sentence.lower()
     while len(lower) == len(sentence) and (seeks := _SEEKING.search(lower, position)):
-        resumes = _RESUMES.search(lower, seeks.end())
+        resumes = _RESUMES.search(lower, max(seeks.end(), lower.rfind('"')))
         end = resumes.start() if resumes else len(lower)
         kept += sentence[position : end if _WORTH_KEEPING.search(sentence, seeks.end(), end) else seeks.start()]
         position = end

@@ -181,7 +181,7 @@ def _read_verbs(clause: Clause, lower: list[str], index: int) -> int:
         word = lower[index]
         if word == "rather" and clause.unreal and index + 2 < len(lower):
             clause.verb, clause.unreal = "prefer", False
-            return index + (2 if lower[index + 1] in ("have", "take", "use", "get", "eat", "drink") else 1)
+            return index + (2 if lower[index + 1] in ("have", "take", "use", "get", "eat", "drink", "do") else 1)
         if word in _ADVERBS:
             _mark(clause, _ADVERBS[word])
         elif word in _MODALS:

@@ -21,7 +21,7 @@ _IDIOMS = {
 
 
 def claims(clause: Clause) -> Iterator[Claim]:
-    if clause.negated or clause.unreal or clause.bygone:
+    if clause.verb not in _IDIOMS or clause.subject == "I" or clause.negated or clause.unreal or clause.bygone:
         return
     for subject, lead, reader, about, predicate in _IDIOMS.get(clause.verb, ()):
         found = re.fullmatch(subject, clause.subject, re.IGNORECASE) and re.match(lead, clause.rest)

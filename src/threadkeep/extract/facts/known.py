@@ -13,6 +13,7 @@ from threadkeep.facts.fact import normal, utc
 _CANDIDATES = 24  # For each word or subject.
 _JUST_SAID = 6  # Facts that a bare "it" can reach.
 _FRESH = timedelta(days=2)
+_IDENTITY = ("name", "job", "age", "lives in", "works at", "from", "born in", "degree in", "wakes at", "time ")
 _RELATIONS = PEOPLE | WORDS["pet"]
 _RELATION = re.compile(rf"\b(?:my|our|your|new) ({any_of('kin')}|{any_of('role')})(?:s\b|\b)", re.IGNORECASE)
 _LOOK_BACK = 300  # Characters in which to look for the person that "she" is.
@@ -105,6 +106,12 @@ class Known:
 
 def words_of(fact: Fact) -> frozenset[str]:
     return keywords(f"{fact.subject[:80]} {fact.predicate[:80]} {fact.object[:80]}")
+
+
+def is_vital(fact: Fact) -> bool:
+    """Whether the fact says who the speaker or their family is, so that a passing remark must not touch it."""
+    family = fact.predicate.rpartition(" ")[2] in WORDS["kin"] | WORDS["pet"]
+    return fact.subject == fact.author and (family or fact.predicate.startswith(_IDENTITY))
 
 
 def gives_name(fact: Fact) -> bool:

@@ -66,7 +66,7 @@ _READ = 2_000
 
 def claims(text: str) -> list[Claim]:
     text = text[:_READ]
-    if text.isascii() and (" the " in text or not _CUE.search(text.lower())):
+    if text.isascii() and (" the " in text or " you" in text or " and " in text or not _CUE.search(text.lower())):
         return []
     if not _CUE.search(text.lower()) and max(text) < "\u3040":
         return []

@@ -7,11 +7,11 @@ from datetime import datetime
 
 from threadkeep.extract.dates import COUNTS
 from threadkeep.extract.facts.claim import IT, TEAM, Claim, planned
-from threadkeep.extract.facts.known import Known, gives_name, owner
+from threadkeep.extract.facts.known import Known, gives_name, is_vital, owner
 from threadkeep.extract.facts.topics import kindred, stems
 from threadkeep.extract.facts.values import alike, kind_of, meant
 from threadkeep.extract.facts.weights import AMENDS
-from threadkeep.extract.facts.words import PEOPLE, WORDS, category, head, keywords
+from threadkeep.extract.facts.words import PEOPLE, WORDS, category, head, keywords, pairs
 from threadkeep.facts import Fact, accumulates
 from threadkeep.facts.fact import normal
 
@@ -25,8 +25,8 @@ _SOME_DAY = datetime(2001, 1, 1)  # Any day will do to tell how far apart two da
 _GENERIC = stems(" ".join(WORDS["generic event"]))
 _AMOUNT = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
 _PARTS = re.compile(r",? and (?=the |my |our )|; ")
+_NAMED = (WORDS["event"] | WORDS["role"]) - set(pairs("occasion").values()) | {"meeting", "launch"}
 _UNSPECIFIC = ("value", "amount", "chose", "built with")
-_IDENTITY = ("name", "job", "age", "lives in", "works at", "from", "born in", "degree in", "wakes at")
 _SORTS = {"place": ("place", "destination", "hotel", "lives in", "will live in"), "tool": ("uses", "built", "runs on")}
 
 
@@ -54,16 +54,25 @@ def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact
         theirs, value = _topic(known, fact.subject, fact.predicate), stems(fact.object)
         source = stems(next((part for part in _PARTS.split(fact.source_text) if fact.object in part), "")) - value
         relation, same = _relation(ours, theirs, source), fact.object == claim.value
-        singled_out = same or said & value or fact in known.vacated
-        if not singled_out and not claim.vague and relation in ("sibling", "unrelated")[: 1 if moved else 2]:
+        singled_out = same or said & value or (claim.corrects and stems(claim.value) & value) or fact in known.vacated
+        apart = relation == "sibling" or (
+            relation == "unrelated" and (not moved or {head(subject), head(fact.subject)} <= _NAMED)
+        )
+        if apart and not (singled_out or claim.vague):
             continue
         # Almost anything can be capitalised, so a name needs some sign that it replaces another.
         if kind == "name" and not (
             singled_out or cued or ours & theirs or len(known.turn.text) < (90 if moved else 50)
         ):
             continue
-        vital = claim.spotted and fact.subject == fact.author and fact.predicate in _IDENTITY
-        if vital and not (singled_out or (said | ours) & theirs or (claim.corrects and fact in recent[:2])):
+        vital = is_vital(fact) and (claim.spotted or subject != fact.subject)
+        if vital and not (
+            same
+            or (singled_out and claim.needs_known)
+            or fact in known.vacated
+            or (said | ours) & theirs
+            or (claim.corrects and claim.needs_known and fact in recent[:2])
+        ):
             continue
         flags = {
             "moved": moved,
@@ -86,6 +95,7 @@ def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact
             "personal": fact.subject == fact.author,
             "accumulates": accumulates(fact.predicate),
             "relative": gives_name(fact),
+            "shares a word": not same and kind == "name" and stems(claim.value) & value,
             "held already": held and not same,
         }
         relation = f"{relation} {claim.vague}"
@@ -99,6 +109,8 @@ def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
     if not known.is_open(fact) or (not fact.memory_id and not claim.corrects):  # Values said together stand together.
         return False
     if fact.predicate == planned(claim.predicate) or claim.predicate == planned(fact.predicate):
+        return False
+    if fact.predicate == "destination" and (claim.predicate == "hotel" or subject == "stay"):
         return False
     if fact.predicate in ("name", "has") and claim.predicate not in (fact.predicate, "value", "chose"):
         return False

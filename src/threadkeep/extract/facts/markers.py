@@ -13,7 +13,8 @@ _CORRECTS = r"""actually | sorry | oops | whoops | wait
     | i\ (?:have\ )?changed\ my\ mind | (?:small|quick|slight|one)\ (?:correction|change|update)
     | i\ mistyped | forget\ (?-i:[A-Z])\w+$"""
 _HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | tentatively | supposedly | ideally
-    | (?:i|we)\ (?:think|guess|believe|suspect|reckon|hope|assume|expect|heard) | (?:it\ )?(?:looks|seems|sounds)\ like
+    | (?:i|we)\ (?:think|guess|believe|suspect|reckon|hope|assume|expect
+                |(?:have\ )?heard) | (?:it\ )?(?:looks|seems|sounds)\ like
     | i\ am\ (?:pretty|fairly|almost|not)\ (?:\S+\ )?(?:sure|certain)(?:\ yet)? | not\ sure(?:\ yet)?
     | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | it\ is\ (?:possible|likely) | word\ is
     | rumou?r\ has\ it

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from threadkeep.extract.facts.claim import IT, SELF, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.values import phrase
-from threadkeep.extract.facts.words import WORDS, tokens
+from threadkeep.extract.facts.words import WORDS, head, tokens
 
 _CHANGES = re.compile(
     r"""\b(?: (?<!right\ )(?<!for\ )(?<!hs\ )(?<!rs\ )(?<!ks\ )now(?!\ that|\ for) | instead
@@ -17,7 +17,10 @@ _CHANGES = re.compile(
             | mov(?:e|ed|es|ing)\ (?:\S+\ ){0,4}?(?:to|up|forward|back) | push\w* | bump\w* | shift\w* | slip\w*
             | re(?:schedul|book|nam|assign|locat|duc)\w+ | defer\w* | negotiated | postpon\w+ | delay\w* | extend\w*
             | extension | (?:transferr|relicens)\w+ | (?:a|\w+)\ (?:day|week|month)s?\ (?:earlier|later) | increase
-            | brought\ (?:\w+\ ){0,3}forward | adjourn\w* | amend\w* | migrat\w+ | upgrad\w+ | rewr\w+
+            | brought\ (?:\w+\ ){0,3}forward | sooner
+            | not\ (?:\w+\ ){1,3}till | pulled\ (?:\w+\ ){0,2}forward | put\ (?:\w+\ )?(?:back|off)
+            | (?:will|give\ \w+)\ only | is\ better
+            | adjourn\w* | amend\w* | migrat\w+ | upgrad\w+ | rewr\w+
             | can\ (?:\w+\ )?only | any\ ?more
             | (?:up|down)\ (?:\w+\ )?to | rais(?:e|ed|ing)(?!\ [$€£\d]) | lower(?:ed|ing)? | cut | increas\w+
             | upp(?:ed|ing) | stretch
@@ -38,7 +41,7 @@ _OVER = re.compile(
           | cancell?ed | postponed\ indefinitely | called\ off | scrapped | shelved | abandoned | axed | sold\ out
           | booked\ (?:up|out|solid) | unavailable
           | f[ae]ll(?:en)?\ through | withdr[ea]wn? | (?:dropped|pulled|backed|drop|pull)\ out | quit | resigned
-          | bailed | went\ (?:bust|under) | ghosted
+          | bailed | let\ (?:us|me)\ down | went\ (?:bust|under) | ghosted
           | double-booked | turned\ (?:us|me|it)\ down | declined | is\ taken | said\ no
           | (?:will\ )?(?:not|no\ longer)\ (?:be\ )?
             (?:happen\w*|go(?:ing)?\ ahead|available|coming|joining|needed|an\ option)
@@ -72,7 +75,11 @@ _STAYING = re.compile(
     r"|(?:I am|we are) staying put",
     re.I,
 )
-_PRONOUNS = ("it", "that", "this", "them", "they", "everything", "the whole thing")
+_FOR_A_WHILE = re.compile(r" (?:until|today|tonight|yesterday|for (?:a (?:second|moment|minute|bit)|now))\b")
+_PRONOUN = re.compile(r"(?:it|that|them|they|everything|the whole thing)(?: (?:off|after all|now|any ?more))?", re.I)
+_CALLED_OFF = re.compile(r"\b(?:cancell?ed|off|through|scrapped|happening|ahead)\b")
+_PASSIVE = re.compile(r"\b(?:is|are|was|were|been|got|being) (?:\w+ly |now )?$")
+_OF_IT = re.compile(r"(?:it|that) |\w+$|.* it(?: in)?$", re.IGNORECASE)
 
 
 def changes(sentence: str, *, surely: bool = False) -> bool:
@@ -85,37 +92,35 @@ def changes(sentence: str, *, surely: bool = False) -> bool:
 def claims(piece: Clause, clause: Clause, topic: str) -> Iterator[Claim]:
     """What one `piece` of a `clause` calls off or confirms. "It" is the turn's `topic`, if there is one."""
     text = piece.text
-    if (
-        WORDS["settling"].isdisjoint(tokens(text))
-        or clause.hedged
-        or clause.unreal
-        or " until " in text
-        or text.endswith("?")
-    ):
+    if WORDS["settling"].isdisjoint(tokens(text)) or clause.hedged or clause.unreal:
         return
-    if _STAYING.fullmatch(text):
-        yield Claim(IT, "*", "", denied=True)
-    over, drops = _OVER.match(text), _DROPS.search(text)
-    if drops and not re.search(r"\b(?:not|never) (?:\w+ ){0,2}$", text[: drops.start()]):
-        what = text[drops.end() :]
-        if (
-            not re.search(r"\bto (?:[$€£]|\d)", what)
-            and not what.startswith("that")
-            and (drops.start() < 12 or not what.startswith("it"))
-        ):  # "Drop it to 40" ends nothing.
-            yield from _ending(what, topic)
-    elif over and not re.search(r"\b(?:not|never|I|we)\b", over["what"], re.IGNORECASE):
-        yield from _ending(over["what"].strip(), topic)
+    if _FOR_A_WHILE.search(text) or text.endswith("?"):
+        return
+    if what := "it" if _STAYING.fullmatch(text) else _ended(text):
+        what = topic if what == "it" else what
+        yield Claim(SELF if what else IT, "*", what, denied=True, spotted=True)
     elif _CONFIRMS.search(text) and not clause.negated and not re.search(r"\b(?:not|nothing|once|to be)\b", text):
-        yield Claim(
-            IT, "", "", confirms=True, vague=bool(re.match(r"(?:it|that) |\w+$|.* it(?: in)?$", text, re.IGNORECASE))
-        )
+        yield Claim(IT, "", "", confirms=True, vague=bool(_OF_IT.match(text)))
 
 
-def _ending(words: str, topic: str) -> Iterator[Claim]:
-    words = re.sub(r"^(?:[Tt]he )?(?:[Ww]hole|[Ee]ntire) (?!thing)", "", words)
-    if re.sub(r" (?:off|after all|now|any ?more|then|altogether)$", "", words.lower()) in _PRONOUNS:
-        yield Claim(SELF if topic else IT, "*", topic, denied=True)
-    elif not words.lower().startswith(("that ", "this ")) and (what := phrase(words.removesuffix(" go"))):
-        named = re.match(r" (?:to|with|in|at) ((?:[A-Z]\w+ ?){1,3})", words.partition(what)[2])
-        yield Claim(SELF, "*", f"{what} {named[1].strip()}" if named else what, denied=True)
+def _ended(text: str) -> str:
+    """The words for what is called off or has become unavailable, if anything is."""
+    over, drops = _OVER.match(text), _DROPS.search(text)
+    if (
+        over
+        and not re.search(r"\b(?:not|never|I|we)\b", over["what"], re.IGNORECASE)
+        and (not drops or _PASSIVE.search(text, 0, drops.start()))
+    ):
+        words = over["what"].strip()
+    elif drops and not re.search(r"\b(?:not|never) (?:\w+ ){0,2}$", text[: drops.start()]):
+        words = text[drops.end() :]
+    else:
+        return ""
+    words = re.sub(r"^(?:[Tt]he )?(?:[Ww]hole|[Ee]ntire) (?!thing)| go$", "", words)
+    if _PRONOUN.fullmatch(words):  # "Forget it" and "that won't work" are said of a reply as often as of a plan.
+        return "it" if _CALLED_OFF.search(text) else ""
+    if words.lower().startswith(("that ", "this ", "it ")) or re.search(r"\bto (?:[$€£]|\d)", words):
+        return ""  # "Drop it to 40" ends nothing.
+    what = phrase(words)
+    named = re.match(r" (?:to|with|in|at) ((?:[A-Z]\w+ ?){1,3})", words.partition(what or "#")[2])
+    return f"{what} {named[1].strip()}" if named and head(what) in WORDS["event"] else what

@@ -7,8 +7,9 @@ from dataclasses import replace
 from threadkeep.extract.facts.claim import IT, SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.settings import Setting, Talk
-from threadkeep.extract.facts.spots import spots
+from threadkeep.extract.facts.spots import Spot, spots
 from threadkeep.extract.facts.topics import nouns, occasion_of
+from threadkeep.extract.facts.values import phrase
 from threadkeep.extract.facts.weights import STATES
 from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, head, third_person, tokens
 
@@ -17,6 +18,8 @@ _DOUBT = 1.5  # The log odds that a value needs in a rambling sentence.
 _SCHEDULED = WORDS["event"] | WORDS["sum"] | {"due", "by"}
 _MEASURES = WORDS["calendar"] | WORDS["number"] - {"one"} | WORDS["feature"]
 _DIGIT, _CAPITAL = re.compile(r"\d"), re.compile(r" [A-HJ-Z]|^(?!The |It |I )[A-Z]\w+ (?:is|will|has) ")
+_SETTLING = WORDS["arranges"] | WORDS["shifts"] | {"win", "give", "get", "be"}
+_ORDERS = frozenset({"write", "give", "tell", "explain", "show", "list", "create"})
 _ATTRIBUTES = {"date": "date", "time": "time", "money": "amount", "number": "amount", "name": "value", "text": "value"}
 
 
@@ -29,7 +32,14 @@ def claims(piece: Clause, clause: Clause, told: list[Claim], talk: Talk) -> Iter
     named = (clause.subject != "I" or clause.verb in WORDS["arranges"]) and _CAPITAL.search(piece.text)
     if talk.aside and not (talk.changing or measured or named):
         return
-    found = spots(piece.text, wordy=talk.plain)
+    hears = clause.tense == "past" and clause.verb not in _SETTLING and clause.subject.lower() not in ("i", "we", "")
+    if not (talk.changing or talk.question or clause.follows) and (
+        hears or (clause.verb in _ORDERS and not clause.subject)
+    ):
+        return
+    found = spots(piece.text, wordy=talk.plain, opening=talk.sentence.startswith(piece.text) or talk.sentence.isupper())
+    if not (found or clause.verb) and clause.corrects and (value := phrase(piece.text)) == piece.text:
+        found = [Spot("text", value, 0, len(value))]  # "On second thoughts, aisle seats."
     talk.olds += (spot.text for spot in found if spot.old)
     for spot in found:
         if spot.old or any(_covers(claim, spot.text) for claim in told):
@@ -38,7 +48,8 @@ def claims(piece: Clause, clause: Clause, told: list[Claim], talk: Talk) -> Iter
         if not at.is_asserted():
             continue
         claim = _named(at)
-        claim.needs_known = claim.subject == IT or not is_stated(at, claim)
+        untitled = claim.subject == IT or (talk.aside and claim.subject == "plan")
+        claim.needs_known = untitled or at.is_remark() or not is_stated(at, claim)
         if not claim.needs_known or at.may_amend():
             claim.tentative, claim.changes, claim.spotted = at.is_hedged(), talk.changing, True
             claim.when = spot.text if spot.kind == "date" else ""
@@ -87,7 +98,11 @@ def _when(at: Setting) -> Claim:
     default = occasion or at.talk.topic or "plan"
     carried = at.talk.topic if not (at.main or occasion) else ""
     claim = _about(at, (at.topic if own else "") or carried, kind="plan", default=default)
-    return replace(claim, predicate="end date") if at.link in ("to", "until") and at.follows else claim
+    return (
+        replace(claim, predicate="end date")
+        if (at.link in ("to", "until") or at.before.endswith("through the ")) and at.follows
+        else claim
+    )
 
 
 def _sum(at: Setting) -> Claim:
@@ -105,6 +120,8 @@ def _count(at: Setting) -> Claim:
         and "%" not in at.spot.text
         and not (at.topic and (at.is_complement() or at.unit in WORDS["span"] or at.link in ("to", "at")))
     ):
+        if at.unit in WORDS["span"] and not at.after.startswith((" a ", " per ", " each ")):
+            return _about(at, "")
         unit = at.spot.text.rpartition(" ")[2]
         return Claim(SELF if at.who == "i" else TEAM, f"number of {unit}", at.spot.text, vague=True)
     return _about(at, at.topic)
@@ -114,10 +131,14 @@ def _name(at: Setting) -> Claim:
     value, clause = at.spot.text, at.clause
     if at.link in ("called", "named") or at.verb in ("call", "name", "rename"):
         return _about(at, at.topic, "name")
+    if at.verb == "ask" and at.after.startswith(" to "):
+        return _about(at, next(iter(nouns(at.after)), ""), "owner")
     if not at.before and at.main and clause.verb and clause.subject == value:
         return _of_subject(at)
     lodging = head(value) in WORDS["lodging"] or at.verb in ("stay", "rebook") or head(at.topic) in WORDS["lodging"]
-    if at.link in ("to", "in") and at.travels and not lodging and at.verb not in ("live", "work"):
+    dated = not WORDS["calendar"].isdisjoint(tokens(at.text))
+    travels = at.travels or (dated and at.link == "to" and at.verb in ("go", "fly", "travel"))
+    if at.link in ("to", "in") and travels and not lodging and at.verb not in ("live", "work"):
         return Claim("trip", "destination", value, "plan", many=True, mine=at.who == "i")
     if at.link == "by" or (at.link in ("to", "from") and at.verb in ("hand", "assign", "reassign", "give", "come")):
         return _about(at, at.topic, "owner")
@@ -128,7 +149,8 @@ def _name(at: Setting) -> Claim:
         and at.link not in ("", "of")
         and not (ahead or lodging or clause.verb in ("be", "have"))
     ):
-        return Claim(TEAM if at.who == "we" else SELF, f"{third_person(clause.verb)} {at.link}", value, many=True)
+        predicate = f"{third_person(clause.verb)} {at.link}"
+        return Claim(TEAM if at.who == "we" else SELF, predicate, value, many=not (clause.follows or at.talk.changing))
     if (at.link in ("at", "in") and value.lower() not in WORDS["software"]) or lodging:
         topic = at.topic if head(at.topic) not in PEOPLE else ""
         return _about(
@@ -142,14 +164,19 @@ def _of_subject(at: Setting) -> Claim:
     duty = next(iter(nouns(at.clause.rest)), "") or (
         at.clause.verb if at.clause.verb in ("chair", "host", "lead", "moderate") else ""
     )
+    if not duty and at.clause.verb in WORDS["performs"] and (task := re.match(r"(?:the|our) (\w+)", at.clause.rest)):
+        duty = task[1]
     if at.clause.verb in ("win", "replace"):
         return _choice(at)
     is_role = at.clause.verb == "be" and not at.clause.rest.startswith("on ")
+    duty = duty if duty.islower() or duty.isupper() else ""
     return _about(at, duty, "" if is_role else "owner")
 
 
 def _choice(at: Setting) -> Claim:
     kind = "fact" if at.is_complement() else "decision"
+    if at.topic == "name" and not at.is_complement():
+        return _about(at, "")
     if at.topic == "name":
         return _about(at, at.talk.topic, "name", default="plan")
     if at.topic or at.talk.topic:

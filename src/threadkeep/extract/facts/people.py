@@ -31,6 +31,8 @@ def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[C
             continue
         text = found["value"] if "value" in frame.pattern.groupindex else clause.rest[found.end() :]
         values = _values(frame, text)
+        if "ends" in frame.flags and values and DATE.match(values[0]):  # "Leaving May 2" gives nothing up.
+            continue
         if not values or not (standing := _standing(frame, clause, subject)):
             continue
         if (frame.predicate, values[0]) not in seen and (

@@ -18,7 +18,7 @@ from threadkeep.extract.facts.values import (
     quantity,
     words,
 )
-from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, head, singular
+from threadkeep.extract.facts.words import NOUNS, RIVALS, STOP, WORDS, head, singular
 
 Reader = Callable[[str], str]
 
@@ -184,7 +184,7 @@ def _preferred(text: str) -> str:
     if found := taste(text):
         return found
     found = words(text)
-    return found if " " in found and found.split()[0] not in STOP and head(found) != "one" else ""
+    return found if (" " in found or found in RIVALS) and found.split()[0] not in STOP and head(found) != "one" else ""
 
 
 def _destination(text: str) -> str:

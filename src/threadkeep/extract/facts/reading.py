@@ -27,14 +27,13 @@ from threadkeep.extract.facts.settings import FIRST_PERSON, Talk, is_wanted
 from threadkeep.extract.facts.speech import assertions
 from threadkeep.extract.facts.topics import nouns
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.values import alike, kind_of, name, phrase, proper, quantity
+from threadkeep.extract.facts.values import alike, kind_of, name, phrase, proper
 from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, canonical, head, tokens
 
 _MOST_CLAIMS = 64
 _SHORT, _LONGEST_ANSWER = 100, 200  # Characters of a message.
-_PLAIN = 36  # The most words in a plain sentence.
+_PLAIN = 45  # The most words in a plain sentence.
 _TOPICS = NOUNS - PEOPLE | WORDS["feature"] | WORDS["sum"]
-_OLD_VALUE = re.compile(r"\b(?:from|not|instead of|rather than|replacing) (?:on |at |in )?(?=\S)")
 _CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
 _NO_CHANGE = re.compile(r"\b(?:right|for|while|(?:day|week|month|year)s?) now\b")
 _ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
@@ -59,7 +58,7 @@ def claims(turn: Turn) -> list[Claim]:
             continue
         said, named = mentions.introductions(said)
         parsed = clauses(said)
-        words = tokens(said)
+        talk.sentence, words = said, tokens(said)
         idle = talk.aside and rambles(said, words)
         moves = news.changes(said, surely=idle)
         talk.plain = len(words) <= _PLAIN and (moves or not idle)
@@ -81,13 +80,19 @@ def claims(turn: Turn) -> list[Claim]:
     for claim in found:
         olds = (old for old in talk.olds if alike(old, claim.value) and old != claim.value)
         claim.replaces = next(olds, claim.replaces)
-    return _paired([claim for claim in found[:_MOST_CLAIMS] if "secret:" not in claim.value])
+    # "Scratch Rome, let's do Oslo" changes the trip and keeps its dates, where "Scratch Rome" alone ends it.
+    swapped = {claim.replaces for claim in found if claim.predicate in ("destination", "chose") and not claim.tentative}
+    kept = (claim for claim in found[:_MOST_CLAIMS] if not (claim.denied and claim.value and claim.value in swapped))
+    return [claim for claim in kept if "secret:" not in claim.value]
 
 
 def _of_clause(clause: Clause, sentence: str, named: list[Claim], talk: Talk) -> list[Claim]:
     """What frames find in a clause, then what it calls off or confirms, then the values that are left."""
     renames = clause.subject.lower() == "the name" and not sentence.startswith(clause.subject)  # Not the speaker's.
     told = [] if renames else _marked(list(_read(clause, sentence)), clause)
+    talk.changing |= talk.plain and any(claim.denied and claim.value and not claim.former for claim in told)
+    if talk.aside and not told:
+        told = list(activities.recount(clause))
     talk.changing |= not talk.aside and (clause.changed or (clause.corrects and clause.text.count(" ") < 8))
     for piece in (clause, *clause.tails) if talk.plain or notes.may_schedule(clause) else ():
         settled = list(news.claims(piece, clause, talk.topic)) if talk.plain else []
@@ -109,6 +114,7 @@ def _of_clause(clause: Clause, sentence: str, named: list[Claim], talk: Talk) ->
         if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
             claim.tentative = not is_wanted(clause)  # A wanted limit is a limit.
         claim.changes |= talk.changing and talk.plain and not claim.many and kind not in ("name", "text")
+        claim.changes &= not clause.adds or bool(claim.replaces) or news.changes(clause.text, surely=True)
     return told
 
 
@@ -119,7 +125,14 @@ def _topic_after(piece: Clause, told: list[Claim], talk: Talk) -> str:
             return claim.subject
     if (WORDS["event"] if talk.aside else _TOPICS).isdisjoint(tokens(piece.text)):
         return ""
-    return next((noun for noun in nouns(piece.text) if head(noun) in _TOPICS), "")
+    return next(
+        (
+            noun
+            for noun in nouns(piece.text)
+            if head(noun) in _TOPICS and noun[-1:].islower() and not noun.rpartition(" ")[2].istitle()
+        ),
+        "",
+    )
 
 
 def _as_typed(value: str, sentence: str) -> str:
@@ -127,41 +140,14 @@ def _as_typed(value: str, sentence: str) -> str:
     return value.lower() if value not in sentence and value.lower() in sentence else value
 
 
-def _paired(found: list[Claim]) -> list[Claim]:
-    """ "It's not the 12th, it's the 14th" is one correction, not a denial and a statement."""
-    kept: list[Claim] = []
-    for claim in found:
-        last = kept[-1] if kept else None
-        if (
-            last
-            and last.denied
-            and last.value
-            and claim.subject == IT
-            and not claim.denied
-            and kind_of(last.value) == kind_of(claim.value)
-            and last.predicate != "*"
-        ):
-            kept.pop()
-            claim = replace(claim, subject=last.subject, predicate=last.predicate, needs_known=last.needs_known)
-            claim.replaces, claim.corrects = last.value, True
-        kept.append(claim)
-    return kept
-
-
 def _marked(found: list[Claim], clause: Clause) -> list[Claim]:
     """Add what the wording says about earlier values."""
     if not found:
         return found
-    old = _OLD_VALUE.search(clause.rest)
-    after = clause.rest[old.end() :] if old else ""
     adds = clause.adds or _ADDED.search(clause.rest)
     for claim in found:
-        claim.corrects |= clause.corrects or (bool(old) and clause.rest.startswith("not", old.start() if old else 0))
+        claim.corrects = not adds and (claim.corrects or clause.corrects)
         claim.changes |= not adds and (clause.changed or bool(_CHANGED.search(_NO_CHANGE.sub("", clause.rest))))
-        if old and not after.startswith(claim.value) and (claim.changes or old[0][:4] != "from"):
-            claim.replaces = READERS["date"](after) or READERS["money"](after) or quantity(after) or phrase(after)
-        if adds:
-            claim.corrects = False
     return found
 
 
@@ -223,7 +209,7 @@ def _of_noun(noun: Noun, clause: Clause) -> Iterator[Claim]:
         and not noun.owner
         and name(clause.subject) == clause.subject
         and noun.head not in NOUNS
-        and (" " in clause.subject or spelling.is_name(clause.subject))
+        and (" " in clause.subject or spelling.is_name(clause.subject) or clause.verb in WORDS["human verb"])
     )
     if clause.subject.lower() in WORDS["kin"] - {"family", "baby", "ex"}:  # "Gran loves jazz."
         noun = replace(noun, article="my")

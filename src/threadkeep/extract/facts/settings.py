@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 from threadkeep.extract.facts.answers import Question
@@ -26,7 +27,7 @@ _COPULA = re.compile(
 _HEDGED = re.compile(
     r"""\b(?: probably | maybe | possibly | perhaps | might | (?-i:may)\ (?=[a-z]) | tentative\w* | provisional\w*
             | pencil\w* | either
-            | leaning | thinking | considering | evaluating | eyeing | depending | think\ to | hop(?:e|ing) | between
+            | leaning | thinking | considering | evaluating | eyeing | depending | think\ to | hop(?:e|ing)
             | trial+ing | interviewing | applying | likely | looking\ at | supposed\w* | apparently | hopefully )\b
             | \ or\ (?!more|less|so\b|there)""",
     re.VERBOSE | re.IGNORECASE,
@@ -51,6 +52,7 @@ class Talk:
     """What the turn has established so far."""
 
     question: Question | None = None
+    sentence: str = ""
     manner: tuple[str, ...] = ()
     """Features of the whole message and of the current sentence."""
     topic: str = ""
@@ -77,17 +79,28 @@ class Setting:
         self.piece, self.clause, self.spot, self.talk, self.text = piece, clause, spot, talk, piece.text
         self.before, self.after = piece.text[: spot.start], piece.text[spot.end :]
         self.lead, self.main, self.who = tokens(self.before), piece is clause, clause.subject.lower()
-        self.topic = topic_of(piece.text, spot, found)
+        self._found = found
         self.link = link[1].lower() if (link := _LINK.search(self.before)) else ""
         self.follows = any(other.kind == spot.kind and other.end < spot.start and not other.old for other in found)
         self.unit = head(spot.text) if spot.kind == "number" and " " in spot.text else ""
         self.travels = not WORDS["travel"].isdisjoint([*tokens(piece.text.replace(spot.text, "")), head(talk.topic)])
         self.verb, self.form = self._last_verb()
-        bare = not clause.verb or not self.who or self.who in _PRONOUNS
+        if self.main and clause.subject == spot.text:
+            self.verb, self.form = clause.verb, "ing" if clause.progressive else clause.tense
+        picks = spot.text.isdigit() and talk.question and set(talk.question.asks) == {"thing"}  # From a list.
+        bare = not picks and (not clause.verb or not self.who or self.who in _PRONOUNS)
         self.question = talk.question if talk.question and bare and talk.question.takes(spot.kind) else None
+
+    @cached_property
+    def topic(self) -> str:
+        return topic_of(self.text, self.spot, self._found)
 
     def is_asserted(self) -> bool:
         if self.clause.bygone or (self.spot.kind == "date" and _NO_DATE.match(self.spot.text)):
+            return False
+        if (self.clause.negated and self.clause.subject == self.spot.text) or (
+            self.link == "by" and self.unit in WORDS["span"]
+        ):
             return False
         if self._is_over() or self._is_mused_on() or (self.talk.aside and not self._stands_out()):
             return False
@@ -97,17 +110,32 @@ class Setting:
         """Whether a value that is no fact by itself could still replace one."""
         if self.unit in WORDS["span"] and re.match(r" (?:earlier|later|early|late|back|to)\b", self.after):
             return False  # "Two weeks earlier" says how far, not to what.
-        cued = (
-            self.talk.changing
-            or self.clause.follows
-            or (self.spot.kind not in ("name", "text") and not self.talk.aside)
-        )
+        cued = self.talk.changing or self.clause.follows or (self.spot.kind != "name" and not self.talk.aside)
         return self.talk.plain and (cued or not (self.before or self.talk.aside)) and not self.after.startswith("'s ")
+
+    def is_remark(self) -> bool:
+        """Whether a name is only part of a remark on the world: "there are many birds in Yellowstone"."""
+        if self.spot.kind != "name" or not self.before or self.question or self.who == "we" or self.is_complement():
+            return False
+        placed = (
+            self.verb in _SETTLES | WORDS["performs"] or self.travels or self.spot.text.lower() in WORDS["software"]
+        )
+        return (
+            bool(self.topic)
+            and head(self.topic) not in NOUNS
+            and not (placed or self.talk.changing)
+            and len(self.lead) > 5
+        )
 
     def is_hedged(self) -> bool:
         """What is wanted instead of something else is firm."""
         hedged = self.clause.hedged and not (self.talk.changing and is_wanted(self.clause))
-        return hedged or (self.piece.hedged and not self.main) or bool(_HEDGED.search(self.text))
+        return (
+            hedged
+            or (self.piece.hedged and not self.main)
+            or bool(_HEDGED.search(self.text))
+            or " is between " in f" {self.text}"
+        )
 
     def is_complement(self) -> bool:
         """Whether the words say no more than that the topic is the value: "retention is 90 days", "budget 2k"."""
@@ -199,23 +227,31 @@ class Setting:
         """Whether the value belongs to something that has happened. An arrangement still stands."""
         verb, form = (self.verb, self.form) if self.verb else (self.clause.verb, self.clause.tense)
         recalls = any(word in ("i", "we") and following in _RECALLED for word, following in pairwise(self.lead))
-        if self.link == "since" or (
-            self.talk.aside and recalls and not (self.talk.plain and (self.verb in _SETTLES or self.talk.changing))
+        if (
+            (self.clause.negated and self.clause.tense == "past" and not self.talk.changing)
+            or self.link == "since"
+            or (self.talk.aside and recalls and not (self.talk.plain and (self.verb in _SETTLES or self.talk.changing)))
         ):
             return True
         if form not in ("past", "was", "perfect") and not (self.talk.aside and self.clause.tense == "past"):
             return False
         if self.spot.kind in ("date", "time") and self.link in ("on", "in", "at") and verb in WORDS["attends"]:
             return form == "past" or verb != "get"
-        return self.talk.aside and not (verb in _SETTLES or self.talk.changing)
+        happened = self.spot.kind == "date" and self.link == "on" and form == "past"
+        return (self.talk.aside or happened) and not (verb in _SETTLES or self.talk.changing)
 
     def _stands_out(self) -> bool:
         """Whether a value is put forward, in a message that names many things only in order to ask about them."""
-        if self.is_complement() or self.verb in _SETTLES or (self.talk.changing and changes(self.text)):
+        if (
+            (self.is_complement() and not self.follows)
+            or self.verb in _SETTLES
+            or (self.talk.changing and changes(self.text))
+        ):
             return True
         if self.spot.kind in ("date", "time"):
             numbered = self.spot.kind == "date" and any(map(str.isdigit, self.spot.text))
-            return numbered or head(self.topic) in WORDS["event"] or self.talk.changing or self.verb == "see"
+            event = head(self.topic) in WORDS["event"] and not self.spot.text.startswith("this ")
+            return numbered or event or self.talk.changing or self.verb == "see"
         if self.spot.kind == "money":
             return self.who == "we" or head(self.topic) in WORDS["sum"] or self.talk.changing
         if self.spot.kind == "number":
@@ -225,7 +261,7 @@ class Setting:
         )
         return (
             (placed and self.who != "i")
-            or (self.clause.subject == self.spot.text and self.verb != "be")
+            or (self.clause.subject == self.spot.text and self.verb in WORDS["performs"])
             or (self.travels and self.who == "we" and self.link in ("to", "in"))
         )
 
@@ -276,5 +312,5 @@ class Setting:
                     if {"has", "have"} & set(earlier)
                     else "past"
                 )
-                return verb, helped if form == "ed" else form
+                return verb, form if form != "ed" else "base" if earlier[-1:] in (["will"], ["to"]) else helped
         return "", ""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from threadkeep.extract.facts.gate import may_inform, without_requests
+from threadkeep.extract.facts.gate import is_remote, may_inform, without_requests
 from threadkeep.extract.facts.spelling import spelled
 from threadkeep.extract.facts.words import tokens
 from threadkeep.extract.sentences import sentences
@@ -58,12 +58,16 @@ _JOKE_ENDINGS = (
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
         (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
-          | (?: can | could | would | should | do | does | did | are | is | will )
+          | (?: can | could | would | should | do | does | did | are | is | will | (?:has|was)(?=.*\?$) )
             (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b) )\b""",
     re.VERBOSE,
 )
-_ASKS = ("Do you ", "What ", "How ", "Are there ", "Is there ", "Any ", "Can you rec", "Can you sug", "Can you give")
-_TELLS_TOO = re.compile(r"(?:[,;:–—-]|since|because|considering|given|that|as) (?:I|my|we|our)\b")
+_ASKS = re.compile(
+    r"(?:Do|Does|Did|What|How|Why|Who|Whe|Which|Are|Is|Has|Have|Was|Were|Any|Can|Could|Would|Should)\w?\w?\b"
+)
+_TELLS_TOO = re.compile(
+    r"\b(?:I|my|we|our|it to|that to|make|instead|move|push|change|plan|organi.e|pretend|role|act)\b"
+)
 _GROUNDS = re.compile(
     r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) "
     r"(?=(?:i|my|we|our)\b)"
@@ -89,11 +93,12 @@ def assertions(text: str, *, sparing: bool = True) -> Iterator[tuple[str, str]]:
     """Each sentence that may assert something, and the part of it that does, without contractions and quotations."""
     found = sentences(_typed(text))
     for index, sentence in enumerate(found):
-        if sentence.startswith(_ASKS) and sentence.endswith("?") and not _TELLS_TOO.search(sentence):
+        if sentence.endswith("?") and _ASKS.match(sentence) and not _TELLS_TOO.search(sentence):
+            continue
+        if sparing and (index or sentence.startswith("Th")) and is_remote(sentence, len(text)):
             continue
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
-        lower = said.lower()
-        words = tokens(said)
+        lower, words = said.lower(), tokens(said)
         cued = not _CUES.isdisjoint(words) or lower.startswith("you are")
         if cued and (game := _MAKE_BELIEVE.search(lower)):
             yield sentence, spelled(said[: game.start()], words) if not _QUESTION.match(lower) else ""

@@ -29,7 +29,7 @@ _NEGATED = {"can": "can", "won": "will", "ain": "am", "shan": "shall"}
 _DECORATION = re.compile(r"[*\U0001f000-\U0001faff\u2600-\u27bf\ufe0f]+|[:;]-?[)(D](?!\w)")
 _TITLED = re.compile(r"[A-Z][a-z]")
 _INTRODUCED = re.compile(
-    rf"\b((?:my (?:{any_of('kin')}|{any_of('role')})|Dr|Mrs?|Ms|(?<!it )called|named) )([a-z]{{3,}})"
+    rf"\b((?:my (?:{any_of('kin')}|{any_of('role')})|(?:Dr|Mrs?|Ms|Prof)\.?|(?<!it )called|named) )([a-z]{{3,}})"
     r"(?<!ed)(?<!ing)(?=$|[,.!]| (?:is|and|has|will)\b)"
 )
 _DOUBLED = re.compile(r"^((?:My|Our|my|our) \w+(?: [A-Z]\w+)?),? (?:s?he|it)\b")  # "My son he likes chess."
@@ -59,7 +59,7 @@ def spelled(said: str, tokens: list[str]) -> str:
         said = _DECORATION.sub("", said)
     if uncased and len(tokens) < 40:
         said = re.sub(
-            r"\b(?:dr|mr|mrs|ms|may(?= \d)|(?<=\d\w\w )may|(?<=\d )may|(?<=in )may)\b",
+            r"\b(?:dr|mr|mrs|ms|prof|may(?= \d)|(?<=\d\w\w )may|(?<=\d )may|(?<=in )may)\b",
             lambda word: word[0].title(),
             said,
         )

@@ -66,10 +66,13 @@ class Spot:
     """It is named as the value that gives way."""
 
 
-def spots(piece: str, *, wordy: bool) -> list[Spot]:
-    """The values in `piece`, in order and not overlapping. Numbers, names and choices only if `wordy`."""
+def spots(piece: str, *, wordy: bool, opening: bool = True) -> list[Spot]:
+    """The values in `piece`, in order and not overlapping. Numbers, names and choices only if `wordy`.
+
+    A capital on the `opening` word of a sentence does not make it a name.
+    """
     found: list[Spot] = []
-    for kind, text, start in _candidates(piece, wordy):
+    for kind, text, start in _candidates(piece, wordy, opening):
         end = start + len(text)
         if text and start >= 0 and all(end <= other.start or other.end <= start for other in found):
             found.append(Spot(kind, text, start, end, bool(_GIVES_WAY.search(piece, max(0, start - 24), start))))
@@ -81,7 +84,7 @@ def spots(piece: str, *, wordy: bool) -> list[Spot]:
     return found
 
 
-def _candidates(piece: str, wordy: bool) -> Iterator[tuple[str, str, int]]:
+def _candidates(piece: str, wordy: bool, opening: bool) -> Iterator[tuple[str, str, int]]:
     """The most certain kinds come first. Each search is skipped where a glance at the words rules it out."""
     words, digits = tokens(piece), _DIGIT.search(piece)
     counts = digits or not WORDS["number"].isdisjoint(words)
@@ -102,7 +105,7 @@ def _candidates(piece: str, wordy: bool) -> Iterator[tuple[str, str, int]]:
         for found in _START.finditer(piece):
             if found[0].isalpha() and found[0].islower() and found[0] not in _LOWER_CASE and "@" not in piece:
                 continue
-            yield *_word(piece, found), found.start()
+            yield *_word(piece, found, opening and not found.start()), found.start()
     chooses = not WORDS["choosing"].isdisjoint(words)
     leads = [*_CHOOSES.finditer(piece), *_REJECTS.finditer(piece)] if chooses else []
     for lead in leads + (list(_IS.finditer(piece)) if "be" in words or not WORDS["feature"].isdisjoint(words) else []):
@@ -114,12 +117,12 @@ def _candidates(piece: str, wordy: bool) -> Iterator[tuple[str, str, int]]:
         yield "text", text, preferred.end() - len(text) - 1
 
 
-def _word(piece: str, found: re.Match[str]) -> tuple[str, str]:
+def _word(piece: str, found: re.Match[str], opening: bool) -> tuple[str, str]:
     """The name or number that starts at this word, if any."""
     word, rest = found[0].removesuffix("'s"), piece[found.start() :]
     lower = word.lower()
     if word[0].isdigit() or (lower in WORDS["number"] and lower != "one"):
-        return "number", quantity(rest)
+        return "number", "" if re.match(r"\d+(?:st|nd|rd|th)\b", word) else quantity(rest)
     if word.islower():
         code = _CODE.match(rest) if not word.isalpha() or "@" in rest else None
         return "name", code[0] if code else word if word in _TOOLS else ""
@@ -130,12 +133,7 @@ def _word(piece: str, found: re.Match[str]) -> tuple[str, str]:
     ):
         return "name", ""
     text = name(rest)
-    if (
-        not found.start()
-        and word.istitle()
-        and not rest.startswith(f"{word} it is")
-        and not (is_name(word) or lower in _TOOLS)
-    ):
+    if opening and word.istitle() and not rest.startswith(f"{word} it is") and not (is_name(word) or lower in _TOOLS):
         text = text if " " in text and lower not in VERBS and lower not in NOUNS else ""
     if home := re.match(r"\w+'s (?:place|house|flat|apartment|office)\b", rest):
         return "name", home[0]

@@ -66,6 +66,8 @@ def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
     past = clause.bygone or (clause.tense == "past" and not shift and not _is_arranged(clause))
     text = clause.rest[shift.end() :] if shift else clause.rest
     for predicate, value in _named_by_verb(noun, clause, text) or _values(noun, clause.verb, text, bool(shift)):
+        if value in ("today", "tonight") and not (noun and noun.head in WORDS["event"]):
+            continue
         dated = predicate in ("date", "time") and not FREQUENCY.search(text) and DATE.search(f"on {text}")
         yield replace(
             claim_about(noun, predicate, value),

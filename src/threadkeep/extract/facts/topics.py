@@ -14,6 +14,7 @@ _PURPOSE = re.compile(
     r"(?P<article>(?:the|our|my|an?) )?"
 )
 _DONE_TO = re.compile(r"(?<!for)(?<!of)(?<!with) (?:us|me|it)(?= )")
+_MOVED = re.compile(r" (?:moved|pushed|changed|rescheduled) to (?:the )?$")
 _OCCASIONS = pairs("occasion")
 _NO_TOPIC = STOP | FILLER | NOT_NAMES | WORDS["adverb"] | WORDS["hedge"] | WORDS["judgement"] | WORDS["no topic"]
 _TELLING = {
@@ -45,12 +46,14 @@ def topic_of(piece: str, spot: Spot, others: list[Spot]) -> str:
     if spot.kind in ("date", "time") and (occasion := occasion_of(blanked[: spot.start])) == "deadline":
         return next((noun for noun in before if head(noun) not in PEOPLE and not noun.istitle()), occasion)
     roles = spot.kind == "name" and not piece[: spot.start].endswith((" at ", " in ", " to "))
+    roles |= bool(_MOVED.search(piece, 0, spot.start))  # "The dentist moved to Monday."
     near = near[: len(before) + 1] if " is " not in piece[: spot.start] else before
     return next(
         (noun for noun in near if not noun.rpartition(" ")[2].istitle() and (roles or head(noun) not in PEOPLE)), ""
     )
 
 
+@lru_cache(maxsize=64)
 def nouns(text: str) -> list[str]:
     """The runs of words that are neither function words nor verbs."""
     runs: list[list[str]] = [[]]

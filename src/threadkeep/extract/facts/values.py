@@ -24,7 +24,7 @@ FREQUENCY = re.compile(
                (?:\w*days?|weeks?|weekends?|months?|morning|evening|night)
              | (?:mon|tues|wednes|thurs|fri|satur|sun|week)days | \w+day\ (?:mornings|afternoons|evenings|nights)
              | daily$ | weekly$
-           )\b (?:\ (?:and|&)\ \w+days?)?""",
+           )\b (?:(?:,\ \w+days?){{0,4}},?\ (?:and|&)\ \w+days?)?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _NUMBER = re.compile(rf"{ROUGHLY}({NUMBER}(?:-\d+)?(?:%|[a-z]{{1,3}}\b)?)(?![\w/-])", re.IGNORECASE)
@@ -171,6 +171,6 @@ def kind_of(value: str) -> str:
         return "date"
     if MONEY.match(value):
         return "money"
-    if TIME.fullmatch(value):
+    if TIME.fullmatch(value) or re.fullmatch(r"\d\d?ish", value):
         return "time"
     return "number" if _NUMBER.match(value) else "text" if value.islower() else "name"

@@ -12,7 +12,7 @@ class Model:
 
     def score(self, features: Iterable[str]) -> float:
         """The log odds. Above 0 is a yes."""
-        return sum(self.weights.get(feature, 0.0) for feature in features)
+        return sum(filter(None, map(self.weights.get, features)))
 
 
 STATES = Model("states")

@@ -131,6 +131,7 @@ def participle(verb: str) -> str:
     """The past participle, which also leaves one as it is."""
     if verb in _PAST or verb.endswith("ed"):
         return _PAST[verb][-1] if verb in _PAST else verb
+    verb += verb[-1] if re.fullmatch(r"[^aeiou]+[aeiou][bgnpt]", verb) else ""
     return re.sub(r"(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
 
 
