@@ -7,6 +7,7 @@ import typer
 
 from threadkeep.cli.arguments import Json
 from threadkeep.cli.bench.options import Ray
+from threadkeep.cli.env_train import train
 from threadkeep.cli.output import counted, show, tell
 
 app = typer.Typer(
@@ -93,3 +94,6 @@ def rollouts(
         else:
             write_file(output, map(str.encode, lines))
             tell(f"Wrote {counted(len(specs), 'episode')} to {output}.")
+
+
+app.command()(train)

@@ -15,9 +15,9 @@ def train(
         str, typer.Option(metavar="NAME", help="A causal language model on the Hugging Face Hub, or its folder.")
     ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
     adapter: Annotated[Path | None, typer.Option(help="Go on from this earlier result, with its own model.")] = None,
-    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 240,
-    grpo_steps: Annotated[int, typer.Option(help="GRPO steps, of 4 replies to each of 2 turns.")] = 40,
-    episodes: Annotated[int, typer.Option(help="How many test tasks each stage is scored on.")] = 30,
+    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 120,
+    grpo_steps: Annotated[int, typer.Option(help="GRPO steps, of 4 replies to each of 2 turns.")] = 12,
+    episodes: Annotated[int, typer.Option(help="How many test tasks each stage is scored on.")] = 18,
     seed: Annotated[int, typer.Option(help="Decides the training tasks, the first weights and the samples.")] = 0,
     device: Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda, or auto for a GPU if there is one.")] = "auto",
     threads: Annotated[int, typer.Option(help="CPU threads. 0 leaves it to torch.")] = 0,

@@ -117,7 +117,8 @@ def _base(name: str) -> tuple[Any, Any]:
     name = str(Path(name).resolve()) if Path(name).is_dir() else name  # The adapter records it.
     tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, padding_side="left")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    return AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32), tokenizer
+    # By default transformers fetches compiled kernels from the Hub for a GPU.
+    return AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, use_kernels=False), tokenizer
 
 
 def _device(name: str) -> str:

@@ -24,9 +24,9 @@ class Settings:
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     adapter: Path | None = None
     """An earlier result to go on from, which names its own model."""
-    warmup_steps: int = 240
-    grpo_steps: int = 40
-    episodes: int = 30
+    warmup_steps: int = 120
+    grpo_steps: int = 12
+    episodes: int = 18
     """Of the test split, on which each stage is scored."""
     seed: int = 0
     device: str = "auto"
