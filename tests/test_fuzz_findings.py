@@ -46,6 +46,19 @@ def test_a_call_in_a_system_message_is_refused():
         compact([{"role": "system", "content": [USE]}, ASK], 1000)
 
 
+def test_reasoning_stays_with_its_call_whatever_role_it_claims():
+    thought = {"type": "reasoning", "role": "system", "summary": []}
+    result = compact([ASK, *items_of("responses", busywork(6)), thought, CALL, OUTPUT], 700)
+    assert result.request[-3:] == [thought, CALL, OUTPUT]
+    assert compact([ASK, thought, thought, CALL, OUTPUT], 700).report.repairs == ()
+
+
+def test_a_result_with_two_faults_has_both_repaired():
+    call = {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "run", "arguments": "{}"}}]}
+    result = compact([ASK, call, {"role": "tool", "tool_call_id": "c", "tool_calls": []}], 1000)
+    assert result.request[-1] == {"role": "tool", "tool_call_id": "c", "content": ""}
+
+
 def test_white_space_does_not_end_a_request_once_its_thinking_is_gone():
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
     last = {"role": "assistant", "content": [{"type": "text", "text": "Well,\n"}, thinking]}

@@ -33,7 +33,8 @@ class Responses(Format):
         if kind.removesuffix("_output") in _CALLS and kind not in _CALLS:
             return Message("tool", tuple(_output(kind, item)), item)
         # Such as Codex's further tool definitions, which belong with the system prompt.
-        role: Role = "system" if item.get("role") in ("system", "developer") else "assistant"
+        is_reply = kind == "reasoning" or kind in _CALLS
+        role: Role = "system" if item.get("role") in ("system", "developer") and not is_reply else "assistant"
         return Message(role, (_action(kind, item),), item)
 
     def result(self, call: Part, caller: Message, text: str) -> Item | None:
