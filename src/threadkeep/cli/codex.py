@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.run import Budget, Upstream
-from threadkeep.cli.serve import Db, Helper, Scope, Strategy
+from threadkeep.cli.arguments import Helper, Strategy
+from threadkeep.cli.proxy_options import Db, LongBudget, Scope, Upstream
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False, "ignore_unknown_options": True}
 
 
 def codex(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="ARGUMENT", help="For Codex.")] = None,
-    budget: Budget = 64000,
+    budget: LongBudget = 64000,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,

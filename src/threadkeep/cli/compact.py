@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Conversation, File, Format, Model, Tokenizer, opened
+from threadkeep.cli.arguments import (
+    Budget,
+    Conversation,
+    File,
+    Format,
+    Helper,
+    Model,
+    Rules,
+    Strategy,
+    Tokenizer,
+    opened,
+)
 from threadkeep.cli.output import as_json, emit, tell
 from threadkeep.errors import UsageError
 
@@ -17,10 +28,10 @@ def compact(
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of stdout.")] = None,
     text: Annotated[bool, typer.Option("--text", help="Plain text to read or paste, instead of JSON.")] = False,
     conversation: Conversation = None,
-    strategy: Annotated[str, typer.Option(help="How to condense the history: a name, or module:Class.")] = "keep",
-    helper: Annotated[str | None, typer.Option(help="A model that writes summaries, like ollama:qwen3.")] = None,
+    strategy: Strategy = "keep",
+    helper: Helper = None,
     goal: Annotated[str | None, typer.Option(help="The task, in place of the first request.")] = None,
-    rule: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
+    rule: Rules = None,
     target: Annotated[float, typer.Option(help="The share of the room to fill when cutting.")] = 1.0,
     tokenizer: Tokenizer = None,
     model: Model = None,

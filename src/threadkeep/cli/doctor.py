@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json
+from threadkeep.cli.arguments import Db, Json, OnlyScope
 from threadkeep.cli.output import counted, show
 
 
 def doctor(
     db: Db = None,
-    scope: Annotated[str | None, typer.Option(help="Only this scope. [default: all of them]")] = None,
+    scope: OnlyScope = None,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Build the indexes again, damaged or not.")] = False,
     json: Json = False,
 ) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from threadkeep.cli.arguments import Rules
 from threadkeep.cli.settings import Attached, with_settings
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def exec(
     task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
     goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
-    constraints: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
+    constraints: Rules = None,
     folder: Annotated[Path, typer.Option("--cd", "-C", help="The working folder.")] = Path(),
     allow_execution: Annotated[
         bool, typer.Option("--allow-execution", help="Run and write without asking. There is no sandbox.")

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json
+from threadkeep.cli.arguments import Db, Json, OnlyScope
 from threadkeep.cli.output import counted, show
 
 
 def prune(
     older_than: Annotated[str, typer.Option(metavar="AGE", help="Of a thread's latest message, like 12h or 90d.")],
     db: Db = None,
-    scope: Annotated[str | None, typer.Option(help="Only this scope. [default: all of them]")] = None,
+    scope: OnlyScope = None,
     facts: Annotated[bool, typer.Option("--facts", help="Also the facts that have no other source.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count, and delete nothing.")] = False,
     scrub: Annotated[bool, typer.Option("--scrub", help="Then shrink the files. Writers wait meanwhile.")] = False,

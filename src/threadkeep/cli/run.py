@@ -4,24 +4,15 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Tokenizer, token_count
-from threadkeep.cli.serve import Db, Helper, Scope, Strategy
+from threadkeep.cli.arguments import Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import Db, LongBudget, Scope, Upstream
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
-
-# No short form: one letter could be part of an option of Codex's.
-Budget = Annotated[
-    int,
-    typer.Option("--budget", parser=token_count, metavar="TOKENS", help="Input tokens, like 32k."),
-]
-Upstream = Annotated[
-    str | None, typer.Option(metavar="URL", help="The provider. [default: where the calls would have gone]")
-]
 
 
 def run(
     command: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help="With its arguments.")] = None,
-    budget: Budget = 64000,
+    budget: LongBudget = 64000,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,

@@ -5,17 +5,8 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Tokenizer
-
-Db = Annotated[
-    str | None,
-    typer.Option(metavar="PATH", help="The store. [default: THREADKEEP_DB; else none, or with --scope the usual one]"),
-]
-Scope = Annotated[
-    str | None, typer.Option(help="Share this memory between all conversations. [default: each is on its own]")
-]
-Strategy = Annotated[str, typer.Option(help="How to condense the history.")]
-Helper = Annotated[str | None, typer.Option(metavar="MODEL", help="A model that writes summaries, like ollama:qwen3.")]
+from threadkeep.cli.arguments import Budget, Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import Db, Scope
 
 
 def serve(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Db, Scope
+from threadkeep.cli.arguments import Budget, Db, Scope, Strategy
 
 Attached = Annotated[str | None, typer.Argument(metavar="[-]", help="Attach stdin as a document.")]
 
@@ -28,7 +28,7 @@ _OPTIONS: dict[str, tuple[object, object]] = {
     "model": (_Model, "auto"),
     "base_url": (_BaseUrl, None),
     "budget": (Budget, 8000),
-    "strategy": (Annotated[str, typer.Option(help="How to condense the history.")], "keep"),
+    "strategy": (Strategy, "keep"),
     "helper": (_Helper, None),
     "thread": (_Thread, None),
     "resume": (Annotated[bool, typer.Option("--resume", help="Continue the latest thread.")], False),
