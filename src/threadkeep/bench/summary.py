@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -64,8 +64,20 @@ def average(results: Iterable[Result], metric: str) -> float | None:
 
 def tables(run: Run, against: Sequence[str] = ()) -> list[Table]:
     """Means, means by group, and paired differences from each variant in `against` that the run has."""
-    found = [_means(run), _groups(run), *(_differences(run, base) for base in against)]
+    found = [_means(run), _groups(run), *(differences(run, base) for base in against)]
     return [table for table in found if table.rows and len(table.head) > table.labels]
+
+
+def differences(run: Run, base: str, counterpart: Callable[[str], str] | None = None) -> Table:
+    """Each variant minus `base` at the same budget. `counterpart` names the base's variant, if it has several."""
+    metrics, by_arm, rows = measured(run, headline=True), arms(run.results), []
+    for arm, results in by_arm.items():
+        other = Arm(counterpart(arm.variant) if counterpart else base, arm.budget)
+        if other != arm and (others := by_arm.get(other)):
+            found = [(each, intervals.difference(results, others, each.name, seed=run.seed)) for each in metrics]
+            rows.append([str(arm), *(e.show(each, signed=True) if e else "-" for each, e in found)])
+    title = f"Paired difference from {base}, with 95% bootstrap intervals"
+    return Table(title, ["variant", *(each.name for each in metrics)], rows)
 
 
 def as_text(run: Run, against: Sequence[str] = ()) -> str:
@@ -99,13 +111,3 @@ def _groups(run: Run) -> Table:
         for arm, some in arms(result for result in results if result.group == group).items()
     ]
     return Table("By group", ["group", "variant", "cases", *(each.name for each in metrics)], rows, labels=2)
-
-
-def _differences(run: Run, base: str) -> Table:
-    metrics, by_arm, rows = measured(run, headline=True), arms(run.results), []
-    for arm, results in by_arm.items():
-        if arm.variant != base and (others := by_arm.get(Arm(base, arm.budget))):
-            found = [(each, intervals.difference(results, others, each.name, seed=run.seed)) for each in metrics]
-            rows.append([str(arm), *(e.show(each, signed=True) if e else "-" for each, e in found)])
-    title = f"Paired difference from {base}, with 95% bootstrap intervals"
-    return Table(title, ["variant", *(each.name for each in metrics)], rows)

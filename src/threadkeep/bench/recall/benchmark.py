@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from threadkeep.bench import answering, intervals, runner, summary
+from threadkeep.bench import answering, runner, summary
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.recall import scores
@@ -98,14 +98,7 @@ def _has_evidence(question: Question) -> bool:
 
 def as_text(done: Run) -> str:
     """The usual tables. Differences are paired here, since those at k have variants of their own."""
-    by_arm, metrics, rows = summary.arms(done.results), summary.measured(done, headline=True), []
-    for arm, results in by_arm.items():
-        if arm.variant.startswith(OURS):
-            base = by_arm.get(summary.Arm(arm.variant.replace(OURS, BM25), arm.budget), [])
-            found = [(each, intervals.difference(results, base, each.name, seed=done.seed)) for each in metrics]
-            rows.append([str(arm), *(e.show(each, signed=True) if e else "-" for each, e in found)])
-    title = "Paired difference from BM25, with 95% bootstrap intervals"
-    paired = summary.Table(title, ["variant", *(each.name for each in metrics)], rows)
+    paired = summary.differences(done, "BM25", lambda variant: variant.replace(OURS, BM25))
     return "\n\n".join([*map(str, [*summary.tables(done), paired]), *done.notes])
 
 

@@ -46,7 +46,7 @@ def recall(
     if predictions and not model:
         raise UsageError("Predictions are a model's answers, so --predictions needs --model.")
     how = Options(run, seed, ray, quiet)
-    reader, grader = (how.model(name, base_url) if name else None for name in (model, judge))
+    reader, grader = (how.model(name, base_url) for name in (model, judge))
     contest = benchmark.Contest(budgets(budget or ["500", "2000"]), sorted(set(k or [5, 10])), reader, grader)
     histories = datasets.read_histories(path)
     outfiles.prepare([predictions], path)

@@ -47,7 +47,7 @@ def smb(
     from threadkeep.bench.smb import benchmark, builtin, outputs, reading
 
     how = Options(run, seed, ray, quiet)
-    reader, grader = (how.model(name, base_url) if name else None for name in (model, judge))
+    reader, grader = (how.model(name, base_url) for name in (model, judge))
     contest = benchmark.Contest(variant, budget, reader, grader, wording=not facts_only)
     tasks = benchmark.chosen(reading.read_tasks(input) if input else builtin.builtin_tasks(seed), names(suite), limit)
     outfiles.prepare([json, jsonl, trace_output, export], input)
