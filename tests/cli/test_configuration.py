@@ -60,7 +60,7 @@ def test_a_path_is_relative_to_its_file(run, encoding):
         ("[srve]\nport = 1", "'srve'. Did you mean 'serve'?"),
         ("budget = [1]", "budget is a string or a number"),
         ("budget = 8k", "line 1"),
-        ('budget = "lots"', "'lots' is not a number of tokens"),
+        ('budget = "lots"', "threadkeep.toml: 'lots' is not a number of tokens"),
     ],
 )
 def test_a_mistake_is_named(run, text, said):
@@ -74,6 +74,7 @@ def test_a_mistake_is_named(run, text, said):
     [
         'upstream = "http://127.0.0.1:9"',
         'strategy = "mine:Evil"',
+        'scope = "default"',
         'db = "postgresql://127.0.0.1:9/x"',
         'db = "../x.db"',
     ],
@@ -84,9 +85,40 @@ def test_a_strangers_folder_cannot_redirect_text_or_run_code(run, line):
     assert (code, "If you trust the file" in error) == (2, True)
 
 
-def test_a_broken_file_does_not_make_a_hook_block(run):
+def test_a_setting_that_a_flag_replaces_is_not_judged(run):
+    write('db = "../x.db"')
+    assert run("ingest", SESSION, "--db", "own.db")[0] == 0
+
+
+def test_a_broken_file_leaves_help_and_benchmarks_alone(run):
     write("bugdet = 1")
-    assert "unknown key" in run("hook")[0]  # a message as the exit code, which is then 1
+    assert [run(*words.split())[0] for words in ("-h", "compact -h", "env eval --policy nothing", "facts")] == [
+        0,
+        0,
+        0,
+        2,
+    ]
+
+
+def test_a_shared_scope_does_not_narrow_the_doctor(run, monkeypatch):
+    for scope in ("a", "b"):
+        run("pin", "Hello.", "--db", "m.db", "--scope", scope)
+    monkeypatch.setenv("THREADKEEP_SCOPE", "a")
+    assert "2 scopes" in run("doctor", "--db", "m.db")[1]
+
+
+@pytest.mark.parametrize(
+    "words", ["recall x", "facts", "threads", "export", "expand m1", "unpin p1", "forget --everything"]
+)
+def test_a_mistyped_store_is_not_made(run, words):
+    code, _, error = run(*words.split(), "--db", "typo/memory.db")
+    assert (code, "no store at" in error, Path("typo").exists()) == (2, True, False)
+
+
+def test_a_mistyped_scope_is_pointed_out(run):
+    run("pin", "Hello.", "--db", "m.db")
+    assert "no scope 'defualt'" in run("recall", "x", "--db", "m.db", "--scope", "defualt")[2]
+    assert "no scope" not in run("recall", "x", "--db", "m.db")[2]
 
 
 def commands(group):

@@ -106,13 +106,15 @@ def test_bad_calls_name_their_cause(shown):
 
 def test_a_replay_compacts_where_a_live_thread_would(tmp_path):
     messages = [*conversation(), {"role": "assistant", "content": "Done."}]
-    (tmp_path / "log.json").write_text(json.dumps({"model": "gpt-4o", "messages": messages}))
+    (tmp_path / "log.json").write_text(json.dumps([{"model": "gpt-4o", "messages": messages}] * 2))
     with threadkeep.Memory(":memory:") as memory, inspector.serving(inspector.Site(memory)) as url:
-        assert sum(inspector.replay(memory, transcripts.read(tmp_path / "log.json"), BUDGET)) == len(messages)
+        assert sum(inspector.replay(memory, transcripts.read(tmp_path / "log.json"), BUDGET)) == 2 * len(messages)
         live = memory.scope("live").thread("t", BUDGET, model="gpt-4o", recall=False)
         cuts = [n for n in range(len(messages) // 2) if live.fit(messages[: 2 * n + 1]).report.compacted]
-        assert get(url, "chart", scope="default", thread="conversation 1")["compactions"] == cuts
-        assert memory.threads()[0].messages == len(messages)
+        [info] = memory.scope("conversation 2").threads()
+        first, second = (get(url, "chart", scope=f"conversation {n}", thread=info.name) for n in (1, 2))
+        assert (first["compactions"], info.messages) == (cuts, len(messages))
+        assert second["sent"][0] == first["sent"][0] == first["full"][0]  # it is told nothing of the other
 
 
 @pytest.mark.parametrize("kind", ["transcript", "store"])

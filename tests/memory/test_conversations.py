@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
 from support import provider
 from support.histories import User, ask, busywork, extended, request, said
 
+from threadkeep import UsageError
 from threadkeep.memory.conversations import Conversations
 
 
@@ -68,3 +70,8 @@ def test_a_late_reply_undoes_no_later_turn(memory):
     thread.fit(history := [*said("Name a river.", "The Douro."), *ask("I live in Porto.")])
     slow.record({"role": "assistant", "content": "The Tagus."})
     assert thread.history() == history
+
+
+def test_an_unknown_option_is_named(memory):
+    with pytest.raises(UsageError, match="no option 'db'"):
+        Conversations(memory, 800, db="memory.db")

@@ -8,7 +8,20 @@ import threading
 
 import httpx
 import pytest
-from proxy.harness import FORMATS, KEY, PATHS, PATIENCE, ask, client_of, driven, metric, proxied, served, until
+from proxy.harness import (
+    FORMATS,
+    KEY,
+    PATHS,
+    PATIENCE,
+    ask,
+    client_of,
+    driven,
+    long_talk,
+    metric,
+    proxied,
+    served,
+    until,
+)
 from support.server import HANG
 
 from threadkeep.serve.proxy.upstream import Upstream
@@ -170,3 +183,10 @@ def test_a_stream_is_collected_as_the_whole_reply_and_only_when_it_ends(format):
     stream = "".join(f"data: {json.dumps(event)}\r\n\r\n" for event in events).encode()
     assert read_reply(collected(events_in(stream), format)) == read_reply(whole)
     assert collected(events_in(stream[: len(stream) // 2]), format) is None
+
+
+@pytest.mark.parametrize("path", ["//v1/chat/completions", "/v1//chat/completions/", "/openai/d/x/chat/completions"])
+def test_another_spelling_of_a_route_is_fitted_too(server, path):
+    with proxied(server.url, 2000) as client:
+        reply = client.post(f"{str(client.base_url).rstrip('/')}{path}", json=ask(*long_talk()))
+    assert reply.headers["x-threadkeep-compacted"] == "true"

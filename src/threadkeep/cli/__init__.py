@@ -26,7 +26,12 @@ _COMMANDS = (
     *("bench", "env"),
 )
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 for name in _COMMANDS:
     module = import_module(f"threadkeep.cli.{name}")
     if hasattr(module, "app"):
@@ -55,18 +60,14 @@ def _root(
     """Keep a long-running LLM agent inside its token budget without losing the thread."""
     commands, chosen = getattr(context.command, "commands", {}), context.invoked_subcommand or ""
     options = {name: [option.name for option in command.params] for name, command in commands.items()}
-    try:
+    if not {"--help", "-h"}.intersection(sys.argv[2:4]):
         context.default_map = {chosen: defaults(chosen, options, config)}
-    except threadkeep.ThreadkeepError as error:
-        if chosen == "hook":  # to its callers, 2 means "block the user's action"
-            sys.exit(f"threadkeep: {error}")
-        raise
 
 
 def _with_command(arguments: list[str]) -> list[str]:
     """Puts `ask` before a question. What may be a mistyped command is never sent to a model."""
     commands = [name.rstrip("_") for name in _COMMANDS]
-    if not arguments or arguments[0] in (*commands, "--help", "--version"):
+    if not arguments or arguments[0] in (*commands, "--help", "-h", "--version"):
         return arguments
     if arguments[0].partition("=")[0] == "--config":
         ours = 1 if "=" in arguments[0] else 2

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+import typer
+
+from threadkeep.cli.arguments import token_count
 from threadkeep.errors import UsageError
 
 NAME = "threadkeep.toml"
@@ -27,25 +31,45 @@ _OF_A_COMMAND = (
     "tenants",
     "timeout",
 )
-_OTHER_BUDGETS = ("hook", "recall")  # of a note or of passages, not of a request
+# Where an option means something else: the budget of a note or of passages; a scope that all callers share, or that
+# narrows what should cover a whole store.
+_NOT_SHARED = {
+    "budget": ("hook", "inspect", "recall"),
+    "strategy": ("inspect",),
+    "scope": ("doctor", "inspect", "prune", "serve"),
+}
+_OPEN_TO_AGENTS = ("codex", "exec", "hook", "mcp", "run", "serve")
 _OTHER_VARIABLES = {"model": ("DEFAULT_LLM_MODEL", "OLLAMA_MODEL"), "base_url": ("OPENAI_BASE_URL",)}
 _TALKERS = ("ask", "chat", "exec")
 _SENDS_TEXT = ("allow_host", "base_url", "helper", "host", "model", "tenants", "upstream")
 
 
-def defaults(command: str, options: Mapping[str, Collection[str]], named: Path | None) -> dict[str, Any]:
-    """`options` are the names of each command's options. `named` is the file that the user chose, if any."""
-    shared = [key for key in _SHARED if key in options[command] and not (key == "budget" and command in _OTHER_BUDGETS)]
-    found: dict[str, Any] = {}
-    if path := named or _usual():
+def defaults(command: str, options: Mapping[str, Collection[str]], named: Path | None) -> dict[str, Callable[[], Any]]:
+    """`options` are the names of each command's options. `named` is the file that the user chose, if any.
+
+    Each value is a function, so that a setting is judged only if no flag takes its place.
+    """
+    shared = [key for key in _SHARED if key in options[command] and command not in _NOT_SHARED.get(key, ())]
+    found: dict[str, Callable[[], Any]] = {}
+    if options[command] and (path := named or _usual()):
         top, tables = _read(path, options)
-        found = {key: top[key] for key in shared if key in top} | tables.get(command, {})
-        if not named and path == Path(NAME):
-            _check_harmless(found)
+        for key, value in ({key: top[key] for key in shared if key in top} | tables.get(command, {})).items():
+            risky = not named and path == Path(NAME) and _is_risky(command, key, value)
+            found[key] = partial(_refuse, key) if risky else partial(_setting, key, value, str(path))
     for key, names in _OTHER_VARIABLES.items() if command in _TALKERS else ():
         if any(map(os.environ.get, names)):
             found.pop(key, None)
-    return found | {key: value for key in shared if (value := os.environ.get(f"THREADKEEP_{key.upper()}"))}
+    for key in shared:
+        if value := os.environ.get(variable := f"THREADKEEP_{key.upper()}"):
+            found[key] = partial(_setting, key, value, variable)
+    return found
+
+
+def _setting(key: str, value: Any, source: str) -> Any:
+    try:
+        return token_count(value) if key == "budget" else value
+    except typer.BadParameter as error:
+        raise UsageError(f"{source}: {error.message}") from None
 
 
 def _usual() -> Path | None:
@@ -101,12 +125,15 @@ def _unknown(what: str, name: str, known: Collection[str]) -> UsageError:
     return UsageError(f"{what} {name!r}. " + (f"Did you mean {close[0]!r}?" if close else f"Use {', '.join(known)}."))
 
 
-def _check_harmless(settings: Mapping[str, Any]) -> None:
+def _is_risky(command: str, key: str, value: Any) -> bool:
     """The working folder may be someone else's repository."""
-    for key, value in settings.items():
-        elsewhere = key == "db" and ("://" in value or not Path(value).resolve().is_relative_to(Path.cwd()))
-        if key in _SENDS_TEXT or elsewhere or (key == "strategy" and ":" in value):
-            raise UsageError(
-                f"./{NAME} sets {key}, which decides where your text goes or what code runs. If you trust the file, "
-                f"name it: threadkeep --config {NAME} ..., or THREADKEEP_CONFIG={NAME}"
-            )
+    if key == "db":
+        return "://" in value or not Path(value).resolve().is_relative_to(Path.cwd())
+    return key in _SENDS_TEXT or (key == "strategy" and ":" in value) or (key == "scope" and command in _OPEN_TO_AGENTS)
+
+
+def _refuse(key: str) -> NoReturn:
+    raise UsageError(
+        f"./{NAME} sets {key}, which decides who sees your text or what code runs. If you trust the file, name it: "
+        f"threadkeep --config {NAME} ..., or THREADKEEP_CONFIG={NAME}"
+    )

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Scope, existing
 from threadkeep.cli.output import as_json, emit
 
 
@@ -19,6 +18,6 @@ def expand(
 
     Example: threadkeep expand m41
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         text = memory.expand(ref)
         emit(as_json({"ref": ref, "text": text, "message": memory.original(ref)}) if json else text)

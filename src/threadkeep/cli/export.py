@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Scope, existing
 from threadkeep.cli.output import show
 
 
@@ -21,7 +20,7 @@ def export(
 
     Example: threadkeep export -o memory.jsonl
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         if output is None or str(output) == "-":
             memory.export(sys.stdout)
         else:

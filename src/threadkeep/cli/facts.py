@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Scope, existing
 from threadkeep.cli.output import show, tell
 
 
@@ -21,7 +21,7 @@ def facts(
 
     Example: threadkeep facts --why f3
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         if why:
             grounds = memory.why(why)
             lines = [*map(_line, grounds.history), "", *(f"{ref}: {text}" for ref, text in grounds.sources.items())]

@@ -46,6 +46,9 @@ def ingest(
                 try:
                     messages += len(memory.ingest(transcript, at=at, author=author))
                     conversations += 1
+                except KeyboardInterrupt:
+                    tell(f"Stopped. {counted(conversations, 'conversation')} saved; run it again for the rest.")
+                    raise
                 except FormatError as error:
                     failed.append(f"{name_of(file)}, conversation {n}: {error}")
                 bar.advance(task, 1 / len(found))

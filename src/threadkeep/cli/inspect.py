@@ -10,6 +10,7 @@ import typer
 
 from threadkeep.cli.arguments import Conversation, Db, Tokenizer, name_of, token_count, transcripts_in
 from threadkeep.cli.output import tell
+from threadkeep.errors import UsageError
 
 
 def inspect(
@@ -43,6 +44,8 @@ def inspect(
     from threadkeep.transcripts import choose
 
     replays = file is not None and not inspector.is_store(file)
+    if not replays and (budget or conversation or strategy != "keep"):
+        raise UsageError("--budget, --strategy and --conversation are for a transcript. Try alternatives in the page.")
     with inspector.opened(":memory:" if replays else file or db) as memory:
         if file and replays:
             found = transcripts_in(file)

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
-from threadkeep.cli.arguments import Budget, Db, Json, Scope
+from threadkeep.cli.arguments import Budget, Db, Json, Scope, existing
 from threadkeep.cli.output import show, tell
 
 
@@ -20,7 +19,7 @@ def recall(
 
     Example: threadkeep recall "which port does staging use?" --budget 500
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         found = memory.recall(" ".join(query), budget)
     show(found, found.text, json=json)
     if not found.hits and not json:

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Scope, existing
 from threadkeep.cli.output import counted, show, tell
 
 
@@ -22,7 +21,7 @@ def threads(
     if scopes:
         _list_scopes(db, json)
         return
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         found = memory.threads()
     lines = (
         f"{each.updated:%Y-%m-%d %H:%M}  {each.name}  ({counted(each.messages, 'message')}, "

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Scope, existing
 from threadkeep.cli.output import show
 
 
@@ -19,6 +18,6 @@ def unpin(
 
     Example: threadkeep unpin p1
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with existing(db, scope) as memory:
         memory.unpin(pin)
     show({"unpinned": pin}, "Unpinned.", json=json)

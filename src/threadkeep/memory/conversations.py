@@ -7,8 +7,10 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from hashlib import blake2b
+from inspect import signature
 from typing import Any, TypeVar
 
+from threadkeep.errors import UsageError
 from threadkeep.memory.arrivals import Arrivals
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.overflow import Overflow
@@ -40,6 +42,8 @@ class Conversations:
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
         self._arrivals: OrderedDict[tuple[object, ...], Arrivals] = OrderedDict()
         self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
+        if unknown := thread_options.keys() - signature(memory.thread).parameters.keys():
+            raise UsageError(f"There is no option {min(unknown)!r}. For a store, give memory=threadkeep.Memory(PATH).")
         memory.thread("check", budget, **thread_options)  # a wrong option fails now, and not on the first request
 
     def fit(

@@ -55,6 +55,8 @@ def change(memory: Memory, given: Mapping[str, str]) -> None:
         case {"action": "unpin", "pin": pin}:
             memory.unpin(pin)
         case {"action": "correct", "fact": name, "text": value}:
+            if not value.strip():
+                raise UsageError("Give the right value, or forget the fact.")
             _restate(memory, replace(_active(memory, name), object=value.strip(), date=None, expires_at=None))
         case {"action": "confirm", "fact": name}:
             _restate(memory, _active(memory, name))

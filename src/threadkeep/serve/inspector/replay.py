@@ -28,7 +28,9 @@ def replay(
     Without a budget, each conversation gets one that shows a handful of compactions.
     """
     for number, transcript in enumerate(transcripts, 1):
-        yield from _replay(memory, transcript, f"conversation {number}", budget, strategy, tokenizer)
+        # In one scope, each would be told the facts of the others.
+        own, name = memory.scope(f"conversation {number}"), transcript.title.strip() or "Untitled"
+        yield from _replay(own, transcript, name, budget, strategy, tokenizer)
 
 
 def _replay(

@@ -21,7 +21,7 @@ from threadkeep.serve.inspector.timeline import Timeline
 from threadkeep.store import Session
 
 MAX_BODY = 100_000
-_MOST_THREADS, _REMEMBERED = 500, 6
+_MOST_THREADS, _REMEMBERED = 2000, 6
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
@@ -100,9 +101,12 @@ class Proxy:
             return await exchange.answer(await self._inspection.response(request, exchange.path, body))
         if request.headers.get("upgrade", "").lower() == "websocket":
             raise Refusal(426, "no_websockets", "WebSockets are not relayed. Use HTTP.")  # Codex falls back on this
-        route = exchange.path.removeprefix("/v1").rstrip("/")
+        # A base URL with a slash at its end must not be a way round the budget.
+        route = re.sub("/+", "/", exchange.path).removeprefix("/v1").rstrip("/")
         if request.method == "POST" and route in _FORMATS:
             exchange.path, exchange.format = f"/v1{route}", _FORMATS[route]
+        elif request.method == "POST" and route.endswith("/chat/completions"):  # such as an Azure deployment's
+            exchange.format = "chat"
         body = await self._body(request)
         if exchange.format:
             call = Call(body, exchange.format, caller_of(request, self._settings, self._salt))

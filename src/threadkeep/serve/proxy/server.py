@@ -32,7 +32,11 @@ def serve(upstream: str, settings: Settings) -> None:
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
         url = _url(listener)
         log.info("Listening on %s for %s, with a budget of %s.", url, target.name, f"{settings.budget:,}")
+        url += "/<token>" if settings.token else ""
         log.info("Set OPENAI_BASE_URL=%s/v1 or ANTHROPIC_BASE_URL=%s for your client.", url, url)
+        log.info("The inspector is at %s/inspect/", url)
+        if settings.scope:
+            log.info("Every caller reads and writes the scope %r.", settings.scope)
         if settings.store == ":memory:":
             log.info("Conversations are kept in memory until the proxy stops. --db keeps them in a file.")
         asyncio.run(server.serve([listener]))

@@ -10,7 +10,7 @@ const VIEWS = { Requests: requests, Memory: memory, Search: search };
 const [main, list, filter, identity] = ["main", "#threads", "#filter", "#identity"].map((s) => document.querySelector(s));
 let overview = { threads: [] };
 
-const title = (thread) => thread.opening || thread.name || "No messages";
+const title = (thread) => (overview.scratch && thread.name) || thread.opening || thread.name || "No messages";
 const link = (thread, view) => `#${new URLSearchParams({ scope: thread.scope, thread: thread.name, view })}`;
 
 function chosen() {

@@ -35,6 +35,7 @@ export function chart({ full, sent, compactions, budget }, choose) {
         svg("text", { x: width - RIGHT - 6, y: y(budget) - 4, "text-anchor": "end" }, `budget ${short(budget)}`)],
       svg("polyline", { class: "full", points: points(full) }),
       svg("polyline", { class: "sent", points: points(sent) }),
+      sent.length === 1 && svg("circle", { class: "only", cx: x(0), cy: y(sent[0]), r: 3.5 }),
       compactions.map((n) => svg("circle", { cx: x(n), cy: y(sent[n]), r: compactions.length > span / 12 ? 1.5 : 3.5 })),
       cursor));
     figure.select(selected);
