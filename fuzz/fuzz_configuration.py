@@ -23,7 +23,10 @@ def check(settings, random):
     with engine.refusals():
         found = defaults(command, _OPTIONS, named)
         assert set(found) <= set(_OPTIONS[command])
-        assert named or not {"upstream", "base_url", "helper"} & set(found)
+        for key, value in found.items():
+            with engine.refusals():
+                value()
+                assert named or key not in ("upstream", "base_url", "helper")
 
 
 def _pairs(table):

@@ -1,7 +1,5 @@
 """The routes of the proxy and the inspector as OpenAPI paths, since neither publishes a schema."""
 
-import seeds
-
 _TEXT = {"type": "string", "maxLength": 40}
 _NUMBER = {"type": "integer", "minimum": 0, "maximum": 3}
 
@@ -44,8 +42,7 @@ _HEADERS = {
 
 def _fitted(key):
     body = _object(key, model=_TEXT, system=_TEXT, stream={"type": "boolean"}, **{key: _list(_MESSAGE)})
-    examples = [each for each in seeds.requests() if isinstance(each, dict) and key in each]
-    return _route("post", body | {"examples": examples}, headers=_HEADERS)
+    return _route("post", body, headers=_HEADERS)
 
 
 PROXY = {

@@ -59,6 +59,13 @@ def test_a_result_with_two_faults_has_both_repaired():
     assert result.request[-1] == {"role": "tool", "tool_call_id": "c", "content": ""}
 
 
+def test_a_compaction_block_that_becomes_text_does_not_open_the_history():
+    summary = {"role": "assistant", "content": [{"type": "compaction", "content": "So far."}]}
+    result = compact([{"role": "user", "content": ""}, summary, ASK], 1000)
+    provider.check(result.request, "anthropic")
+    assert "So far." in provider.text(result.request)
+
+
 def test_white_space_does_not_end_a_request_once_its_thinking_is_gone():
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
     last = {"role": "assistant", "content": [{"type": "text", "text": "Well,\n"}, thinking]}

@@ -25,7 +25,9 @@ def repair(request: Request) -> tuple[list[Message], list[str]]:
     if format.name == "anthropic":
         messages = _with_valid_end(limit_breakpoints(messages, request.body, format, repairs), request, repairs)
         if repairs and request.model.binds_thinking:
-            messages = _unbound_after_change(messages, request)
+            # What opened the history may have been a compaction block, and is now the assistant's text.
+            messages = format.mend(_unbound_after_change(messages, request), request.model, repairs)
+            repairs = list(dict.fromkeys(repairs))
     return messages, repairs
 
 
