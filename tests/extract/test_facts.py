@@ -245,7 +245,7 @@ def test_the_development_conversations_stay_right():
 @pytest.mark.heavy
 def test_the_weights_are_those_that_training_gives():
     training = runpy.run_path(str(ROOT / "training" / "facts" / "train.py"))
-    choices = training["collect"](sorted(training["BENCHMARK"]["CASES"].glob("*development*.txt")))
+    choices = training["collect"](training["CASES"])
     for name, model in (("states", STATES), ("amends", AMENDS)):
         fitted = training["fit"](choices[name], training["PENALTY"][name])
         assert max(abs(fitted.get(key, 0) - model.weights.get(key, 0)) for key in {*fitted, *model.weights}) < 0.07

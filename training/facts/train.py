@@ -15,14 +15,16 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from threadkeep.extract.facts.settings import Setting
 
 from threadkeep.extract import facts
 from threadkeep.extract.facts import PatternExtractor, Turn, likeness, notes
 from threadkeep.extract.facts.claim import Claim
+from threadkeep.extract.facts.settings import Setting
 from threadkeep.facts import Fact, Ledger
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "facts.py"))
+# Not the short statements: grammar alone reads those, and their labels would teach the models to keep any value.
+CASES = [BENCHMARK["CASES"] / name for name in ("conversations_development.txt", "development.txt")]
 STEPS, RATE = 600, 0.1
 PENALTY = {"states": 1.0, "amends": 0.7}
 RARE = 3  # A feature seen less often gets no weight.
@@ -117,7 +119,7 @@ def fit(choices: list[Choice], penalty: float) -> dict[str, float]:
 
 
 def main() -> None:
-    paths = [Path(path) for path in sys.argv[1:]] or sorted(BENCHMARK["CASES"].glob("*development*.txt"))
+    paths = [Path(path) for path in sys.argv[1:]] or CASES
     for name, choices in collect(paths).items():
         weights = fit(choices, PENALTY[name])
         lines = "".join(f"{weight:.2f} {feature}\n" for feature, weight in weights.items())

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from threadkeep.extract.facts.claim import SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import IS, SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import parse
 from threadkeep.extract.facts.topics import nouns, occasion_of
 from threadkeep.extract.facts.values import phrase
@@ -97,7 +97,7 @@ class Question:
             return Claim(SELF, "prefers", value, "preference", many=True)
         if sort == "number" and head(value) in WORDS["stay"] and not topic:
             return Claim("trip", "length", value, "plan")
-        predicate = {"number": "amount", "place": "place", "person": "owner"}.get(sort, "value")
+        predicate = {"number": "amount", "place": "place", "person": "owner"}.get(sort, IS)
         return Claim(topic or "plan", predicate, value, many=sort == "thing")
 
 

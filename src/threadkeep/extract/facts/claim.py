@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 SELF, TEAM = "<self>", "team"
-IT, PERSON = "<it>", "<person>"
-"""Subjects that only earlier statements can identify."""
+IT, PERSON, THING = "<it>", "<person>", "<thing>"
+"""Subjects that only earlier statements can identify: by the value amended, or as the person or thing last named."""
+IS = "is currently"
+"""The predicate of "the venue is the Elks Lodge". A bare "is" would hold many values at once."""
 
 
 @dataclass(slots=True)
@@ -37,6 +39,10 @@ class Claim:
     """Its subject is only a guess, and gives way to that of a fact that it may amend."""
     spotted: bool = False
     """No frame gave it, so its predicate only says what kind of value it has."""
+    fallback: bool = False
+    """It only counts if no other reading of the turn keeps its value."""
+    label: "Claim | None" = None
+    """A reading with a more telling subject and predicate, for when it amends nothing."""
     cues: tuple[str, ...] = ()
     """Features of the words around a spotted value."""
     aside: bool = False

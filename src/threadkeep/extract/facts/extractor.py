@@ -12,7 +12,7 @@ from threadkeep.extract.facts.reading import claims
 from threadkeep.extract.facts.topics import stems
 from threadkeep.extract.facts.turn import Turn
 from threadkeep.extract.facts.values import kind_of, meant
-from threadkeep.extract.facts.words import keywords
+from threadkeep.extract.facts.words import WORDS, head, keywords
 from threadkeep.facts import Fact, Ledger, Operation, accumulates
 from threadkeep.facts.fact import normal, utc
 
@@ -53,7 +53,7 @@ class _Changes:
         self._former: dict[tuple[str, str], Claim] = {}
 
     def take(self, claim: Claim) -> None:
-        if not (subject := self.known.subject(claim)):
+        if not (subject := self.known.subject(claim)) or (claim.fallback and not self._is_needed(claim, subject)):
             return
         if claim.subject == PERSON and claim.predicate == "name" and subject.startswith(f"{self.turn.author}'s "):
             subject, claim.predicate = subject.split("'s ", 1)  # "I have a new teacher. His name is Rob."
@@ -65,12 +65,12 @@ class _Changes:
             ended = denied(self.known, claim, subject)
             self.known.vacated += (f for f in ended if f.memory_id and keywords(claim.value) & keywords(f.object))
             self._delete(ended)
-            return
-        if claim.confirms:
+        elif claim.confirms:
             self._confirm(claim)
-            return
-        if claim.predicate == "destination" and self.known.link(claim.value):  # One visits people too.
-            return
+        elif not (claim.predicate == "destination" and self.known.link(claim.value)):  # One visits people too.
+            self._keep(claim, subject)
+
+    def _keep(self, claim: Claim, subject: str) -> None:
         target = targets.target(self.known, claim, subject)
         if (
             target is None
@@ -80,6 +80,8 @@ class _Changes:
             return
         if target is None and claim.spotted and self._is_old_news(claim):
             return
+        if target is None and claim.label:
+            subject, claim.predicate = self.known.subject(claim.label), claim.label.predicate
         claim.many |= claim.spotted and target is None  # What amends nothing must not displace anything.
         self._keep_history(claim, subject, target)
         fact = self._fact(claim, subject, target)
@@ -89,6 +91,13 @@ class _Changes:
         self.known.vacated = [other for other in self.known.vacated if other is not target]
         if target and target.predicate == "destination" and not fact.requires_confirmation:
             self._rename(f"{target.subject} to {target.object}", f"{fact.subject} to {fact.object}")
+
+    def _is_needed(self, claim: Claim, subject: str) -> bool:
+        """Whether the plain reading adds anything. "He's a beagle" is a fact of a pet; "he's a gem" is none."""
+        link = self.known.link(subject) if claim.predicate == "breed" else None
+        if claim.predicate == "breed" and head(link.predicate if link else subject) not in WORDS["pet"]:
+            return False
+        return all(keywords(claim.value).isdisjoint(keywords(fact.object)) for fact in self.known.added)
 
     def _is_old_news(self, claim: Claim) -> bool:
         """Whether a value that is already held is only being talked about, as in "the 17th is a holiday"."""

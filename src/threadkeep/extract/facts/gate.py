@@ -72,6 +72,11 @@ _SEEKS = r"""(?: i (?:'m|\ am|\ was|'ve\ been) \ (?:\w+ly\ |also\ |just\ |still\
                | (?:that|those|these|this)(?:'s|\ is|\ are|\ sounds?)(?!.*\ (?:now|so\ far)\b) | thanks )"""
 _SEEKING = re.compile(rf"(?:^(?:\w+,\ )?|(?:,|\ -|\ and|\ but|\ so)\ ){_SEEKS}", re.VERBOSE)
 _RESUMES = re.compile(r"(?:\b(?:since|because|as|and|but)|[,;:–—-]) (?=(?:i|my|we|our|by the way)\b)")
+_STATES = re.compile(
+    r"""(?:^|[,:]\ )(?: the | my | our | s?he | always | never | maybe | might | please | from\ now | can'?t )\b
+      | \b(?:i|we)(?:'d|\ would)?\ (?: prefer | rather | might | may | can'?t | have\ .*\ in\ my ) | ^it'?s\ about""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
 
 
@@ -108,6 +113,11 @@ def may_inform(sentence: str, words: list[str]) -> bool:
         return True
     holds = not (WORDS["holding verb"].isdisjoint(verbs) or _THINGS.isdisjoint(present))
     return holds or ("be" in verbs and bool(_IDENTITY.search(sentence)))
+
+
+def may_state(sentence: str) -> bool:
+    """Whether a sentence has the shape of a plain statement, whatever its words."""
+    return not sentence.endswith("?") and bool(_STATES.search(sentence))
 
 
 def _verbs(words: list[str]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from threadkeep.extract.facts.frames import FRAMES
 from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, inflections, singular
@@ -95,13 +96,13 @@ class Clause:
     """The pieces with no verb that follow it. They are also part of `rest`."""
 
 
-def parse(piece: str, before: Clause | None = None) -> Clause | None:
+def parse(piece: str, before: Clause | None = None, start: int | None = None) -> Clause | None:
     """`piece` as a clause, or None if it has no finite verb. Without a subject it takes that of the clause `before`."""
     words = piece.split(" ")
     lower = piece.lower().split(" ")
     if "May" in words:
         lower = ["May" if word == "May" else other for word, other in zip(words, lower, strict=True)]
-    start = _verb_position(words, lower, before)
+    start = start or _verb_position(words, lower, before)
     if start is None:
         return None
     clause = Clause(subject=" ".join(words[:start]))
@@ -120,6 +121,20 @@ def parse(piece: str, before: Clause | None = None) -> Clause | None:
     if clause.rest.startswith("no "):
         clause.negated, clause.rest = True, clause.rest[3:]
     return clause if clause.verb else None
+
+
+def parse_openly(piece: str) -> Clause | None:
+    """As `parse`, for a determiner, a few nouns and any verb, which is told by its agreement with the last noun."""
+    run = list(takewhile(lambda word: word not in STOP and word not in _FINITE, piece.split(" ")[1:6]))
+    following = piece.split(" ")[len(run) + 1 :][:1]
+    if _FINITE.isdisjoint(following):
+        plural = [singular(word) != word.lower() for word in run]
+        places = [n for n in range(1, len(run) - (not following)) if plural[n] != plural[n - 1] and run[n].islower()]
+        past = next((n for n in range(1, len(run)) if VERBS.get(run[n], ("", ""))[1] == "ed"), len(run))
+        places = [n for n in places if n < past and not run[n].endswith(("ed", "ing", "ly", ","))]
+        if places:
+            return parse(piece, start=1 + min(places, key=lambda n: (run[n] not in VERBS or not plural[n], n)))
+    return parse(piece)
 
 
 def _verb_position(words: list[str], lower: list[str], before: Clause | None) -> int | None:
@@ -218,6 +233,7 @@ def _chain(clause: Clause, lower: list[str], index: int, helper: str) -> int:
     length, mark = link[0].count(" "), link.lastgroup
     following = lower[index + length]
     form = "base" if following == "be" else VERBS.get(following, ("", "ing" if following.endswith("ing") else ""))[1]
+    form = form or ("base" if mark == "needed" and following not in STOP else "")
     wanted = "base" if link[0].endswith("to ") and "switched" not in link[0] and "back" not in link[0] else "ing"
     if form != wanted and not (wanted == "base" and VERBS.get(following, ("",))[0] == following):
         return 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta
 
-from threadkeep.extract.facts.claim import PERSON, SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import PERSON, SELF, TEAM, THING, Claim
 from threadkeep.extract.facts.turn import Turn
 from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, canonical, keywords, spellings
 from threadkeep.facts import USER, Fact, Ledger
@@ -62,6 +62,8 @@ class Known:
             person = self._last_person()
             own = subject.removeprefix(PERSON)
             return person and (person if person.endswith(own) else person + own)
+        if subject == THING:
+            return self._last_thing()
         if subject.startswith(SELF):
             role = subject.removeprefix(f"{SELF}'s ")
             named = self.about(self.author, role) if role != subject else []
@@ -86,6 +88,14 @@ class Known:
         """A person stays under "user's sister" if facts were kept there before the name was known."""
         unnamed = f"{link.subject}'s {link.predicate}"
         return unnamed if self.about(unnamed) and len(self.about(link.subject, link.predicate)) == 1 else link.object
+
+    def _last_thing(self) -> str:
+        for fact in self.recent(1)[:1]:
+            if fact.subject not in (self.author, TEAM):
+                return fact.subject
+            if fact.predicate in ("has", "works on", "runs", "drives"):
+                return fact.object
+        return ""
 
     def _last_person(self) -> str:
         if said := _RELATION.search(self.turn.text[:_LOOK_BACK]):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from threadkeep.extract.dates import COUNTS
-from threadkeep.extract.facts.claim import IT, TEAM, Claim, planned
+from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim, planned
 from threadkeep.extract.facts.known import Known, gives_name, is_vital, owner
 from threadkeep.extract.facts.topics import kindred, stems
 from threadkeep.extract.facts.values import alike, kind_of, meant
@@ -26,7 +26,7 @@ _GENERIC = stems(" ".join(WORDS["generic event"]))
 _AMOUNT = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
 _PARTS = re.compile(r",? and (?=the |my |our )|; ")
 _NAMED = (WORDS["event"] | WORDS["role"]) - set(pairs("occasion").values()) | {"meeting", "launch"}
-_UNSPECIFIC = ("value", "amount", "chose", "built with")
+_UNSPECIFIC = (IS, "amount", "length", "chose", "built with")
 _SORTS = {"place": ("place", "destination", "hotel", "lives in", "will live in"), "tool": ("uses", "built", "runs on")}
 
 
@@ -58,6 +58,11 @@ def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact
         apart = relation == "sibling" or (
             relation == "unrelated" and (not moved or {head(subject), head(fact.subject)} <= _NAMED)
         )
+        # "The upload limit is 5 MB" names its own thing, which one shared word does not make a status code.
+        other = not (claim.vague or claim.needs_known or same) and ours - theirs - source
+        loose = relation in ("kindred", "untitled", "longer") and (len(other or ()) < 2 or " " not in claim.value)
+        if kind == "number" and other and not loose and (len(other) > 1 or not moved):
+            continue
         if apart and not (singled_out or claim.vague):
             continue
         # Almost anything can be capitalised, so a name needs some sign that it replaces another.
@@ -112,7 +117,7 @@ def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
         return False
     if fact.predicate == "destination" and (claim.predicate == "hotel" or subject == "stay"):
         return False
-    if fact.predicate in ("name", "has") and claim.predicate not in (fact.predicate, "value", "chose"):
+    if fact.predicate in ("name", "has") and claim.predicate not in (fact.predicate, IS, "chose"):
         return False
     if fact.object != claim.value and (
         (claim.aside and claim.many and not claim.switches)

@@ -45,7 +45,8 @@ _DOUBT = re.compile(
     r"""\b(?: not\ (?:yet\ |been\ |100%\ )*
               (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone )
               (?!\ (?:if|wh\w+|how|about|of)\b)
-            | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set)
+            | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled|agreed)
+            | dunno | (?:just|only)\ an?\ (?:idea|thought)
             | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
             | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending
             | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
@@ -56,7 +57,7 @@ _DOUBT = re.compile(
 _DOUBT_WORDS = frozenset(
     """not nothing quote tbc tbd air confirmed unconfirmed wrong change see crossed check confirm deciding
     undecided pending subject commitment
-    decision promises fence think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
+    dunno idea thought decision promises fence think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
 )
 
 

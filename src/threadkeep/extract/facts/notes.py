@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from threadkeep.extract.facts.claim import IT, SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import IS, IT, SELF, TEAM, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.settings import Setting, Talk
 from threadkeep.extract.facts.spots import Spot, spots
@@ -20,7 +20,7 @@ _MEASURES = WORDS["calendar"] | WORDS["number"] - {"one"} | WORDS["feature"]
 _DIGIT, _CAPITAL = re.compile(r"\d"), re.compile(r" [A-HJ-Z]|^(?!The |It |I )[A-Z]\w+ (?:is|will|has) ")
 _SETTLING = WORDS["arranges"] | WORDS["shifts"] | {"win", "give", "get", "be"}
 _ORDERS = frozenset({"write", "give", "tell", "explain", "show", "list", "create"})
-_ATTRIBUTES = {"date": "date", "time": "time", "money": "amount", "number": "amount", "name": "value", "text": "value"}
+_ATTRIBUTES = {"date": "date", "time": "time", "money": "amount", "number": "amount", "name": IS, "text": IS}
 
 
 def claims(piece: Clause, clause: Clause, told: list[Claim], talk: Talk) -> Iterator[Claim]:

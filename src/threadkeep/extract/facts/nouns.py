@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim
+from threadkeep.extract.facts.claim import IS, IT, PERSON, SELF, Claim
 from threadkeep.extract.facts.mentions import naming
 from threadkeep.extract.facts.words import FILLER, NOUNS, PEOPLE, STOP, VAGUE, WORDS, canonical, head, keywords, pairs
 
@@ -73,7 +73,7 @@ def claim_about(noun: Noun | None, predicate: str, value: str) -> Claim:
     subject = " ".join(filter(None, (f"{owner}'s" if owner and not mine else "", noun.noun, noun.link, noun.of)))
     thing, _, aspect = noun.noun.rpartition(" ")
     if aspect in _ASPECTS and (thing or noun.of):  # "The launch date" is the launch's date.
-        subject, predicate = thing or noun.of, _ASPECTS[aspect] if predicate in ("value", "amount") else predicate
+        subject, predicate = thing or noun.of, _ASPECTS[aspect] if predicate in (IS, "amount") else predicate
     kind = "plan" if predicate in ("date", "time") else "fact"
     kind = "constraint" if noun.head in ("budget", "deadline", "cap", "limit") else kind
     return Claim(subject, predicate, value, kind, mine=mine, needs_known=not _is_the_speakers(noun, predicate))
@@ -82,7 +82,7 @@ def claim_about(noun: Noun | None, predicate: str, value: str) -> Claim:
 def _is_vague(noun: str) -> bool:
     if head(noun) not in VAGUE or head(noun) in NOUNS or noun.startswith(_LIKED):
         return False
-    return not (head(noun) in ("day", "list") and " " in noun)
+    return not (head(noun) in ("day", "night", "evening", "morning", "list", "topic") and " " in noun)
 
 
 def _is_the_speakers(noun: Noun, predicate: str) -> bool:
@@ -90,12 +90,12 @@ def _is_the_speakers(noun: Noun, predicate: str) -> bool:
     if noun.article == "our":
         return True
     if noun.article == "my":
-        return predicate != "value" or noun.head in NOUNS
+        return predicate != IS or noun.head in NOUNS
     if predicate == "date":
         return noun.article == "the" or noun.head in NOUNS or bool(keywords(noun.noun) & _NAMED_BY_KIND)
     if noun.link == "of" and noun.head not in _ASPECTS and noun.head not in WORDS["role"]:
         return False
-    if predicate in ("amount", "value", "place"):
+    if predicate in ("amount", IS, "place"):
         return noun.head in _SETTLED or noun.noun.lower().startswith("project ")
     return noun.head in (_SCHEDULED if predicate == "time" else NOUNS)
 

@@ -14,9 +14,10 @@ from threadkeep.extract.facts import (
     notes,
     people,
     spelling,
+    statements,
     things,
 )
-from threadkeep.extract.facts.claim import IT, PERSON, SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import IS, IT, PERSON, SELF, TEAM, THING, Claim
 from threadkeep.extract.facts.clauses import clauses
 from threadkeep.extract.facts.gate import is_aside, is_impersonal, rambles
 from threadkeep.extract.facts.grammar import Clause
@@ -32,6 +33,7 @@ from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, canonical, head
 
 _MOST_CLAIMS = 64
 _SHORT, _LONGEST_ANSWER = 100, 200  # Characters of a message.
+_TO_THE_POINT = 250  # In a message up to this long, a statement is there for its own sake.
 _PLAIN = 45  # The most words in a plain sentence.
 _TOPICS = NOUNS - PEOPLE | WORDS["feature"] | WORDS["sum"]
 _CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
@@ -52,8 +54,10 @@ def claims(turn: Turn) -> list[Claim]:
     talk = Talk(answers.question_in(turn.previous) if short and text is turn.text and not text.endswith("?") else None)
     long, correcting = len(text) > _SHORT, False
     talk.aside = long and is_aside(text)
+    talk.asks = "?" in text or long
     manner = (f"seeks={talk.aside}", f"message={min(len(text) // 80, 4)}")
-    for sentence, said in assertions(text, sparing=long):
+    pointed = len(text) <= _TO_THE_POINT and not talk.aside
+    for sentence, said in assertions(text, sparing=long, pointed=pointed):
         if sentence in foreign:
             continue
         said, named = mentions.introductions(said)
@@ -68,7 +72,10 @@ def claims(turn: Turn) -> list[Claim]:
         for clause in parsed:
             if clause.subject != "you":
                 clause.corrects |= correcting
-                named += _of_clause(clause, said, named, talk)
+                told = _of_clause(clause, said, named, talk)
+                named += _with_fallback(told, clause, talk) if pointed else told
+        if pointed and (whole := list(statements.of_sentence(said, text))):
+            named = [claim for claim in named if not claim.spotted] + whole
         correcting = not parsed and corrects(said)
         for claim in named:
             claim.sentence = sentence if text is turn.text else turn.text
@@ -111,10 +118,31 @@ def _of_clause(clause: Clause, sentence: str, named: list[Claim], talk: Talk) ->
         kind = kind_of(claim.value)
         if kind == "number" and canonical(head(claim.value)) == "people" and claim.subject in (SELF, TEAM):
             claim.subject, claim.predicate = TEAM, "number of people"
+        claim.label = statements.label(claim, clause) if claim.subject == "plan" else None
+        if claim.predicate == "amount" and kind == "number" and head(claim.value) in WORDS["span"] - {"time"}:
+            claim.predicate = "length"
         if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
             claim.tentative = not is_wanted(clause)  # A wanted limit is a limit.
         claim.changes |= talk.changing and talk.plain and not claim.many and kind not in ("name", "text")
         claim.changes &= not clause.adds or bool(claim.replaces) or news.changes(clause.text, surely=True)
+    return told
+
+
+def _with_fallback(told: list[Claim], clause: Clause, talk: Talk) -> list[Claim]:
+    """Add the plain reading of a clause. Where a typed value has an empty label, it lends its own."""
+    for plain in statements.of_clause(clause, talk):
+        for claim in told:
+            empty = claim.vague or claim.predicate in (IS, "chose") or claim.subject == "plan"
+            if claim.value == plain.value and plain.subject not in (THING, PERSON):
+                if empty:
+                    claim.label = replace(plain, predicate=claim.predicate) if claim.when else plain
+                elif claim.subject in plain.subject and SELF not in plain.subject:  # The whole of a compound noun.
+                    claim.label = replace(claim, subject=plain.subject)
+        # What a thing is or does was told already if the clause gave a firm value, but a plan is more than its date.
+        if plain.value.startswith(("before ", "after ")) or not any(
+            claim.denied or claim.confirms or (plain.type == "fact" and not claim.needs_known) for claim in told
+        ):
+            return [*told, plain]
     return told
 
 

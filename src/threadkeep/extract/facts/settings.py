@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from threadkeep.extract.facts.answers import Question
-from threadkeep.extract.facts.claim import Claim
+from threadkeep.extract.facts.claim import IS, Claim
 from threadkeep.extract.facts.grammar import VERBS, Clause
 from threadkeep.extract.facts.news import changes
 from threadkeep.extract.facts.spots import Spot
@@ -39,7 +39,7 @@ _GROUP = re.compile(
 )
 _AUXILIARIES = {"am": "be", "is": "be", "are": "be", "be": "be", "been": "be", "was": "was", "were": "was"}
 _PRONOUNS = frozenset({"i", "we", "you", "he", "she", "it", "that", "they", "there", "this"})
-_PLAIN_PREDICATES = ("date", "time", "amount", "value", "place", "owner", "name", "destination", "length", "chose")
+_PLAIN_PREDICATES = ("date", "time", "amount", IS, "place", "owner", "name", "destination", "length", "chose")
 _SETTLES = WORDS["arranges"] - {"tell"}
 _RECALLED = {"remember", *(word for word, (_, form) in VERBS.items() if form == "ed")}
 FIRST_PERSON = frozenset({"i", "we", "my", "our", "me", "us"})
@@ -57,8 +57,12 @@ class Talk:
     """Features of the whole message and of the current sentence."""
     topic: str = ""
     """What "it" would mean."""
+    thing: str = ""
+    """The last thing that was introduced, whether or not a fact was kept of it."""
     aside: bool = False
     """The message mainly asks for advice or narrates, so a value in it is seldom its point."""
+    asks: bool = False
+    """The message asks or says more, so that what the speaker is "thinking of" is only its occasion."""
     plain: bool = True
     """The sentence is short enough to read its names and numbers."""
     changing: bool = False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from threadkeep.extract.facts.gate import is_remote, may_inform, without_requests
+from threadkeep.extract.facts.gate import is_remote, may_inform, may_state, without_requests
 from threadkeep.extract.facts.spelling import spelled
 from threadkeep.extract.facts.words import tokens
 from threadkeep.extract.sentences import sentences
@@ -89,13 +89,17 @@ _AMENDING = re.compile(
 )
 
 
-def assertions(text: str, *, sparing: bool = True) -> Iterator[tuple[str, str]]:
-    """Each sentence that may assert something, and the part of it that does, without contractions and quotations."""
+def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Iterator[tuple[str, str]]:
+    """Each sentence that may assert something, and the part of it that does, without contractions and quotations.
+
+    `sparing` skips those that show no sign of a fact, but for the plain statements of a `pointed` message.
+    """
     found = sentences(_typed(text))
     for index, sentence in enumerate(found):
+        strict = sparing and not (pointed and may_state(sentence))
         if sentence.endswith("?") and _ASKS.match(sentence) and not _TELLS_TOO.search(sentence):
             continue
-        if sparing and (index or sentence.startswith("Th")) and is_remote(sentence, len(text)):
+        if strict and (index or sentence.startswith("Th")) and is_remote(sentence, len(text)):
             continue
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
         lower, words = said.lower(), tokens(said)
@@ -103,14 +107,14 @@ def assertions(text: str, *, sparing: bool = True) -> Iterator[tuple[str, str]]:
         if cued and (game := _MAKE_BELIEVE.search(lower)):
             yield sentence, spelled(said[: game.start()], words) if not _QUESTION.match(lower) else ""
             return
-        if sparing and words and not may_inform(said, words):
+        if strict and words and not may_inform(said, words):
             continue
         if _IRONY.match(lower) or lower.rstrip(".!) ").endswith(_JOKE_ENDINGS):
             continue
         if index + 1 < len(found) and len(found[index + 1]) < 30 and _JOKE.match(found[index + 1].lower()):
             continue
         said = _telling_part(said, lower)
-        if sparing and (kept := without_requests(said)) != said:
+        if strict and (kept := without_requests(said)) != said:
             said = kept if kept and may_inform(kept, words := tokens(kept)) else ""
         if said:
             chosen = words[-1:] in (["that"], ["it"], ["them"], ["instead"])

@@ -1,6 +1,6 @@
 """Find the fact that a claim replaces or repeats: which "review" moved, what "actually, 40" corrects."""
 
-from threadkeep.extract.facts.claim import TEAM, Claim
+from threadkeep.extract.facts.claim import IS, TEAM, Claim
 from threadkeep.extract.facts.known import Known, gives_name, is_vital, overlap
 from threadkeep.extract.facts.likeness import likeliest
 from threadkeep.extract.facts.values import alike, kind_of
@@ -8,7 +8,7 @@ from threadkeep.extract.facts.words import RIVALS, WORDS, category, head, keywor
 from threadkeep.facts import Fact
 from threadkeep.facts.fact import normal
 
-_UNSPECIFIC = ("value", "amount", "chose", "uses", "prefers", "owner", "date", "time", "place")
+_UNSPECIFIC = (IS, "amount", "chose", "uses", "prefers", "owner", "date", "time", "place")
 _TASTES = ("uses", "chose", "prefers", "likes", "drinks", "has")
 
 
@@ -20,6 +20,8 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
         claim.spotted and (claim.needs_known or not same[0].memory_id or not alike(claim.value, same[0].object))
     ):
         return same[0]
+    if claim.fallback and not claim.changes:
+        return None
     if claim.tally:
         return _last_count(known, claim, subject)
     if (claim.many or claim.vague) and (other := _rival(known, claim, subject)):
@@ -48,7 +50,7 @@ def _holding(known: Known, claim: Claim, subject: str) -> Fact | None:
             or guessed
             or (fact.predicate in _UNSPECIFIC or (claim.vague and not is_vital(fact)))
         )
-        related &= not (gives_name(fact) and claim.predicate not in (fact.predicate, "value", "owner", "name", "chose"))
+        related &= not (gives_name(fact) and claim.predicate not in (fact.predicate, IS, "owner", "name", "chose"))
         if related and overlap(old, keywords(fact.object)) and alike(claim.value, fact.object):
             return fact
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
-from threadkeep.extract.facts.claim import SELF, Claim
+from threadkeep.extract.facts.claim import IS, SELF, Claim
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.nouns import Noun, claim_about
 from threadkeep.extract.facts.readers import READERS, job, tool
@@ -105,11 +105,11 @@ def _values(noun: Noun | None, verb: str, text: str, shifted: bool) -> list[tupl
         return [("runs on" if verb in ("host", "deploy") else "built with", technology)]
     plain = _ADVERB.sub("", text)
     if noun and (verb == "be" or shifted) and (found := _attribute_value(noun, plain)):
-        return [("value", found)]
+        return [(IS, found)]
     if typed := readings(text):
         return typed
     found = name(plain) or tool(plain) if verb == "be" or shifted else ""
-    return [("value", found)] if found and "'s" not in found and _NAME_ENDS.match(plain.partition(found)[2]) else []
+    return [(IS, found)] if found and "'s" not in found and _NAME_ENDS.match(plain.partition(found)[2]) else []
 
 
 def _technology(verb: str, text: str, shifted: bool) -> str:
@@ -140,12 +140,8 @@ def _attribute_value(noun: Noun, text: str) -> str:
 def _own_attribute_value(noun: Noun, text: str) -> str:
     if noun.head == "pronoun" or noun.noun == "blood type":
         return words(text)
-    if noun.head == "goal" and text.startswith("to "):
-        return words(text[3:])
     if noun.head in ("job", "role", "title", "occupation", "profession"):
         return job(re.sub(r"^(?:as )?an? ", "", text)) or READERS["trade"](text)
-    if noun.head in ("thesis", "dissertation", "research", "book", "novel") and text.startswith(("about ", "on ")):
-        return phrase(text.partition(" ")[2])
     if noun.head in ("major", "hobby") or (noun.head in WORDS["belonging"] and text.startswith(("a ", "an "))):
         return "" if phrase(text).islower() and noun.head in WORDS["belonging"] else phrase(text)
     return ""

@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 from functools import lru_cache
+from itertools import takewhile
 
 from threadkeep.extract.dates import DATE, TIME, Period, resolve
 from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, any_of, head, singular
@@ -33,6 +34,8 @@ _DETERMINERS = WORDS["determiner"]
 DEICTIC = re.compile(
     r"(?:the|an?|some|all|both|those|these|any|his|her|its|their|my|our)\b(?! (?-i:[A-Z]))", re.IGNORECASE
 )
+_LINKS = re.compile(rf"(?:{any_of('before complement')} )*(?P<link>(?:{any_of('opens complement')} )*)")
+_PROFORMS = frozenset({"one", "thing", "stuff", "bit", "lot", "idea", "time", "way", "error", "question", "mess"})
 _WORD = re.compile(r"[^\W_][\w&+#%'./:-]*|&")
 NOT_NAMES = WORDS["not name"] | WORDS["nationality"] | WORDS["trait"] | WORDS["diet"] | WORDS["marital"]
 
@@ -64,6 +67,28 @@ def phrase(text: str) -> str:
     if len(found) > MAX_WORDS or not found or (found[-1].islower() and singular(found[-1]) in VAGUE):
         return ""
     return " ".join(found)
+
+
+def complement(text: str, *, measured: bool = False) -> tuple[str, str]:
+    """The prepositions after a verb, and the noun phrase after them, unless it is vague or only passes judgement."""
+    lead = _LINKS.match(text)
+    link, text = (lead["link"].strip(), text[lead.end() :]) if lead else ("", text)
+    if found := FREQUENCY.match(text) or MONEY.match(text) or TIME.match(text):
+        return link, found[0]
+    if (amount := quantity(text)) and not amount.startswith("one"):
+        return link, amount
+    if measured and (span := re.match(r"(?:an? |the )?\w+", text)):
+        return link, span[0]
+    run = leading(text)
+    while run and (run[0] in _DETERMINERS or run[0] in FILLER):
+        run.pop(0)
+    run = list(takewhile(lambda word: word not in STOP and word not in ("I", "someday", "sometime"), run))
+    if not run or len(run) > MAX_WORDS or run[-1] in WORDS["judgement"] or run[-1].endswith(("ly", "ous", "ful")):
+        return link, ""
+    vague = head(run[-1]) in VAGUE and run[-1].islower() and run[-1] not in ("mornings", "evenings", "nights")
+    if " ".join(run) in WORDS["passing value"] or (vague and (len(run) == 1 or head(run[-1]) in _PROFORMS)):
+        return link, ""
+    return link, " ".join(run)
 
 
 def _is_modifier(word: str, before: str) -> bool:

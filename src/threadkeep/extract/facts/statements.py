@@ -1,0 +1,226 @@
+"""The reader of last resort, for short messages: any verb, and whatever noun phrase completes it.
+
+It knows no values, so it goes by what a clause is about, and keeps the speaker's own verb as the predicate.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from threadkeep.extract.facts.claim import IS, PERSON, SELF, TEAM, THING, Claim
+from threadkeep.extract.facts.grammar import VERBS, Clause, parse_openly
+from threadkeep.extract.facts.markers import doubts
+from threadkeep.extract.facts.mentions import relation
+from threadkeep.extract.facts.nouns import Noun, noun_phrase
+from threadkeep.extract.facts.settings import Talk, is_wanted
+from threadkeep.extract.facts.values import complement, kind_of, name
+from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, head, participle, singular, third_person, tokens
+
+_IDLE = WORDS["muses"] - {"learn", "try", "read"} | WORDS["idle verb"]
+_PASSING = WORDS["passing"] | WORDS["body"]
+_WEIGHED = WORDS["happens"] | {"be", "do", "have"}
+_REQUEST = re.compile(
+    rf"(?:^|, |please |always |(?P<never>never |do not ))(?P<verb>{any_of('presents')}) (?P<rest>.+)", re.IGNORECASE
+)
+_STANDING = re.compile(
+    r"""\b(?:always|never)\b | from\ now\ on | going\ forward | in\ (?:the\ )?future\b
+      | by\ default | when(?:ever)?\ you | (?:in|for|keep)\ (?:all\ (?:of\ )?(?:my|our|your)|every)\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_HABIT = re.compile(r"\b(?:I|we|you|they|s?he) (?:(?!to )\w+ )?(?:always|never|do not) $", re.IGNORECASE)
+_FORM = re.compile(r"(?:me |us )?(?:all )?(?:my |our |your |the )?((?:[\w-]+ ){1,2}?)(?=(?:in|as|with|under) )")
+_LIMIT = re.compile(r"(?:^| )(?=(?:before|after|until|past|under|over|within|at night|in the \w+ings?)\b)")
+_AHEAD = re.compile(r"\b(?:(?:this|next|a|per) (?:year|summer|winter|spring|autumn)|by|some ?day|one day|eventually)\b")
+_FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+)", re.IGNORECASE)
+# Hearsay, grumbles, guesses, and things that all the world knows by name.
+_IN_PASSING = re.compile(r"\b(?:says|thinks|keeps \w+ing|always|could|wants to|great)\b|^[Tt]he (?:\w+ of )?[A-Z][a-z]")
+_INTRODUCED = re.compile(r"(?:on )?(?:an?|my|our) ")
+
+
+def of_sentence(said: str, message: str) -> Iterator[Claim]:
+    """What takes a whole sentence to see: a standing request about form, or a bare suggestion."""
+    if _STANDING.search(said) and (asked := _REQUEST.search(said)) and not _HABIT.search(said, 0, asked.start("verb")):
+        form = _FORM.match(asked["rest"]) if asked["verb"].lower() != "use" and not asked["never"] else None
+        link, value = complement(asked["rest"][form.end() if form else 0 :])
+        predicate = "avoids" if asked["never"] else f"prefers {form[1]}{link}" if form else "prefers"
+        if value:
+            yield Claim(SELF, predicate, value, "preference", many=not form, fallback=True)
+    elif (idea := _FLOATED.match(said)) and doubts(message) and not parse_openly(idea[1]):
+        link, value = complement(idea[1])
+        predicate = kind_of(value) if kind_of(value) in ("date", "time") else f"might be {link}".strip()
+        if value:
+            yield Claim("idea", predicate, value, "plan", many=True, tentative=True, fallback=True)
+
+
+def of_clause(clause: Clause, talk: Talk) -> Iterator[Claim]:
+    """The statement that a clause makes. What it introduces is what "it" means next."""
+    if clause.text.endswith("?") or clause.bygone or not (clause := _reread(clause)).verb:
+        return
+    own = clause.subject.lower() in ("i", "we", "")
+    claim = _change(clause, talk) or (_of_speaker(clause, talk) if own else _of_thing(clause, talk))
+    if claim and claim.value:
+        changes = claim.changes or clause.changed or clause.corrects or clause.rest.endswith((" now", " instead"))
+        yield replace(claim, fallback=True, changes=changes, many=claim.many and (own or not changes))
+    if own and _INTRODUCED.match(clause.rest):
+        talk.thing = complement(clause.rest)[1]
+    elif noun := not own and noun_phrase(clause.subject):
+        talk.thing = noun.noun
+
+
+def label(claim: Claim, clause: Clause) -> Claim | None:
+    """For a date, time or place that has no topic, the clause's subject, or else what the speaker does."""
+    noun = noun_phrase(clause.subject)
+    if noun and noun.head not in _PASSING:
+        return replace(claim, subject=noun.noun, mine=noun.article == "my")
+    if clause.verb in ("", "be", "have", "do", "make") or clause.verb in WORDS["shifts"] | WORDS["amends"]:
+        return None
+    link, value = complement(clause.rest)
+    return replace(claim, subject=value if value.islower() and not link and value not in claim.value else clause.verb)
+
+
+def _reread(clause: Clause) -> Clause:
+    """The clause with a verb that no list has, and "my aim is to swim" as "I aim to swim"."""
+    if clause.text.lower().startswith(("the ", "my ", "our ")) and (other := parse_openly(clause.text)):
+        other.hedged |= clause.doubted
+        clause = replace(other, text=clause.text, changed=clause.changed, corrects=clause.corrects)
+    verb = {"goal": "aim", "aim": "aim", "ambition": "aim", "preference": "prefer"}.get(head(clause.subject))
+    if verb and clause.verb == "be" and clause.tense == "present":
+        return replace(clause, subject="we" if clause.subject[0] in "Oo" else "I", verb=verb)
+    return clause
+
+
+def _change(clause: Clause, talk: Talk) -> Claim | None:
+    """A new name or measure for the verb's object: "renaming it Egret", "cut the lessons to 45 minutes"."""
+    found = re.match(r"(?:it|(?:the|my|our) ([a-z -]+?)) (?:(?:to|as) |(?=[A-Z]))(.+)", clause.rest)
+    if re.search(r"\bin (?:his|her) place", clause.rest) and talk.thing.istitle():
+        return Claim(talk.thing, "is replaced by", name(clause.subject), tentative=clause.hedged)
+    order = not (clause.subject or clause.progressive or clause.tense == "past")
+    if not found or order or clause.negated or clause.unreal:
+        return None
+    if clause.verb in ("rename", "call", "name"):
+        return Claim(found[1] or talk.thing or THING, "name", name(found[2]), tentative=clause.hedged, changes=True)
+    value = complement(found[2])[1]
+    if clause.tense == "past" and clause.verb in WORDS["shifts"] and head(value) in WORDS["span"] and found[1]:
+        return Claim(found[1], "length", value, changes=True) if kind_of(value) == "number" else None
+    return None
+
+
+def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
+    who, verb, rest = TEAM if clause.subject.lower() == "we" else SELF, clause.verb, clause.rest
+    if clause.tense == "past" or (clause.negated and not clause.able) or clause.passive:
+        return None
+    if verb == "prefer" or (verb == "like" and not clause.unreal and (_FORM.match(rest) or _LIMIT.search(rest))):
+        return None if clause.hedged else _preference(rest)
+    aims = verb in ("aim", "want", "hope", "try", "learn") and rest.startswith("to ")
+    if aims and verb != "learn":
+        _, verb, rest = f"{rest} ".split(" ", 2)
+    if verb in _IDLE - {"want"} or rest.startswith("as well") or " a go " in f"{rest} ":
+        return None
+    if clause.negated:
+        return None if re.match(r"the |my |it\b|th[ai]", rest) else _doing(who, f"cannot {verb}", rest, "constraint")
+    if verb == "learn" and (aims or clause.progressive or is_wanted(clause)):
+        return Claim(who, "learning", complement(rest)[1], "goal", many=True)
+    if aims or (clause.hedged and is_wanted(clause) and "want" in clause.text):
+        return _doing(who, f"aims to {verb}", rest, "goal") if clause.verb == "aim" or _AHEAD.search(rest) else None
+    if clause.progressive and verb in WORDS["creates"] and _INTRODUCED.match(rest) and not clause.hedged:
+        return Claim(who, "works on", complement(rest)[1], many=True)
+    return _plan(who, clause, talk)
+
+
+def _plan(who: str, clause: Clause, talk: Talk) -> Claim | None:
+    """What may be done. "I think I'll try the stew" only takes up a suggestion, and "I may have misread" is past."""
+    said, (link, value) = set(tokens(clause.text.replace(" May", ""))), complement(clause.rest)
+    ponders = clause.progressive and clause.verb in ("consider", "think") and " or " not in clause.rest
+    if said & {"might", "may"} or ("could" in said and clause.doubted):
+        ahead = not (clause.verb in ("have", "be") and value.endswith(("ed", "ead")))
+    else:
+        idly = who == SELF and ("think " in talk.sentence or (talk.asks and said & {"thinking", "considering"}))
+        ahead = not idly and (ponders or (clause.hedged and clause.tense == "future" and not is_wanted(clause)))
+    plan = "is considering" if clause.verb.endswith("ing") and clause.verb not in VERBS else "plans to"
+    plan = "is considering" if ponders else f"{plan} {clause.verb} {link}".strip()
+    return Claim(who, plan, value, "plan", many=True, tentative=True) if ahead else None
+
+
+def _preference(rest: str) -> Claim | None:
+    if action := re.match(r"(to|not to|not) (\w+)\b ?(.*)|(\w+ing) ((?:in|at|on|by|from) .+)", rest):
+        verb = action[4] or f"{'not to' if action[1] != 'to' else 'to'} {action[2]}"
+        return _doing(SELF, f"prefers {verb}", action[5] or action[3], "preference")
+    if form := _FORM.match(rest) or re.match(r"my (\w+ )(?=[a-z]+$)", rest):
+        link, value = complement(rest[form.end() :])
+        return Claim(SELF, f"prefers {form[1]}{link}".strip(), value, "preference")
+    return Claim(SELF, "prefers", complement(rest)[1], "preference", many=True)
+
+
+def _doing(who: str, predicate: str, rest: str, kind: str) -> Claim:
+    """Where an action has a limit, the limit is the value: "cannot do calls: before 10"."""
+    limit = _LIMIT.search(rest)
+    if limit and rest.count(" ", 0, limit.start()) < 3:
+        link, value = complement(rest[limit.end() :], measured=True)
+        return Claim(who, f"{predicate} {rest[: limit.start()]}".strip(), value and f"{link} {value}", kind)
+    link, value = complement(rest)
+    return Claim(who, f"{predicate} {link}".strip(), value, kind, many=True)
+
+
+def _of_thing(clause: Clause, talk: Talk) -> Claim | None:
+    noun, (link, value) = noun_phrase(clause.subject), complement(clause.rest)
+    subject, kind = _subject(clause, noun, talk), kind_of(value)
+    if not (subject and _holds(clause, link)) or VERBS.get(value, ("", ""))[1] == "ed":
+        return None
+    own = clause.needed or bool(noun and noun.article != "the")
+    weighed = subject == THING or (clause.verb in _WEIGHED and not own and " " not in subject)
+    if kind in ("number", "time") and weighed:
+        return None  # The model of typed values has had its say.
+    if clause.verb == "be" and not link and kind != "number":  # Most such clauses only pass judgement.
+        if subject == PERSON and clause.rest.startswith(("a ", "an ")):
+            return Claim(PERSON, "breed", value)
+        if value.endswith(("ed", "ing")) or kind != "text" or not (own or (noun and clause.tense == "future")):
+            return None
+    predicate = f"{_verb_as_said(clause)} {link}".strip()
+    return Claim(
+        subject,
+        IS if predicate == "is" else predicate,
+        value,
+        "constraint" if predicate.startswith(("must", "should", "cannot")) else "fact",
+        many=not (link or clause.verb == "be" or kind == "number"),
+        mine=bool(noun and noun.article == "my") and SELF not in subject,
+        tentative=clause.hedged and not is_wanted(clause),
+    )
+
+
+def _subject(clause: Clause, noun: Noun | None, talk: Talk) -> str:
+    """A definite thing or person of the speaker's. Far into a sentence, "the" mostly points back at part of it."""
+    if (pronoun := clause.subject.lower()) in ("it", "he", "she"):
+        return talk.thing or THING if pronoun == "it" else PERSON
+    if not noun or noun.article not in ("the", "my", "our") or noun.head in _PASSING:
+        return ""
+    if noun.article == "the" and (clause.subject not in clause.text or talk.sentence.find(clause.subject) > 40):
+        return ""
+    if noun.head in PEOPLE | WORDS["pet"] and noun.article != "the" and not noun.owner:
+        return f"{SELF}'s {relation(noun.noun)}"
+    return clause.subject.partition(" ")[2].removeprefix("new ")
+
+
+def _holds(clause: Clause, link: str) -> bool:
+    """Whether the clause says how a thing is or will be, and not what happened to it or how it strikes one."""
+    return not (
+        {clause.verb, singular(clause.verb)} & _IDLE
+        or clause.unreal
+        or clause.tense in ("past", "perfect")
+        or (clause.negated and not clause.able)
+        or (clause.progressive and clause.verb != "study")
+        or (clause.passive and not link)
+        or (clause.tense == "future" and clause.subject not in clause.text)
+        or (clause.verb == "be" and (link == "to" or clause.doubted))
+        or _IN_PASSING.search(clause.text)
+    )
+
+
+def _verb_as_said(clause: Clause) -> str:
+    verb = f"be {participle(clause.verb)}" if clause.passive else clause.verb
+    if clause.negated or clause.needed:
+        return f"{'cannot' if clause.negated else 'must'} {verb}"
+    if clause.tense == "future" or clause.hedged:
+        return f"{'should' if is_wanted(clause) else 'will'} {verb}"
+    if clause.passive or verb in ("be", "have"):
+        return "has" if verb == "have" else f"is{verb[2:]}"
+    return third_person(verb) if verb in VERBS and f" {verb} " not in clause.text else verb
