@@ -43,7 +43,7 @@ class Report:
         lines = [f"{'policy':<10}" + "".join(f"{column:>13}" for column in rows["nothing"])]
         lines += [f"{name:<10}" + "".join(f"{mean:13.3f}" for mean in row.values()) for name, row in rows.items()]
         note = f"Test episodes: {self.settings.episodes:,}, without hints, in version {VERSION}."
-        return "\n".join([*lines, "", f"{note} It took {self.seconds / 60:.1f} minutes on the {self.device}."])
+        return "\n".join([*lines, "", f"{note} It took {self.seconds / 60:.1f} minutes on {self.device}."])
 
 
 def train(settings: Settings, tell: Callable[[str], None] = lambda _: None) -> Report:
