@@ -66,6 +66,12 @@ def test_a_compaction_block_that_becomes_text_does_not_open_the_history():
     assert "So far." in provider.text(result.request)
 
 
+def test_a_blank_string_among_blocks_is_removed():
+    text = {"type": "text", "text": "Go."}
+    result = compact([{"role": "user", "content": [text, "\r"]}], 1000, format="anthropic")
+    assert result.request == [{"role": "user", "content": [text]}]
+
+
 def test_white_space_does_not_end_a_request_once_its_thinking_is_gone():
     thinking = {"type": "thinking", "thinking": "Hm.", "signature": "s"}
     last = {"role": "assistant", "content": [{"type": "text", "text": "Well,\n"}, thinking]}

@@ -60,7 +60,9 @@ def _is_blank(part: Part) -> bool:
 
 
 def _blocks_of(parts: list[Part]) -> list[Path]:
-    return [part.path[:-1] for part in parts if part.path and part.path[-1] == "text"]
+    """A block is an object with a text, or a bare string in a list."""
+    paths = [part.path for part in parts if part.path]
+    return [path[:-1] for path in paths if path[-1] == "text"] + [path for path in paths if isinstance(path[-1], int)]
 
 
 def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list[Message]:
