@@ -125,6 +125,49 @@ def test_a_passing_remark_ends_nothing(told, remark):
     assert fact in held(tell(told, remark))
 
 
+@pytest.mark.parametrize(
+    ("messages", "fact", "kind"),
+    [
+        (["I prefer to revise after dinner."], "user / prefers to revise: after dinner", "preference"),
+        (
+            ["Always show depths in feet.", "Actually, always show depths in metres."],
+            "user / prefers depths in: metres",
+            "preference",
+        ),
+        (["We might rent a marquee, not sure."], "team / plans to rent: marquee (tentative)", "plan"),
+        (["maybe tuesdays? nothing agreed"], "idea / date: tuesdays (tentative)", "plan"),
+        (["The mural depicts a harbour."], "mural / depicts: harbour", "fact"),
+        (["Our boiler runs on oil.", "The boiler runs on gas now."], "boiler / runs on: gas", "fact"),
+        (["The parcel must weigh no more than 2 kg."], "parcel / must weigh at most: 2 kg", "constraint"),
+        (["I'm writing a play.", "It's about whalers."], "play / is about: whalers", "fact"),
+        (["My dog is called Pilot.", "He's a lurcher."], "Pilot / breed: lurcher", "fact"),
+        (["The app is called Heron.", "renaming it Egret"], "app / name: Egret", "fact"),
+        (["can't take calls after 4"], "user / cannot take calls: after 4", "constraint"),
+        (["My goal is to swim under an hour."], "user / aims to swim: under an hour", "goal"),
+        (["cut the rehearsals to 50 minutes"], "rehearsals / length: 50 minutes", "fact"),
+        (["The wine tasting evening is on Saturday."], "wine tasting evening / date: Saturday", "plan"),
+    ],
+)
+def test_a_plain_statement_is_kept_under_the_speakers_own_words(messages, fact, kind):
+    latest = tell(*messages).active()[-1]
+    assert (latest.describe(), latest.type) == (fact, kind)
+
+
+def test_only_a_pet_has_a_breed():
+    assert held(tell("My brother is Ivo.", "He's a gem.", "Python is a language.")) == ["user / brother: Ivo"]
+
+
+@pytest.mark.parametrize(
+    "earlier", ["The upload endpoint returns 413.", "Our rate limit is 429.", "For the upload errors we will use 422."]
+)
+def test_a_number_leaves_that_of_a_differently_named_thing(earlier):
+    (fact,) = held(tell(earlier))
+    assert held(tell(earlier, "The upload limit for avatars is 5 MB.")) == [
+        fact,
+        "upload limit for avatars / amount: 5 MB",
+    ]
+
+
 def test_a_tentative_value_is_made_firm_when_it_is_confirmed():
     ledger = tell("The photographer will probably be Lucy Hart.")
     assert [fact.requires_confirmation for fact in ledger.active()] == [True]
@@ -235,11 +278,12 @@ def test_the_development_cases_stay_right():
     assert len(wrong) <= 0.03 * len(cases), wrong
 
 
-def test_the_development_conversations_stay_right():
+@pytest.mark.parametrize(("name", "allowed"), [("development", 0.1), ("short_development", 0.03)])
+def test_the_development_conversations_stay_right(name, allowed):
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "facts.py"))
-    verdicts = list(benchmark["judge"](benchmark["CASES"] / "conversations_development.txt"))
+    verdicts = list(benchmark["judge"](benchmark["CASES"] / f"conversations_{name}.txt"))
     wrong = [(verdict.text, verdict.faults) for verdict in verdicts if verdict.faults]
-    assert len(wrong) <= 0.1 * len(verdicts), wrong
+    assert len(wrong) <= allowed * len(verdicts), wrong
 
 
 @pytest.mark.heavy

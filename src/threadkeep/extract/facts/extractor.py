@@ -80,8 +80,8 @@ class _Changes:
             return
         if target is None and claim.spotted and self._is_old_news(claim):
             return
-        if target is None and claim.label:
-            subject, claim.predicate = self.known.subject(claim.label), claim.label.predicate
+        if target is None and (label := claim.label):
+            subject, claim.predicate, claim.type = self.known.subject(label), label.predicate, label.type
         claim.many |= claim.spotted and target is None  # What amends nothing must not displace anything.
         self._keep_history(claim, subject, target)
         fact = self._fact(claim, subject, target)
@@ -94,9 +94,10 @@ class _Changes:
 
     def _is_needed(self, claim: Claim, subject: str) -> bool:
         """Whether the plain reading adds anything. "He's a beagle" is a fact of a pet; "he's a gem" is none."""
-        link = self.known.link(subject) if claim.predicate == "breed" else None
-        if claim.predicate == "breed" and head(link.predicate if link else subject) not in WORDS["pet"]:
-            return False
+        if claim.predicate == "breed":
+            link = self.known.link(subject)
+            if head(link.predicate if link else "" if subject.istitle() else subject) not in WORDS["pet"]:
+                return False
         return all(keywords(claim.value).isdisjoint(keywords(fact.object)) for fact in self.known.added)
 
     def _is_old_news(self, claim: Claim) -> bool:

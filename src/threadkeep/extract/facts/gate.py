@@ -8,15 +8,8 @@ from threadkeep.extract.facts.words import PEOPLE, WORDS
 _LOWER_CASE = "pet possession trait diet marital condition ailment body drug pastime software gadget vehicle race"
 _THINGS = {re.split(r"[ '-]", noun + s)[0] for name in _LOWER_CASE.split() for noun in WORDS[name] for s in ("", "s")}
 _THINGS -= {"go", "back", "self", "e", "low", "right"}
-_MEASURES = (WORDS["number"] | WORDS["calendar"] | {"every"}) - {
-    "one",
-    "may",
-    "week",
-    "weeks",
-    "month",
-    "months",
-    "fall",
-}
+_MEASURES = WORDS["number"] | WORDS["calendar"] | {"every"}
+_MEASURES -= {"one", "may", "week", "weeks", "month", "months", "fall"}
 _BEHIND = frozenset({"ago", "last", "recently", "yesterday", "attended", "went", "was"})
 _MEASURED = WORDS["event"] | WORDS["sum"] | {"due", "by", "so"}
 _CUES = WORDS["cue"] | WORDS["surely changing"]
@@ -41,16 +34,7 @@ _BRIEF = 11  # Words of a sentence.
 _NAME = re.compile(r"[A-HJ-Z]|I[^ ']")
 _LONG = 80  # Characters of a sentence.
 _NEAR = re.compile(r"\b(?:i|[Mm]y|[Ww]e|[Oo]ur|[Ss]?[Hh]e|instead|cancel\w+|pretend|[Ii]magine|deadline)\b")
-_REACTS = (
-    "That's a g",
-    "That's great",
-    "That's really",
-    "That sounds",
-    "Those are",
-    "Thanks",
-    "I'll def",
-    "I've heard",
-)
+_REACTS = tuple(WORDS["reacts"])
 _RESUMED = re.compile(r"\d|[,-] (?:I|my|we)\b|(?:since|but) (?:I|my|we)\b| [A-HJ-Z]\w+day")
 _VALUED = re.compile(r"\d| (?:is|be|to|by|on) [A-Z]")
 _NUMBER = re.compile(r"\d")

@@ -47,19 +47,12 @@ _CHAIN = re.compile(
           | (?P<ceased> stopped | quit | (?:given|gave)\ up )
           | (?P<begun> started(?:\ to)? | began(?:\ to)? | begun | ended\ up | switched\ to | (?:gone|went)\ back\ to )
           | (?P<forced> had\ to )
-          | (?P<same> tends?\ to | managed\ to | happen\ to | keeps? | try\ to )
+          | (?P<same> end\ up | tends?\ to | managed\ to | happen\ to | keeps? | try\ to )
         )\ (?=\w)""",
     re.VERBOSE,
 )
-_CHAIN_STARTS = frozenset(re.findall(r"[a-z]+", _CHAIN.pattern)) | {
-    "hope",
-    "hopes",
-    "hoping",
-    "wants",
-    "plans",
-    "planning",
-}
-_CHAIN_STARTS |= {"intend", "intending", "need", "tend", "keep", "want", "toward", "plan"}
+_CHAIN_STARTS = {*re.findall(r"[a-z]+", _CHAIN.pattern), "hope", "hopes", "hoping", "want", "wants", "need", "tend"}
+_CHAIN_STARTS |= {"plan", "plans", "planning", "intend", "intending", "keep", "toward"}
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 import re
 
-from threadkeep.extract.facts.words import tokens
+from threadkeep.extract.facts.words import WORDS, tokens
 
 _CORRECTS = r"""actually | sorry | oops | whoops | wait
             | no(?=$|\W*(?:it|i|we|that|the|my|wait|sorry|no|not|make|actually|\d\w*)\b) | nope | correction | typo
@@ -45,19 +45,14 @@ _DOUBT = re.compile(
     r"""\b(?: not\ (?:yet\ |been\ |100%\ )*
               (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone )
               (?!\ (?:if|wh\w+|how|about|of)\b)
-            | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled|agreed)
-            | dunno | (?:just|only)\ an?\ (?:idea|thought)
+            | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled)
+            | nothing\ (?:is\ )?(?:agreed|fixed) | dunno | (?:just|only)\ an?\ (?:idea|thought)
             | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
             | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending
             | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
             | (?:need|have)\ to\ (?:double-)?(?:check|confirm)
             | (?:i\ think|i\ guess|i\ believe|maybe|probably|perhaps|possibly|hopefully)$ )\b""",
     re.VERBOSE,
-)
-_DOUBT_WORDS = frozenset(
-    """not nothing quote tbc tbd air confirmed unconfirmed wrong change see crossed check confirm deciding
-    undecided pending subject commitment
-    dunno idea thought decision promises fence think guess believe maybe probably perhaps possibly hopefully""".split()  # noqa: SIM905
 )
 
 
@@ -83,4 +78,4 @@ def corrects(sentence: str) -> bool:
 def doubts(sentence: str) -> bool:
     """Whether the sentence takes back its certainty, as with "but nothing is confirmed"."""
     lower = sentence.lower()
-    return not _DOUBT_WORDS.isdisjoint(tokens(sentence)) and bool(_DOUBT.search(lower))
+    return not WORDS["doubting"].isdisjoint(tokens(sentence)) and bool(_DOUBT.search(lower))

@@ -14,7 +14,7 @@ from threadkeep.extract.facts.weights import STATES
 from threadkeep.extract.facts.words import NOUNS, PEOPLE, WORDS, head, third_person, tokens
 
 _LONGEST = 20  # Words. In a longer clause the nearest noun is too often the wrong one.
-_DOUBT = 1.5  # The log odds that a value needs in a rambling sentence.
+_MARGIN, _DOUBT = 0.05, 1.5  # The log odds that a value needs in a plain sentence, and in a rambling one.
 _SCHEDULED = WORDS["event"] | WORDS["sum"] | {"due", "by"}
 _MEASURES = WORDS["calendar"] | WORDS["number"] - {"one"} | WORDS["feature"]
 _DIGIT, _CAPITAL = re.compile(r"\d"), re.compile(r" [A-HJ-Z]|^(?!The |It |I )[A-Z]\w+ (?:is|will|has) ")
@@ -71,7 +71,7 @@ def _covers(claim: Claim, value: str) -> bool:
 
 
 def is_stated(at: Setting, claim: Claim) -> bool:
-    return STATES.score(at.features(claim)) > (0 if at.talk.plain else _DOUBT)
+    return STATES.score(at.features(claim)) > (_MARGIN if at.talk.plain else _DOUBT)
 
 
 def _named(at: Setting) -> Claim:

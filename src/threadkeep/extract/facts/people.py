@@ -10,6 +10,7 @@ from threadkeep.extract.facts.frames import FRAMES, Frame
 from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.readers import READERS
 from threadkeep.extract.facts.values import phrase
+from threadkeep.extract.facts.words import WORDS
 
 _STATES = frozenset({"be", "have", "hold", "need", "expect", "suffer", "live", "deal", "struggle", "work", "keep"})
 _NEXT_IN_LIST = re.compile(r"(?:, and |, or |, | and | or | & )(?:also |a bit of |a little |some )?")
@@ -109,12 +110,7 @@ def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
     }
     if clause.unreal and not (clause.verb == "prefer" or "passive" in flags):
         return False
-    if (
-        clause.passive
-        and "passive" not in flags
-        and clause.verb
-        not in ("base", "locate", "bear", "diagnose", "promote", "transfer", "give", "switch", "put", "take")
-    ):
+    if clause.passive and "passive" not in flags and clause.verb not in WORDS["either voice"]:
         return False
     return all(met for flag, met in needs.items() if flag in flags)
 

@@ -98,17 +98,7 @@ def job(text: str) -> str:
     found = phrase(found)
     last = head(found)
     is_job = last in WORDS["job"] or (_JOB_ENDING.fullmatch(last) and last not in WORDS["not job"])
-    judged = found.partition(" ")[0] in (
-        "former",
-        "terrible",
-        "bad",
-        "slow",
-        "fast",
-        "hard",
-        "aspiring",
-        "poor",
-        "avid",
-    )
+    judged = found.partition(" ")[0] in WORDS["judges a worker"]
     return found if is_job and not judged else ""
 
 

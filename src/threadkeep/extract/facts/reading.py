@@ -118,7 +118,7 @@ def _of_clause(clause: Clause, sentence: str, named: list[Claim], talk: Talk) ->
         kind = kind_of(claim.value)
         if kind == "number" and canonical(head(claim.value)) == "people" and claim.subject in (SELF, TEAM):
             claim.subject, claim.predicate = TEAM, "number of people"
-        claim.label = statements.label(claim, clause) if claim.subject == "plan" else None
+        claim.label = statements.label(claim, clause, talk) if claim.subject == "plan" else None
         if claim.predicate == "amount" and kind == "number" and head(claim.value) in WORDS["span"] - {"time"}:
             claim.predicate = "length"
         if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
@@ -133,11 +133,12 @@ def _with_fallback(told: list[Claim], clause: Clause, talk: Talk) -> list[Claim]
     for plain in statements.of_clause(clause, talk):
         for claim in told:
             empty = claim.vague or claim.predicate in (IS, "chose") or claim.subject == "plan"
-            if claim.value == plain.value and plain.subject not in (THING, PERSON):
-                if empty:
-                    claim.label = replace(plain, predicate=claim.predicate) if claim.when else plain
-                elif claim.subject in plain.subject and SELF not in plain.subject:  # The whole of a compound noun.
-                    claim.label = replace(claim, subject=plain.subject)
+            if claim.value != plain.value or plain.subject in (THING, PERSON):
+                continue
+            if not claim.when and (empty or (claim.predicate == "place" and clause.verb in WORDS["describes"])):
+                claim.label = plain
+            elif empty or (claim.subject in plain.subject and SELF not in plain.subject):  # A compound noun, whole.
+                claim.label = replace(claim, subject=plain.subject)
         # What a thing is or does was told already if the clause gave a firm value, but a plan is more than its date.
         if plain.value.startswith(("before ", "after ")) or not any(
             claim.denied or claim.confirms or (plain.type == "fact" and not claim.needs_known) for claim in told
@@ -153,14 +154,8 @@ def _topic_after(piece: Clause, told: list[Claim], talk: Talk) -> str:
             return claim.subject
     if (WORDS["event"] if talk.aside else _TOPICS).isdisjoint(tokens(piece.text)):
         return ""
-    return next(
-        (
-            noun
-            for noun in nouns(piece.text)
-            if head(noun) in _TOPICS and noun[-1:].islower() and not noun.rpartition(" ")[2].istitle()
-        ),
-        "",
-    )
+    topics = (noun for noun in nouns(piece.text) if head(noun) in _TOPICS and noun[-1:].islower())
+    return next((noun for noun in topics if not noun.rpartition(" ")[2].istitle()), "")
 
 
 def _as_typed(value: str, sentence: str) -> str:
@@ -269,8 +264,6 @@ def _of_relation(noun: Noun, clause: Clause) -> Iterator[Claim]:
     if who and clause.tense != "past" and not clause.bygone:
         claim = mentions.naming(relation, who)
         yield replace(claim, tentative=clause.hedged, denied=clause.negated, changes=noun.renewed)
-    elif noun.head in WORDS["pet"] and clause.verb == "be" and (breed := READERS["pet"](text)) and not clause.negated:
-        yield Claim(f"{SELF}'s {relation}", "breed", breed, tentative=clause.hedged)
     elif clause.verb in ("die", "pass"):
         yield from things.about(noun, clause)
     else:

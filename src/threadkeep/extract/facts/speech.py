@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from threadkeep.extract.facts.gate import is_remote, may_inform, may_state, without_requests
 from threadkeep.extract.facts.spelling import spelled
-from threadkeep.extract.facts.words import tokens
+from threadkeep.extract.facts.words import WORDS, tokens
 from threadkeep.extract.sentences import sentences
 
 _READ = 10_000  # Characters read at each end of a message: what lies between was pasted, not said.
@@ -29,13 +29,6 @@ _MAKE_BELIEVE = re.compile(
             | in\ chapter\ \w+,?\ (?:his|her|the|he|she) | i\ dream(?:t|ed) )\b""",
     re.VERBOSE,
 )
-_CUES = frozenset(
-    """pretend imagine suppose role roleplay act play translate proofread rephrase paraphrase repeat assume correct fix
-    check rewrite edit improve story poem song scene monologue joke script say hypothetical hypothetically theory
-    argument sample example test novel game dream dreamt dreamed scenario campaign screenplay character
-    protagonist chapter villain hero heroine narrator
-    """.split()  # noqa: SIM905
-)
 _IRONY = re.compile(
     r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how)
         | yeah,?\ (?:right|sure|because)
@@ -43,18 +36,7 @@ _IRONY = re.compile(
     re.VERBOSE,
 )
 _JOKE = re.compile(r"\W*(?:(?:i'?m |i was )?(?:just |only )?(?:kidding|joking)|jk|not|as if|yeah,? right)\W*$")
-_JOKE_ENDINGS = (
-    "/s",
-    "jk",
-    "kidding",
-    "joking",
-    "🙄",
-    "said no one ever",
-    "in my dreams",
-    "i wish",
-    "... not",
-    "… not",
-)
+_JOKE_ENDINGS = tuple(WORDS["ends a joke"])
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
         (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
@@ -66,7 +48,7 @@ _ASKS = re.compile(
     r"(?:Do|Does|Did|What|How|Why|Who|Whe|Which|Are|Is|Has|Have|Was|Were|Any|Can|Could|Would|Should)\w?\w?\b"
 )
 _TELLS_TOO = re.compile(
-    r"\b(?:I|my|we|our|it to|that to|make|instead|move|push|change|plan|organi.e|pretend|role|act)\b"
+    r"\b(?:I|my|we|our|it to|that to|make|always|instead|move|push|change|plan|organi.e|pretend|role|act)\b"
 )
 _GROUNDS = re.compile(
     r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) "
@@ -78,13 +60,10 @@ _PLANNING = re.compile(
           | (?:(?:can|could)\ you\ )?(?:please\ )? ) (?:plan(?:ning)?|organi[sz](?:e|ing))\ (?=(?:an?|my|our)\ )""",
     re.VERBOSE,
 )
-_CHOSEN_FIRST = re.compile(  # "Rust was faster, so we went with that."
-    r"^((?:[A-Z][\w.+-]* ){1,3})((?:is|was|are|were|looks|seems) .* "
-    r"(?:switch\w* to|go(?:ing)? with|went with|chose|picked|booked) )(?:that|it|them)\b"
-)
 _AMENDING = re.compile(
     r"""(?:\w+,?\ ){0,2}?(?:can|could)\ (?:we|you|u)\ (?:please\ |actually\ )?
-        (?= (?:make\ (?:it|that)|move|push|change|switch|bump|shift|update|swap|drop|raise|lower)\  | .*\ instead )""",
+        (?= (?:always|make\ (?:it|that)|move|push|change|switch|bump|shift|update|swap|drop|raise|lower)\x20
+          | .*\ instead )""",
     re.VERBOSE,
 )
 
@@ -103,7 +82,7 @@ def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Ite
             continue
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
         lower, words = said.lower(), tokens(said)
-        cued = not _CUES.isdisjoint(words) or lower.startswith("you are")
+        cued = not WORDS["make-believe"].isdisjoint(words) or lower.startswith("you are")
         if cued and (game := _MAKE_BELIEVE.search(lower)):
             yield sentence, spelled(said[: game.start()], words) if not _QUESTION.match(lower) else ""
             return
@@ -117,8 +96,7 @@ def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Ite
         if strict and (kept := without_requests(said)) != said:
             said = kept if kept and may_inform(kept, words := tokens(kept)) else ""
         if said:
-            chosen = words[-1:] in (["that"], ["it"], ["them"], ["instead"])
-            yield sentence, spelled(_CHOSEN_FIRST.sub(r"\1\2\1", said) if chosen else said, words)
+            yield sentence, spelled(said, words)
 
 
 def _typed(text: str) -> str:

@@ -13,27 +13,29 @@ from threadkeep.extract.facts.markers import doubts
 from threadkeep.extract.facts.mentions import relation
 from threadkeep.extract.facts.nouns import Noun, noun_phrase
 from threadkeep.extract.facts.settings import Talk, is_wanted
+from threadkeep.extract.facts.topics import nouns
 from threadkeep.extract.facts.values import complement, kind_of, name
 from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, head, participle, singular, third_person, tokens
 
 _IDLE = WORDS["muses"] - {"learn", "try", "read"} | WORDS["idle verb"]
 _PASSING = WORDS["passing"] | WORDS["body"]
 _WEIGHED = WORDS["happens"] | {"be", "do", "have"}
-_REQUEST = re.compile(
-    rf"(?:^|, |please |always |(?P<never>never |do not ))(?P<verb>{any_of('presents')}) (?P<rest>.+)", re.IGNORECASE
-)
+_BIDS = r"(?:^|, |please |always |(?P<never>never |do not (?:ever )?))"
+_REQUEST = re.compile(rf"{_BIDS}(?P<verb>{any_of('presents')}) (?:to me )?(?P<rest>.+)", re.IGNORECASE)
 _STANDING = re.compile(
-    r"""\b(?:always|never)\b | from\ now\ on | going\ forward | in\ (?:the\ )?future\b
+    r"""\b(?:always|never|not\ ever)\b | from\ now\ on | going\ forward | in\ (?:the\ )?future\b
       | by\ default | when(?:ever)?\ you | (?:in|for|keep)\ (?:all\ (?:of\ )?(?:my|our|your)|every)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _HABIT = re.compile(r"\b(?:I|we|you|they|s?he) (?:(?!to )\w+ )?(?:always|never|do not) $", re.IGNORECASE)
 _FORM = re.compile(r"(?:me |us )?(?:all )?(?:my |our |your |the )?((?:[\w-]+ ){1,2}?)(?=(?:in|as|with|under) )")
 _LIMIT = re.compile(r"(?:^| )(?=(?:before|after|until|past|under|over|within|at night|in the \w+ings?)\b)")
+_TASTE = re.compile(r"like (?:my \w+ \w+|to \w+ (?:before|after)|[a-z]+ \w+s$)|want all .+ in ")
 _AHEAD = re.compile(r"\b(?:(?:this|next|a|per) (?:year|summer|winter|spring|autumn)|by|some ?day|one day|eventually)\b")
 _FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+)", re.IGNORECASE)
 # Hearsay, grumbles, guesses, and things that all the world knows by name.
-_IN_PASSING = re.compile(r"\b(?:says|thinks|keeps \w+ing|always|could|wants to|great)\b|^[Tt]he (?:\w+ of )?[A-Z][a-z]")
+_IN_PASSING = re.compile(r"\b(?:says|thinks|keeps \w+ing|always|could|wants to|great)\b|^The (?:\w+ of )?[A-Z][a-z]")
+_STANDS_IN = re.compile(r"\bin (?:his|her) place")
 _INTRODUCED = re.compile(r"(?:on )?(?:an?|my|our) ")
 
 
@@ -45,7 +47,7 @@ def of_sentence(said: str, message: str) -> Iterator[Claim]:
         predicate = "avoids" if asked["never"] else f"prefers {form[1]}{link}" if form else "prefers"
         if value:
             yield Claim(SELF, predicate, value, "preference", many=not form, fallback=True)
-    elif (idea := _FLOATED.match(said)) and doubts(message) and not parse_openly(idea[1]):
+    elif (idea := _FLOATED.match(said)) and (doubts(said) or doubts(message)) and not parse_openly(idea[1]):
         link, value = complement(idea[1])
         predicate = kind_of(value) if kind_of(value) in ("date", "time") else f"might be {link}".strip()
         if value:
@@ -67,15 +69,13 @@ def of_clause(clause: Clause, talk: Talk) -> Iterator[Claim]:
         talk.thing = noun.noun
 
 
-def label(claim: Claim, clause: Clause) -> Claim | None:
-    """For a date, time or place that has no topic, the clause's subject, or else what the speaker does."""
-    noun = noun_phrase(clause.subject)
-    if noun and noun.head not in _PASSING:
+def label(claim: Claim, clause: Clause, talk: Talk) -> Claim | None:
+    """For a value that has no topic: the clause's subject, a noun before the value, or what the speaker does."""
+    if (noun := noun_phrase(clause.subject)) and noun.head not in _PASSING:
         return replace(claim, subject=noun.noun, mine=noun.article == "my")
-    if clause.verb in ("", "be", "have", "do", "make") or clause.verb in WORDS["shifts"] | WORDS["amends"]:
-        return None
-    link, value = complement(clause.rest)
-    return replace(claim, subject=value if value.islower() and not link and value not in claim.value else clause.verb)
+    light = clause.verb in WORDS["shifts"] | WORDS["amends"] | {"be", "have", "make"}
+    named = [*nouns(clause.text.partition(claim.value)[0]), talk.thing if light else clause.verb]
+    return replace(claim, subject=named[0]) if named[0] else None
 
 
 def _reread(clause: Clause) -> Clause:
@@ -83,44 +83,47 @@ def _reread(clause: Clause) -> Clause:
     if clause.text.lower().startswith(("the ", "my ", "our ")) and (other := parse_openly(clause.text)):
         other.hedged |= clause.doubted
         clause = replace(other, text=clause.text, changed=clause.changed, corrects=clause.corrects)
-    verb = {"goal": "aim", "aim": "aim", "ambition": "aim", "preference": "prefer"}.get(head(clause.subject))
-    if verb and clause.verb == "be" and clause.tense == "present":
+    verb = {"goal": "aim", "aim": "aim", "target": "aim", "preference": "prefer"}.get(head(clause.subject))
+    if verb and clause.verb == "be" and clause.tense == "present" and clause.rest.startswith(("to ", "for ")):
         return replace(clause, subject="we" if clause.subject[0] in "Oo" else "I", verb=verb)
     return clause
 
 
 def _change(clause: Clause, talk: Talk) -> Claim | None:
-    """A new name or measure for the verb's object: "renaming it Egret", "cut the lessons to 45 minutes"."""
-    found = re.match(r"(?:it|(?:the|my|our) ([a-z -]+?)) (?:(?:to|as) |(?=[A-Z]))(.+)", clause.rest)
-    if re.search(r"\bin (?:his|her) place", clause.rest) and talk.thing.istitle():
-        return Claim(talk.thing, "is replaced by", name(clause.subject), tentative=clause.hedged)
-    order = not (clause.subject or clause.progressive or clause.tense == "past")
+    """A successor, a new name or a new measure: "renaming it Egret", "cut the lessons to 45 minutes"."""
+    gone = name(clause.rest) if clause.verb == "replace" else talk.thing if _STANDS_IN.search(clause.rest) else ""
+    if gone.istitle() and not clause.negated:
+        return Claim(gone, "is replaced by", name(clause.subject), tentative=clause.hedged)
+    found = re.match(r"(?:it|(?:the|my|our) ([a-z -]+?)) (?:(to|as) |(?=[A-Z]))(.+)", clause.rest)
+    order = not (clause.subject or clause.progressive) and (clause.tense != "past" or clause.verb in ("set", "put"))
     if not found or order or clause.negated or clause.unreal:
         return None
-    if clause.verb in ("rename", "call", "name"):
-        return Claim(found[1] or talk.thing or THING, "name", name(found[2]), tentative=clause.hedged, changes=True)
-    value = complement(found[2])[1]
-    if clause.tense == "past" and clause.verb in WORDS["shifts"] and head(value) in WORDS["span"] and found[1]:
-        return Claim(found[1], "length", value, changes=True) if kind_of(value) == "number" else None
-    return None
+    value = complement(found[3])[1]
+    if clause.verb == "rename" or (clause.verb in ("call", "name") and not found[2]):
+        return Claim(found[1] or talk.thing or THING, "name", value, tentative=clause.hedged, changes=True)
+    kind = "length" if kind_of(value) == "number" and head(value) in WORDS["span"] else kind_of(value)
+    moved = clause.tense == "past" and clause.verb in WORDS["shifts"] and found[1] and kind not in ("name", "text")
+    return Claim(found[1], "amount" if kind in ("money", "number") else kind, value, changes=True) if moved else None
 
 
 def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
     who, verb, rest = TEAM if clause.subject.lower() == "we" else SELF, clause.verb, clause.rest
-    if clause.tense == "past" or (clause.negated and not clause.able) or clause.passive:
+    if clause.tense == "past" or clause.passive:
         return None
-    if verb == "prefer" or (verb == "like" and not clause.unreal and (_FORM.match(rest) or _LIMIT.search(rest))):
-        return None if clause.hedged else _preference(rest)
+    if clause.negated:
+        passing = verb in _IDLE or re.match(r"the |my |it\b|th[ai]", rest)
+        lasting = not passing and (clause.able or re.search(r" (?:before|after) (?:\d|noon)", rest))
+        return _doing(who, f"cannot {verb}", rest, "constraint") if lasting else None
+    if verb == "prefer" or (verb in ("like", "want") and _TASTE.match(f"{verb} {rest}")):
+        return None if clause.hedged else _preference(re.sub(r"^it (?:when|if) you ", "to ", rest))
     aims = verb in ("aim", "want", "hope", "try", "learn") and rest.startswith("to ")
     if aims and verb != "learn":
         _, verb, rest = f"{rest} ".split(" ", 2)
     if verb in _IDLE - {"want"} or rest.startswith("as well") or " a go " in f"{rest} ":
         return None
-    if clause.negated:
-        return None if re.match(r"the |my |it\b|th[ai]", rest) else _doing(who, f"cannot {verb}", rest, "constraint")
     if verb == "learn" and (aims or clause.progressive or is_wanted(clause)):
         return Claim(who, "learning", complement(rest)[1], "goal", many=True)
-    if aims or (clause.hedged and is_wanted(clause) and "want" in clause.text):
+    if aims or re.search(r"\b(?:want|hope|hoping) to ", clause.text):
         return _doing(who, f"aims to {verb}", rest, "goal") if clause.verb == "aim" or _AHEAD.search(rest) else None
     if clause.progressive and verb in WORDS["creates"] and _INTRODUCED.match(rest) and not clause.hedged:
         return Claim(who, "works on", complement(rest)[1], many=True)
@@ -164,17 +167,18 @@ def _doing(who: str, predicate: str, rest: str, kind: str) -> Claim:
 def _of_thing(clause: Clause, talk: Talk) -> Claim | None:
     noun, (link, value) = noun_phrase(clause.subject), complement(clause.rest)
     subject, kind = _subject(clause, noun, talk), kind_of(value)
+    pet = subject.startswith((PERSON, SELF)) or (clause.subject.istitle() and " " not in clause.subject and noun)
+    if pet and clause.verb == "be" and clause.rest.startswith(("a ", "an ")) and _holds(clause, link):
+        return Claim(subject or clause.subject, "breed", value, tentative=clause.hedged)
     if not (subject and _holds(clause, link)) or VERBS.get(value, ("", ""))[1] == "ed":
         return None
     own = clause.needed or bool(noun and noun.article != "the")
-    weighed = subject == THING or (clause.verb in _WEIGHED and not own and " " not in subject)
-    if kind in ("number", "time") and weighed:
+    weighed = clause.verb in _WEIGHED and not (own or " " in subject or " only " in clause.text)
+    if kind in ("number", "time") and (weighed or subject == THING):
         return None  # The model of typed values has had its say.
-    if clause.verb == "be" and not link and kind != "number":  # Most such clauses only pass judgement.
-        if subject == PERSON and clause.rest.startswith(("a ", "an ")):
-            return Claim(PERSON, "breed", value)
-        if value.endswith(("ed", "ing")) or kind != "text" or not (own or (noun and clause.tense == "future")):
-            return None
+    names = kind == "text" and not value.endswith(("ed", "ing")) and (own or (noun and clause.tense == "future"))
+    if clause.verb == "be" and not (link or names or kind == "number"):
+        return None  # Most such clauses only pass judgement.
     predicate = f"{_verb_as_said(clause)} {link}".strip()
     return Claim(
         subject,
@@ -210,7 +214,7 @@ def _holds(clause: Clause, link: str) -> bool:
         or (clause.progressive and clause.verb != "study")
         or (clause.passive and not link)
         or (clause.tense == "future" and clause.subject not in clause.text)
-        or (clause.verb == "be" and (link == "to" or clause.doubted))
+        or (clause.verb == "be" and (link in ("to", "out of") or (clause.doubted and "might" not in clause.text)))
         or _IN_PASSING.search(clause.text)
     )
 

@@ -20,11 +20,9 @@ _ROOM = re.compile(
     r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom [A-Z]\w*|\w+ floor", re.IGNORECASE
 )
 _WHERE = re.compile(r"\b(?:in|at|to) (?=(?:the )?[A-Z])")
-_BUILT = re.compile(r"(?:in|on|with|using) ")
 _TENTATIVE = re.compile(
     r"\b(?:probably|maybe|possibly|tentative(?:ly)?|provisional(?:ly)?|or so|perhaps|either)\b| or (?!more|less)"
 )
-_REGION = re.compile(r"[a-z]{2,6}-[a-z]+-?\d\b")
 _WHOSE = re.compile(r"([A-Z]\w+)'s(?: now)?")
 _NAME_ENDS = re.compile(r"$|,| \(| (?:now|and|as|instead|these|this|too)\b")
 _VERBS = WORDS["happens"] | WORDS["describes"] | {"be"}
@@ -101,8 +99,6 @@ def _named_by_verb(noun: Noun | None, clause: Clause, text: str) -> list[tuple[s
 def _values(noun: Noun | None, verb: str, text: str, shifted: bool) -> list[tuple[str, str]]:
     if verb in ("have", "call", "name", "own", "lead", "manage", "spell"):
         return []
-    if (noun is None or noun.head in WORDS["thing"]) and (technology := _technology(verb, text, shifted)):
-        return [("runs on" if verb in ("host", "deploy") else "built with", technology)]
     plain = _ADVERB.sub("", text)
     if noun and (verb == "be" or shifted) and (found := _attribute_value(noun, plain)):
         return [(IS, found)]
@@ -110,16 +106,6 @@ def _values(noun: Noun | None, verb: str, text: str, shifted: bool) -> list[tupl
         return typed
     found = name(plain) or tool(plain) if verb == "be" or shifted else ""
     return [(IS, found)] if found and "'s" not in found and _NAME_ENDS.match(plain.partition(found)[2]) else []
-
-
-def _technology(verb: str, text: str, shifted: bool) -> str:
-    built = _BUILT.match(text)
-    if not (built or shifted or verb == "use"):
-        return ""
-    text = text[built.end() :] if built else text
-    found = region[0] if (region := _REGION.match(text)) else tool(text)
-    technical = verb in ("write", "build", "host", "deploy", "use", "run")
-    return found if technical or found.partition(" ")[0].lower() in WORDS["software"] else ""
 
 
 def _attribute_value(noun: Noun, text: str) -> str:

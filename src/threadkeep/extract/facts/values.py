@@ -82,7 +82,7 @@ def complement(text: str, *, measured: bool = False) -> tuple[str, str]:
     run = leading(text)
     while run and (run[0] in _DETERMINERS or run[0] in FILLER):
         run.pop(0)
-    run = list(takewhile(lambda word: word not in STOP and word not in ("I", "someday", "sometime"), run))
+    run = list(takewhile(lambda word: word not in STOP and word != "I", run))
     if not run or len(run) > MAX_WORDS or run[-1] in WORDS["judgement"] or run[-1].endswith(("ly", "ous", "ful")):
         return link, ""
     vague = head(run[-1]) in VAGUE and run[-1].islower() and run[-1] not in ("mornings", "evenings", "nights")

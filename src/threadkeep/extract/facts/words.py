@@ -5,20 +5,6 @@ from functools import lru_cache
 from importlib.resources import files
 
 _IRREGULAR_PLURALS = {"children": "child", "grandchildren": "grandchild", "people": "person", "mice": "mouse"}
-_IRREGULAR_VERBS = """
-    have:had:had do:did:done go:went:gone get:got:gotten take:took:taken make:made:made buy:bought:bought
-    sell:sold:sold leave:left:left lose:lost:lost give:gave:given grow:grew:grown drive:drove:driven ride:rode:ridden
-    fly:flew:flown run:ran:run swim:swam:swum speak:spoke:spoken teach:taught:taught eat:ate:eaten drink:drank:drunk
-    write:wrote:written build:built:built lead:led:led meet:met:met pay:paid:paid spend:spent:spent keep:kept:kept
-    choose:chose:chosen become:became:become begin:began:begun come:came:come break:broke:broken bring:brought:brought
-    see:saw:seen say:said:said tell:told:told think:thought:thought mean:meant:meant hold:held:held find:found:found
-    wear:wore:worn wake:woke:woken win:won:won catch:caught:caught rise:rose:risen fall:fell:fallen tear:tore:torn
-    rewrite:rewrote:rewritten
-    sleep:slept:slept feel:felt:felt know:knew:known ring:rang:rung forget:forgot:forgotten hear:heard:heard
-    send:sent:sent stand:stood:stood stick:stuck:stuck bear:bore:born sing:sang:sung beat:beat:beaten
-    put:put:put cut:cut:cut set:set:set quit:quit:quit hit:hit:hit read:read:read let:let:let
-"""
-_PAST = {verb: forms for verb, *forms in (entry.split(":") for entry in _IRREGULAR_VERBS.split())}
 _WORD = re.compile(r"[\w+#][\w+#.:'-]*(?<![.:'-])")
 _TOKEN = re.compile(r"[^\W_]+")
 _BLANKED = bytes(code if chr(code).isalnum() else 32 for code in range(256))
@@ -35,17 +21,12 @@ def _classes() -> dict[str, frozenset[str]]:
 
 
 WORDS = _classes()
+_PAST = {verb: forms for verb, *forms in (entry.split(":") for entry in WORDS["irregular verb"])}
 STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
 PEOPLE = WORDS["kin"] | WORDS["role"]
 NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
-LABELS = (
-    WORDS["event"]
-    | WORDS["sum"]
-    | WORDS["setting"]
-    | WORDS["role"]
-    | WORDS["feature"]
-    | {"date", "birthday", "timezone"}
-)
+LABELS = WORDS["event"].union(*(WORDS[name] for name in ("sum", "setting", "role", "feature")))
+LABELS |= {"date", "birthday", "timezone"}
 LISTED = frozenset[str]().union(
     *(members for name, members in WORDS.items() if name not in ("vehicle", "social", "errand"))
 )
