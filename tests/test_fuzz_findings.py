@@ -93,6 +93,15 @@ def test_a_reply_that_is_nested_too_deeply_gives_nothing():
     assert collector.end() is None
 
 
+def test_a_history_with_an_empty_reply_is_not_taken_for_its_own_clipped_view():
+    log = {"role": "user", "content": "\n".join(f"INFO line {n} ok" for n in range(900))}
+    history = [ASK, {"role": "assistant", "content": ""}, log]
+    with Memory(":memory:") as memory:
+        thread = memory.thread("t", 1000)
+        assert thread.fit(history).request == thread.fit(history).request
+        assert thread.history() == history
+
+
 @pytest.fixture(scope="module")
 def exported():
     with Memory(":memory:") as memory:

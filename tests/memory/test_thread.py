@@ -19,6 +19,7 @@ from support.histories import (
     blocks,
     busywork,
     extended,
+    items_of,
     request,
     said,
     shell,
@@ -399,3 +400,11 @@ def test_a_failing_embedder_costs_a_turn_its_recall_and_no_more():
         result = thread_of(memory).fit(ask("Which port does staging use?"))
     assert result.request[-1] == ask("Which port does staging use?")[0]
     assert result.report.notes == ("Nothing was recalled: The endpoint is down.",)
+
+
+def test_a_cut_that_takes_every_sign_of_the_format_does_not_change_it(memory):
+    history = items_of("anthropic", [User("Fix it."), *busywork(3), Reply("Done."), *small_talk(6), User("And?")])
+    thread = memory.thread("t", 1200)
+    first, second = thread.fit(history), thread.fit(history + items_of("anthropic", [shell("ls", "a")], "z"))
+    assert (first.report.compacted, first.report.format) == (True, "anthropic")
+    assert second.request[: len(first.request)] == first.request

@@ -167,7 +167,7 @@ def test_shutdown_finishes_and_logs_the_reply_in_flight(tmp_path):
             go_on.set()
             assert reply.read() == last
         assert process.wait(PATIENCE) == 0
-    assert len(log.read_text().splitlines()) == 2  # those that it starts with
+    assert len(log.read_text().splitlines()) == 3  # those that it starts with
     assert b"Marmalade." in db.read_bytes()
     assert not any(KEY.encode() in file.read_bytes() for file in tmp_path.iterdir())
 

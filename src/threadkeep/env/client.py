@@ -6,7 +6,6 @@ import json
 import urllib.error
 import urllib.request
 from http.client import HTTPException
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +13,7 @@ from threadkeep.env.episode import Action
 from threadkeep.env.observation import Observation, Step
 from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.facts import Operation
+from threadkeep.network import is_loopback
 
 _TIMEOUT = 60
 
@@ -32,7 +32,7 @@ class Remote:
         if parts.scheme not in ("http", "https") or not self.host:
             raise UsageError(f"The environment's URL must start with http:// or https://, not {url!r:.80}.")
         self.url = url.rstrip("/")
-        self.local = parts.scheme == "http" and _is_loopback(self.host)
+        self.local = parts.scheme == "http" and is_loopback(self.host)
         """Whether this process could serve the URL itself."""
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({} if self.local else None))
 
@@ -61,10 +61,3 @@ class Remote:
             raise ServerError(f"{self.url}{path} answered {error.code}: {said}") from None
         except (OSError, HTTPException, ValueError, TypeError) as error:
             raise ServerError(f"No environment answers at {self.url}: {error}") from None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -61,6 +61,8 @@ class Arrivals:
         self._seal = Seal(b"")
         self.view: ViewId | None = None
         """The view whose checkpoint the messages begin with."""
+        self.format = format
+        """As stated, or else as any of the messages shows. Those that outlast a cut may show none."""
         self._copies: list[Any] = []
         self._all: list[Arrival | None] = []
         self.messages: list[Arrival] = []
@@ -85,6 +87,8 @@ class Arrivals:
         numbered = [(n + head, sent[n]) for n in changed]
         request = Request.of(given, body, numbered, format=self._format, model=self._model)
         fresh = arrivals_of(request, seal, originals)
+        shown = self._format or (None if request.format.name == "chat" else request.format.name)
+        self.format = shown if changed[:1] == [0] and len(changed) == len(sent) else shown or self.format
         if changed[:1] == [0]:
             self.view = seal.opened(request.messages[0].text)[1] if request.messages[0].role == "user" else None
         del self._copies[len(sent) :], self._all[len(sent) :]

@@ -154,7 +154,9 @@ class Fitting:
             ]
             stands = added and left.isdisjoint(cited(recalled.text))
             self._add_notes(session, last, told, recalled if stands else Recall(), is_new=bool(added))
-        return last, draw(session, self.thread, self.sent, self.arrivals, placement, view)
+        return last, draw(
+            session, self.thread, replace(self.sent, format=self.arrivals.format), self.arrivals, placement, view
+        )
 
     def _add_notes(
         self, session: Session, last: Entry, told: list[View | Note], recalled: Recall, *, is_new: bool

@@ -69,7 +69,9 @@ def _returned(session: Session, thread: str, arrivals: Arrivals) -> tuple[int, i
         )
         if (same or arrivals.view) and (best is None or same > best[0]):
             best = same, start, session.entry(trail[same][1] if same < len(trail) else anchor)
-    return best
+    # The originals begin like such a view too, and the log then knows more of them than the view does.
+    beyond = arrivals.chains[best[0] : best[0] + 1] if best and not arrivals.view else []
+    return None if beyond and session.entry_by_chain(thread, beyond[0]) else best
 
 
 def _contents(session: Session, thread: str, messages: Sequence[Arrival], shift: int) -> list[bytes]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hmac
-import ipaddress
-import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from threadkeep.errors import UsageError
 from threadkeep.extras import needs
 from threadkeep.memory.memory import Memory
+from threadkeep.network import bracketed, is_loopback, listening
 from threadkeep.serve.mcp import mcp_server
 
 with needs("mcp", "The MCP server"):
@@ -24,27 +23,15 @@ def serve_http(
     memory: Memory, host: str, port: int, token: str | None, names: Sequence[str], ready: Callable[[str], None]
 ) -> None:
     """Serves until interrupted. `names` are further values of the Host header to accept; `ready` gets the URL."""
-    if not token and (names or not _is_loopback(host)):
+    if not token and (names or not is_loopback(host)):
         raise UsageError(f"To serve as {(*names, host)[0]!r} takes a token. Set THREADKEEP_MCP_TOKEN, or pass --token.")
-    address = f"[{host}]" if ":" in host else host
-    hosts = [name + end for name in ("127.0.0.1", "localhost", "[::1]", address, *names) for end in ("", ":*")]
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise UsageError(f"Cannot listen on {address}:{port}: {error}") from None
-    with listener, suppress(KeyboardInterrupt):
-        own = f"http://{address}:{listener.getsockname()[1]}"
+    hosts = [name + end for name in ("127.0.0.1", "localhost", "[::1]", bracketed(host), *names) for end in ("", ":*")]
+    with listening(host, port) as (listener, own), suppress(KeyboardInterrupt):
         security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=[own])
         app = mcp_server(memory).streamable_http_app(transport_security=security)
         config = uvicorn.Config(_with_token(app, token), log_level="warning", ws="none", timeout_graceful_shutdown=2)
         ready(f"{own}/mcp")
         uvicorn.Server(config).run([listener])
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ipaddress.ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def _with_token(app: asgi.ASGIApp, token: str | None) -> asgi.ASGIApp:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,14 +11,14 @@ import uvicorn
 from threadkeep.env.server.app import create_app
 from threadkeep.env.server.messages import MAX_BODY
 from threadkeep.env.server.sessions import Sessions
-from threadkeep.errors import UsageError
+from threadkeep.network import listening
 
 LOOPBACK = "127.0.0.1"
 
 
 def serve(host: str, port: int, sessions: Sessions, on_ready: Callable[[str], None]) -> None:
     """Until interrupted. `on_ready` gets the URL, which says which port 0 became."""
-    with _listening(host, port) as (listener, url), suppress(KeyboardInterrupt):
+    with listening(host, port) as (listener, url), suppress(KeyboardInterrupt):
         on_ready(url)
         _server(sessions).run([listener])
 
@@ -27,7 +26,7 @@ def serve(host: str, port: int, sessions: Sessions, on_ready: Callable[[str], No
 @contextmanager
 def in_background(host: str = LOOPBACK, port: int = 0, sessions: Sessions | None = None) -> Iterator[str]:
     """Gives the URL of a server that lasts as long as the block."""
-    with _listening(host, port) as (listener, url):
+    with listening(host, port) as (listener, url):
         server = _server(sessions)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -36,18 +35,6 @@ def in_background(host: str = LOOPBACK, port: int = 0, sessions: Sessions | None
         finally:
             server.should_exit = True
             thread.join()
-
-
-@contextmanager
-def _listening(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
-    """The socket takes connections at once, and they wait for the server."""
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError, TypeError) as error:
-        raise UsageError(f"Cannot listen on {host} port {port}: {error}") from None
-    with listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply's body waits for an ACK
-        yield listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
 def _server(sessions: Sessions | None) -> uvicorn.Server:

@@ -18,7 +18,7 @@ from threadkeep.memory.memory import Memory
 from threadkeep.serve.inspector import beliefs
 from threadkeep.serve.inspector.comparison import Comparison
 from threadkeep.serve.inspector.timeline import Timeline
-from threadkeep.store import Session
+from threadkeep.store import Session, open_session
 
 MAX_BODY = 100_000
 _MOST_THREADS, _REMEMBERED = 2000, 6
@@ -136,8 +136,8 @@ class Site:
         return (comparison.sent_from if what == "sent" else comparison.history_from)(_number(given, "first"))
 
     def _read(self, scope: str, read: Callable[..., T]) -> T:
-        with self.memory.store.transaction(scope, write=False) as connection:
-            return read(Session(connection, scope, write=False))
+        with open_session(self.memory.store, scope) as session:
+            return read(session)
 
     def _kept(self, key: Hashable, make: Callable[[], T]) -> T:
         with self._lock:

@@ -12,8 +12,9 @@ from starlette.requests import Request
 
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
+from threadkeep.network import address_of, is_loopback
 from threadkeep.serve.proxy.refusal import Refusal
-from threadkeep.serve.proxy.settings import Settings, address_of, is_loopback
+from threadkeep.serve.proxy.settings import Settings
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:/@\s]+))(?::\d{1,5})?")
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")

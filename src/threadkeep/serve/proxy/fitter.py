@@ -12,10 +12,8 @@ from typing import Any
 from threadkeep.compaction.compact import compact
 from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import BudgetError, FormatError, StoreError, UsageError
-from threadkeep.extract.facts import PatternExtractor
 from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.scope import Scope
 from threadkeep.memory.thread import Turn
 from threadkeep.models.failures import OVERFLOW
 from threadkeep.serve.proxy.access import Caller
@@ -26,6 +24,7 @@ from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.sizes import Sizes
 from threadkeep.serve.proxy.standing import lifted, restored
 from threadkeep.serve.proxy.trail import record_of
+from threadkeep.store import open_session
 from threadkeep.trail import Trail
 
 log = logging.getLogger("threadkeep.proxy")
@@ -73,7 +72,7 @@ class Fitter:
         try:
             self.conversations = Conversations(self.memory, settings.budget, echoed=False, **self._options)
             # Kept in the store, so that a credential names the same tenant after a restart and in every process.
-            with Scope(self.memory.store, "proxy/salt", PatternExtractor()).session(write=True) as session:
+            with open_session(self.memory.store, "proxy/salt", write=True) as session:
                 self.salt: bytes = session.scope.key
         except BaseException:
             self.close()

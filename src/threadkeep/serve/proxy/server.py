@@ -5,14 +5,13 @@ from __future__ import annotations
 import asyncio
 import logging
 import signal
-import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 import uvicorn
 
-from threadkeep.errors import UsageError
+from threadkeep.network import listening
 from threadkeep.serve.proxy.app import Proxy
 from threadkeep.serve.proxy.fitter import Fitter, log
 from threadkeep.serve.proxy.settings import Settings
@@ -26,11 +25,10 @@ def serve(upstream: str, settings: Settings) -> None:
     """Until SIGINT or SIGTERM. Replies in flight are finished and logged first."""
     target = Upstream(upstream, settings.timeout)
     log_to_stderr(logging.INFO)
-    with _listening(settings) as listener, closing(Fitter(settings)) as fitter:
+    with listening(settings.host, settings.port) as (listener, url), closing(Fitter(settings)) as fitter:
         server = _server(Proxy(settings, target, fitter), _SECONDS_TO_FINISH)
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again once it has stopped
             signal.signal(number, lambda *_: setattr(server, "should_exit", True))
-        url = _url(listener)
         log.info("Listening on %s for %s, with a budget of %s.", url, target.name, f"{settings.budget:,}")
         url += "/<token>" if settings.token else ""
         log.info("Set OPENAI_BASE_URL=%s/v1 or ANTHROPIC_BASE_URL=%s for your client.", url, url)
@@ -49,7 +47,7 @@ def running(settings: Settings, *upstreams: str | Upstream) -> Iterator[list[str
     with closing(Fitter(settings)) as fitter, ExitStack() as stack:
         urls = []
         for target in targets:
-            listener = stack.enter_context(_listening(settings))
+            listener, url = stack.enter_context(listening(settings.host, settings.port))
             server = _server(Proxy(settings, target, fitter), 2)
             thread = threading.Thread(target=asyncio.run, args=[server.serve([listener])], daemon=True)
             thread.start()
@@ -57,7 +55,7 @@ def running(settings: Settings, *upstreams: str | Upstream) -> Iterator[list[str
             stack.callback(setattr, server, "should_exit", True)
             while thread.is_alive() and not server.started:
                 thread.join(0.005)
-            urls.append(_url(listener))
+            urls.append(url)
         yield urls
 
 
@@ -85,21 +83,3 @@ def _server(app: Proxy, patience: int) -> uvicorn.Server:
         timeout_graceful_shutdown=patience,
     )
     return uvicorn.Server(config)
-
-
-@contextmanager
-def _listening(settings: Settings) -> Iterator[socket.socket]:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        raise UsageError(f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}.") from None
-    with listener:
-        # asyncio leaves Nagle's algorithm on for such a socket, which holds the end of each reply for 40 ms.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        yield listener
-
-
-def _url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

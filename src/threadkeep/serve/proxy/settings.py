@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 import re
 import tomllib
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
+from threadkeep.network import is_loopback
 from threadkeep.transcripts.decoding import decode
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a path
@@ -58,18 +58,6 @@ class Settings:
         if self.db is not None:
             return self.db
         return os.environ.get("THREADKEEP_DB") or (None if self.scope else ":memory:")
-
-
-def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None
-
-
-def is_loopback(host: str) -> bool:
-    address = address_of(host)
-    return address.is_loopback if address else host == "localhost"
 
 
 def read_tenants(path: Path | None) -> dict[str, str]:

@@ -10,8 +10,8 @@ import httpx
 from starlette.requests import Request
 
 from threadkeep.errors import UsageError
+from threadkeep.network import is_loopback
 from threadkeep.serve.proxy.refusal import Refusal
-from threadkeep.serve.proxy.settings import is_loopback
 
 Headers = list[tuple[bytes, bytes]]
 
