@@ -59,7 +59,7 @@ _RESUMES = re.compile(r"(?:\b(?:since|because|as|and|but)|[,;:–—-]) (?=(?:i|
 _STATES = re.compile(
     r"""(?:^|[,:]\ )(?: the | my | our | s?he | always | never | maybe | might | please | from\ now | can'?t )\b
       | \b(?:i|we)(?:'d|\ would)?\ (?: prefer | rather | might | may | can'?t | have\ .*\ in\ my ) | ^it'?s\ about""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 _WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
 
@@ -101,7 +101,7 @@ def may_inform(sentence: str, words: list[str]) -> bool:
 
 def may_state(sentence: str) -> bool:
     """Whether a sentence has the shape of a plain statement, whatever its words."""
-    return not sentence.endswith("?") and bool(_STATES.search(sentence))
+    return not sentence.endswith("?") and bool(_STATES.search(sentence.lower()))
 
 
 def _verbs(words: list[str]) -> set[str]:

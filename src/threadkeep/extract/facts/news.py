@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from threadkeep.extract.facts.claim import IT, SELF, Claim
 from threadkeep.extract.facts.grammar import Clause
@@ -82,6 +83,7 @@ _PASSIVE = re.compile(r"\b(?:is|are|was|were|been|got|being) (?:\w+ly |now )?$")
 _OF_IT = re.compile(r"(?:it|that) |\w+$|.* it(?: in)?$", re.IGNORECASE)
 
 
+@lru_cache(maxsize=16)  # Each value in a clause asks again.
 def changes(sentence: str, *, surely: bool = False) -> bool:
     """Whether the sentence says that some value gives way to another; `surely`, in a word that means nothing else."""
     if surely and WORDS["surely changing"].isdisjoint(tokens(sentence)):

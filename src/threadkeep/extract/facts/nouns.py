@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from threadkeep.extract.facts.claim import IS, IT, PERSON, SELF, Claim
 from threadkeep.extract.facts.mentions import naming
@@ -37,6 +38,7 @@ class Noun:
         return head(self.noun)
 
 
+@lru_cache(maxsize=64)  # Several readers ask about the same subject.
 def noun_phrase(text: str) -> Noun | None:
     """None for a phrase that is indefinite or vague, or names a former thing ("my old car")."""
     found = _SUBJECT.fullmatch(_FOR_NOW.sub("", text))

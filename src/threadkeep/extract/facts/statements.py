@@ -41,7 +41,8 @@ _INTRODUCED = re.compile(r"(?:on )?(?:an?|my|our) ")
 
 def of_sentence(said: str, message: str) -> Iterator[Claim]:
     """What takes a whole sentence to see: a standing request about form, or a bare suggestion."""
-    if _STANDING.search(said) and (asked := _REQUEST.search(said)) and not _HABIT.search(said, 0, asked.start("verb")):
+    asked = None if WORDS["presents"].isdisjoint(tokens(said)) else _REQUEST.search(said)
+    if asked and _STANDING.search(said) and not _HABIT.search(said, 0, asked.start("verb")):
         form = _FORM.match(asked["rest"]) if asked["verb"].lower() != "use" and not asked["never"] else None
         link, value = complement(asked["rest"][form.end() if form else 0 :])
         predicate = "avoids" if asked["never"] else f"prefers {form[1]}{link}" if form else "prefers"
@@ -119,7 +120,7 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
     aims = verb in ("aim", "want", "hope", "try", "learn") and rest.startswith("to ")
     if aims and verb != "learn":
         _, verb, rest = f"{rest} ".split(" ", 2)
-    if verb in _IDLE - {"want"} or rest.startswith("as well") or " a go " in f"{rest} ":
+    if (verb in _IDLE and verb != "want") or rest.startswith("as well") or " a go " in f"{rest} ":
         return None
     if verb == "learn" and (aims or clause.progressive or is_wanted(clause)):
         return Claim(who, "learning", complement(rest)[1], "goal", many=True)
@@ -132,6 +133,8 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
 
 def _plan(who: str, clause: Clause, talk: Talk) -> Claim | None:
     """What may be done. "I think I'll try the stew" only takes up a suggestion, and "I may have misread" is past."""
+    if not (clause.hedged or clause.progressive):
+        return None
     said, (link, value) = set(tokens(clause.text.replace(" May", ""))), complement(clause.rest)
     ponders = clause.progressive and clause.verb in ("consider", "think") and " or " not in clause.rest
     if said & {"might", "may"} or ("could" in said and clause.doubted):

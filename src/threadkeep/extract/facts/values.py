@@ -111,7 +111,7 @@ def words(text: str) -> str:
             found = found[:index]
             break
     found = found[:MAX_WORDS]
-    while found and found[-1] in STOP - {"remotely", "part-time", "full-time"}:
+    while found and found[-1] in STOP and found[-1] not in ("remotely", "part-time", "full-time"):
         found.pop()
     return " ".join(found)
 
