@@ -31,7 +31,7 @@ def relevances(turn: str, texts: Sequence[str]) -> list[float]:
         return [0.0] * len(texts)
     vectors = embeddings.static().embed([turn[-_READ:], *(text[:_READ] for text in texts)])
     found = []
-    for text, cosine in zip(texts, (vectors[1:] @ vectors[0]).tolist(), strict=True):
+    for text, cosine in zip(texts, (vectors[1:] * vectors[0]).sum(axis=1).tolist(), strict=True):
         words = set(terms(text[:_READ]))
         found.append(min(1.0, max(cosine, len(asked & words) / math.sqrt(len(asked) * max(1, len(words))))))
     return found

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
 
+_THREADED = 2**18  # multiplications, from which OpenBLAS shares a product out
+_WORTH_A_BLOCK = 8
+
 
 @runtime_checkable
 class Embedder(Protocol):
@@ -22,9 +25,17 @@ class Embedder(Protocol):
 
 
 def products(these: Vectors, those: Vectors) -> Vectors:
-    """`these @ those.T` on this thread. On a busy machine, waking BLAS's threads takes far longer than the sums."""
+    """`these @ those.T`, on this thread. Use it for every product of matrices.
+
+    On a busy machine, waking BLAS's threads takes far longer than our sums, and if another thread forks while they
+    work, they never finish.
+    """
+    rows, found = (_THREADED - 1) // max(1, those.size), np.empty((len(these), len(those)), np.float32)
+    whole = len(these) - len(these) % rows if rows >= _WORTH_A_BLOCK and len(those) > 1 else 0
     with np.errstate(invalid="ignore"):  # Some builds of BLAS report invalid values where there are none.
-        found: Vectors = np.vecdot(these[:, None], those)
+        if whole:
+            found[:whole] = (these[:whole].reshape(whole // rows, rows, -1) @ those.T).reshape(whole, -1)
+        found[whole:] = np.vecdot(these[whole:, None], those)
     return found
 
 

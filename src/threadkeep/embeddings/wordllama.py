@@ -57,7 +57,9 @@ class StaticEmbedder:
         for n, row in enumerate(rows):
             start, end = end, end + len(row)
             if len(row) > _LONG:
-                sums[n] = np.bincount(ids[start:end], minlength=len(table)).astype(np.float32) @ table
+                sums[n] = np.einsum(
+                    "t,td->d", np.bincount(ids[start:end], minlength=len(table)).astype(np.float32), table
+                )
             elif row:
                 table[ids[start:end]].sum(axis=0, out=sums[n])
         return sums

@@ -98,7 +98,7 @@ def nearness(days: Array, periods: list[Period]) -> Array:
 
 
 def dot(rows: Array, vector: Array) -> Array:
-    """Not `@`: BLAS starts threads, and now and then warns of invalid values in small products that have none."""
+    """Not `@`, for the reasons that `products` gives."""
     products: Array = np.einsum("...i,i->...", rows, vector)
     return products
 

@@ -11,6 +11,7 @@ from math import log
 import numpy as np
 
 from threadkeep.embeddings import static
+from threadkeep.embeddings.protocol import products
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
 from threadkeep.recall import Hit
@@ -56,7 +57,7 @@ class Matcher:
         ours, theirs = _written(wanted), _written(text)
         if not ours or not theirs:
             return {}
-        cosines = static().embed(list(ours.values())) @ static().embed(list(theirs.values())).T
+        cosines = products(static().embed(list(ours.values())), static().embed(list(theirs.values())))
         total, shares = sum(map(self.weight, ours)), {}
         for term, cosine in zip(ours, np.max(cosines, axis=1).tolist(), strict=True):
             match = 1.0 if term in theirs else cosine * (cosine >= _SYNONYMS and term.isalpha())

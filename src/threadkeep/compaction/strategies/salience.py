@@ -74,6 +74,6 @@ def _distinct(entries: list[Entry]) -> list[Entry]:
     digits = ["".join(filter(str.isdigit, entry.text)) for entry in entries]
     kept: list[int] = []
     for n in range(len(entries)):
-        if not any(digits[n] == digits[k] and vectors[n] @ vectors[k] >= _SAME for k in kept):
+        if not any(digits[n] == digits[k] and (vectors[n] * vectors[k]).sum() >= _SAME for k in kept):
             kept.append(n)
     return [entries[n] for n in kept]

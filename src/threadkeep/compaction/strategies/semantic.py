@@ -45,7 +45,7 @@ def _chunks(texts: list[str], sizes: list[int], layout: Layout, first: int) -> l
     if not texts:
         return []
     vectors = embeddings.static().embed(texts)
-    likeness = np.array([max(vectors[max(0, n - 2) : n] @ vectors[n]) for n in range(1, len(texts))] or [0.0])
+    likeness = np.array([max(np.vecdot(vectors[max(0, n - 2) : n], vectors[n])) for n in range(1, len(texts))] or [0.0])
     unusual = float(likeness.mean() - likeness.std() / 2)
     starts, size = [0], sizes[0]
     for n in range(1, len(texts)):

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadkeep.embeddings import Vectors
+from threadkeep.embeddings.protocol import products
 from threadkeep.extract.rules.form import Form
 from threadkeep.extract.rules.network import Network, forward
 from threadkeep.extract.rules.words import describe
@@ -44,7 +45,7 @@ class Classifier:
         known = np.array([self.known.get(word, 0) for word in index])
 
         def run(net: Network, chosen: NDArray[np.intp]) -> Vectors:
-            table = described @ net.project + net.known[known]
+            table = products(described, net.project.T) + net.known[known]
             logits = np.zeros((len(rows), 2), np.float32)
             for n in range(0, len(chosen), _BATCH):
                 batch = chosen[n : n + _BATCH]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from threadkeep.embeddings import Vectors
+from threadkeep.embeddings.protocol import products
 
 WINDOW = 3
 
@@ -44,7 +45,7 @@ def forward(net: Network, vectors: Vectors, lengths: NDArray[np.intp], keep: Vec
     framed[0], framed[1:-1] = net.edges[0], vectors
     framed[lengths + 1, np.arange(count)] = net.edges[1]
     windows = np.concatenate([framed[n : n + longest] for n in range(WINDOW)], axis=2)
-    responses = (windows.reshape(longest * count, -1) @ net.filters).reshape(longest, count, -1)
+    responses = products(windows.reshape(longest * count, -1), net.filters.T).reshape(longest, count, -1)
     responses += net.filter_bias
     np.maximum(responses, 0, out=responses)
     responses[np.arange(longest)[:, None] >= lengths] = 0
@@ -52,5 +53,5 @@ def forward(net: Network, vectors: Vectors, lengths: NDArray[np.intp], keep: Vec
     pooled = np.hstack([responses.max(axis=0), responses.sum(axis=0) / lengths[:, None].astype(np.float32)])
     if keep is not None:
         pooled *= keep
-    hidden = np.maximum(pooled @ net.hidden + net.hidden_bias, 0)
-    return Pass(windows, responses, pooled, hidden, hidden @ net.output + net.output_bias)
+    hidden = np.maximum(products(pooled, net.hidden.T) + net.hidden_bias, 0)
+    return Pass(windows, responses, pooled, hidden, products(hidden, net.output.T) + net.output_bias)

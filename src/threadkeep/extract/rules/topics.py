@@ -95,7 +95,9 @@ def likeness(later: Topic, rules: Sequence[Topic]) -> list[Match]:
     for column, stem in enumerate(chain.from_iterable(rule.stems for rule in rules)):
         if stem and stem in later.stems:
             near[later.stems.index(stem), column] = 1
-    forward = (later.weights @ np.maximum.reduceat(near, starts, axis=1) + shared) / (later.weights.sum() + shared)
+    forward = (np.vecdot(np.maximum.reduceat(near, starts, axis=1).T, later.weights) + shared) / (
+        later.weights.sum() + shared
+    )
     covered = np.add.reduceat(near.max(axis=0) * weights, starts)
     backward = (covered + shared) / (np.add.reduceat(weights, starts) + shared)
     return list(map(Match, forward.tolist(), backward.tolist()))
@@ -120,7 +122,7 @@ def rivals(new: Topic, old: Topic) -> bool:
         return any(new.stems) and new.bans != old.bans
     if len(ours) != 1 or len(theirs) != 1 or new.bans or old.bans:  # Two bans can always both hold.
         return False
-    return float(new.vectors[new.stems.index(ours.pop())] @ old.vectors[old.stems.index(theirs.pop())]) > 0.2
+    return float(np.vecdot(new.vectors[new.stems.index(ours.pop())], old.vectors[old.stems.index(theirs.pop())])) > 0.2
 
 
 @lru_cache(maxsize=8192)
