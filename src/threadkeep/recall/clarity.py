@@ -18,7 +18,7 @@ from threadkeep.recall.matching import dot
 from threadkeep.recall.packing import Found
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array
-from threadkeep.recall.words import OWN, Lexicon, analysed, strengths, word_vectors
+from threadkeep.recall.words import MIDDLING, OWN, Lexicon, analysed, word_vectors
 
 TRIED, _SHOWN = 6, 5
 _BEHIND = 2.5  # How far a score may trail that of the first clear passage.
@@ -104,6 +104,9 @@ class _Judge:
         self._shares = weights / max(weights.sum(), 1e-9)
         identifiers = np.array([bool(_IDENTIFIER.search(term)) for term, _ in query.words], bool)
         self._decisive = identifiers & (holders <= _FEW_HOLDERS)
+        self._asked = dot(query.vectors.T, self._counted)
+        self._bare_asked = ~query.vectors.any(axis=1) * self._counted * query.strengths
+        self._asked_size = dot(self._asked, self._asked) + dot(self._bare_asked, self._bare_asked)
         # The more passages there are, the better the best one matches by chance.
         self._bar = 1 + 0.1 * math.log10(passages)
 
@@ -117,27 +120,26 @@ class _Judge:
         if same[:, self._decisive].any():
             return True
         starts = np.cumsum([0, *map(len, pieces[:-1])])
-        likeness = np.where(same, 1, products(unit_rows(vectors), self._directions))
+        lengths = np.sqrt(np.einsum("wd,wd->w", vectors, vectors))
+        likeness = np.where(same, 1, products(vectors, self._directions) / np.maximum(lengths, 1e-12)[:, None])
         by_sentence = np.maximum.reduceat(np.where(likeness >= _SYNONYM, likeness, 0), starts)
         anywhere = by_sentence.max(axis=0)
         covered = (dot(anywhere, self._shares) + dot(by_sentence, self._shares).max()) / 2
         surprise = np.minimum(dot(anywhere, self._rarity * self._counted), 30) / 50
         if covered < _LEAST_COVERED:
             return False
-        evidence = covered + self._cosines(vectors, same, starts).max() + surprise
+        evidence = covered + self._cosines(vectors, lengths == 0, same, starts).max() + surprise
         if self._own.any():  # Asked "where do I live?", "I live in Porto" is clear and "live music" is not.
             owned = self._lexicon.words(self._lexicon.read_own(text) if role == "user" else []).terms
             shared = np.isin(self._query.terms[self._own], owned).any()
             evidence += _OWNED if shared else _NOT_OWNED * self._shares.max() ** 2
         return bool(evidence >= self._bar)
 
-    def _cosines(self, vectors: Vectors, same: Array, starts: Array) -> Array:
-        """Of each sentence with the query. A word without a vector counts as a direction of its own."""
-        query = self._query
-        sums, asked = np.add.reduceat(vectors, starts), dot(query.vectors.T, self._counted)
-        bare_asked = ~query.vectors.any(axis=1) * self._counted * query.strengths
-        bare_sizes = np.add.reduceat(~vectors.any(axis=1) * strengths(vectors) ** 2, starts)
-        dots = dot(sums, asked) + dot(np.maximum.reduceat(same, starts), bare_asked * query.strengths)
-        sizes = ((sums**2).sum(axis=1) + bare_sizes) * (dot(asked, asked) + dot(bare_asked, bare_asked))
+    def _cosines(self, vectors: Vectors, bare: Array, same: Array, starts: Array) -> Array:
+        """Of each sentence with the query. A `bare` word, which has no vector, counts as a direction of its own."""
+        # Not `reduceat`, which is several times slower on rows this wide.
+        sums = np.array([piece.sum(axis=0) for piece in np.split(vectors, starts[1:])])
+        dots = dot(sums, self._asked) + dot(np.maximum.reduceat(same, starts), self._bare_asked * self._query.strengths)
+        sizes = ((sums**2).sum(axis=1) + np.add.reduceat(bare * MIDDLING**2, starts)) * self._asked_size
         cosines: Array = dots / np.sqrt(np.maximum(sizes, 1e-9))
         return cosines

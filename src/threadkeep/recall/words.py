@@ -15,6 +15,9 @@ from threadkeep.recall.passages import key_of
 TOKENS = 6
 """A word's vector is the sum of this many token vectors at most. Longer words have none."""
 
+MIDDLING = 8.0
+"""The strength of a word that has no vector."""
+
 _INFLECTION = re.compile(r"[a-z]{0,5}(?![a-z])")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _HAN = re.compile("[\u3400-\u9fff]")
@@ -72,7 +75,7 @@ def word_vectors(tokens: NDArray[np.uint16]) -> Vectors:
 def strengths(vectors: Vectors) -> Vectors:
     """How telling each word is in general. One without a vector counts as middling."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    return np.where(lengths > 0, lengths, np.float32(8))
+    return np.where(lengths > 0, lengths, np.float32(MIDDLING))
 
 
 @dataclass(frozen=True)
