@@ -77,7 +77,8 @@ def fit(texts, folder):
 def cold(texts, folder):
     tokenizer = splintr.Tokenizer.from_pretrained("o200k_base")
     threadkeep.compact(history(texts, 201), 4000, model="gpt-4o")
-    tokenizer.encode_ordinary("warm")
+    for text in texts:  # its first calls are slow
+        tokenizer.encode_ordinary(text)
     for length in (1_001, 10_001):
         messages = history(texts, length, 2 * length)
         tokenizer.clear_cache()
