@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+# Many tests start the command, and without bytecode each would compile it afresh.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test test-all lint format
 
@@ -14,7 +17,7 @@ demo: .venv/base ## Compact the example transcript
 	$(BIN)/threadkeep compact examples/session.json --budget 1200 --text
 
 test: .venv/dev ## Run the tests that need nothing but Python
-	$(BIN)/pytest -m "not heavy" --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest -m "not heavy" --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-all: .venv/all $(TOOLS) ## Also run those that need a server, a browser, a model or a heavy extra
 	$(BIN)/pytest
@@ -33,9 +36,10 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "threadkeep needs Python 3.11 or later. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/base: EXTRAS :=
-.venv/dev: EXTRAS := [dev]
-.venv/all: EXTRAS := [dev-all]
+.venv/base: PACKAGES := --editable .
+# The tests import a small part of the SDKs, and compile that as they go.
+.venv/dev: PACKAGES := --editable ".[dev]" --no-compile
+.venv/all: PACKAGES := --editable ".[dev-all]"
 .venv/base .venv/dev .venv/all: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".$(EXTRAS)"
+	$(INSTALL) $(PACKAGES)
 	@touch $@

@@ -1,5 +1,8 @@
+import gc
 import os
 import signal
+import ssl
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +18,21 @@ settings.load_profile("seeded")
 # A run in the background may ignore Ctrl+C, and so would the commands that we interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Each HTTP client would read every root certificate again, though it only speaks plain HTTP on loopback.
+ssl.create_default_context = cache(ssl.create_default_context)
+
 _PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "OPENROUTER_", "OLLAMA_", "HF_TOKEN", "DEFAULT_LLM_MODEL")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The SDKs' imports make a million objects that last the whole run. The garbage collector need not visit them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,3 @@
-import io
 import os
 import signal
 import subprocess
@@ -6,8 +5,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
-
-from threadkeep.cli import main
+from support.command import threadkeep
 
 
 class Done(NamedTuple):
@@ -35,16 +33,10 @@ def model(server, format):
 
 
 @pytest.fixture
-def run(monkeypatch, capsys):
-    """The command in this process, with no terminal."""
-
+def run():
     def command(*arguments, stdin=""):
-        data = stdin if isinstance(stdin, bytes) else stdin.encode()
-        monkeypatch.setattr(sys, "argv", ["threadkeep", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(data))))
-        with pytest.raises(SystemExit) as exit:
-            main()
-        return Done(exit.value.code, *capsys.readouterr())
+        done = threadkeep(*arguments, stdin=stdin)
+        return Done(done.returncode, done.stdout, done.stderr)
 
     return command
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.command import threadkeep
+from support.command import spawned
 
 from threadkeep import UsageError
 from threadkeep.bench import runs
@@ -89,8 +89,8 @@ def results(folder):
 @pytest.mark.heavy
 def test_a_local_cluster_gives_the_serial_results(tmp_path, watched):
     command = ["bench", "replay", SESSION, "-b", "1200", "-b", "2k", "--strategy", "keep,mask", "--run"]
-    done = threadkeep(*command, tmp_path / "ray", "--ray", "local", env=watched)
-    assert (done.returncode, threadkeep(*command, tmp_path / "serial").returncode) == (0, 0), done.stderr
+    done = spawned(*command, tmp_path / "ray", "--ray", "local", env=watched)
+    assert (done.returncode, spawned(*command, tmp_path / "serial").returncode) == (0, 0), done.stderr
     assert done.stdout.startswith("Means over cases")
     assert results(tmp_path / "ray") == results(tmp_path / "serial")
 
@@ -99,8 +99,8 @@ def test_a_local_cluster_gives_the_serial_results(tmp_path, watched):
 @pytest.mark.parametrize("command", ["rollouts", "eval"])
 def test_the_environment_gives_the_same_bytes_on_ray(watched, command):
     arguments = ["env", command, "--policy", "extractor", "--tasks", "test", "--episodes", "6"]
-    serial = threadkeep(*arguments).stdout
-    assert threadkeep(*arguments, "--ray", "local", env=watched).stdout == serial != ""
+    serial = spawned(*arguments).stdout
+    assert spawned(*arguments, "--ray", "local", env=watched).stdout == serial != ""
 
 
 @pytest.mark.heavy
@@ -112,7 +112,7 @@ def test_order_errors_and_a_cluster_by_its_address(tmp_path, watched):
     done = subprocess.run(script, env=alone, capture_output=True, text=True, timeout=300, check=False)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout) == [[n * n for n in range(25)], False, 9, ["127.0.0.1"]]
-    threadkeep(*command, tmp_path / "serial")
+    spawned(*command, tmp_path / "serial")
     assert results(tmp_path / "ray") == results(tmp_path / "serial")
 
 
@@ -121,5 +121,5 @@ def test_an_address_with_no_cluster_fails_at_once(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         for address, cause in ((f"127.0.0.1:{closed.getsockname()[1]}", "refused"), ("4", "like HOST:6379")):
-            done = threadkeep("bench", "drift", "--ray", address, "--run", tmp_path)
+            done = spawned("bench", "drift", "--ray", address, "--run", tmp_path)
             assert (done.returncode, cause in done.stderr) == (2, True)

@@ -5,7 +5,7 @@ import sys
 import pytest
 import typer
 from support import provider
-from support.command import threadkeep
+from support.command import spawned, threadkeep
 from support.histories import User, busywork, request
 
 from threadkeep.cli.arguments import token_count
@@ -21,12 +21,12 @@ def file(tmp_path):
 
 
 def test_the_request_goes_to_stdout_and_the_report_to_stderr(file):
-    done = threadkeep("compact", file, "--budget", "2k")
+    done = spawned("compact", file, "--budget", "2k")
     provider.check(json.loads(done.stdout), "chat")
     assert 1500 < provider.size(json.loads(done.stdout)) <= 2000
     assert "budget 2,000" in done.stderr
     assert "Rules kept\n  - Never touch the tests." in done.stderr
-    assert threadkeep("compact", "-", "-b", "2000", stdin=json.dumps(BODY)).stdout == done.stdout
+    assert spawned("compact", "-", "-b", "2000", stdin=json.dumps(BODY)).stdout == done.stdout
 
 
 def test_text_and_report_can_go_to_files(file, tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from support.command import threadkeep
 
 from threadkeep import cli
 
@@ -11,15 +12,13 @@ SESSION = str(Path(__file__).parents[2] / "examples" / "session.json")
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """The command in this process, in an empty folder. Gives its exit code, stdout and stderr."""
+def run(tmp_path, monkeypatch):
+    """The command in an empty folder. Gives its exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["threadkeep", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return stopped.value.code, *capsys.readouterr()
+        done = threadkeep(*arguments)
+        return done.returncode, done.stdout, done.stderr
 
     return run
 

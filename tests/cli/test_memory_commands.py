@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 from support.command import threadkeep
@@ -10,11 +9,12 @@ CHAT = (
 
 
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, monkeypatch):
+    monkeypatch.setenv("THREADKEEP_DB", str(tmp_path / "memory.db"))
     (tmp_path / "chat.txt").write_text(CHAT)
 
     def run(*arguments, status=0, **options):
-        done = threadkeep(*arguments, env=os.environ | {"THREADKEEP_DB": str(tmp_path / "memory.db")}, **options)
+        done = threadkeep(*arguments, **options)
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return json.loads(done.stdout) if "--json" in arguments else done.stderr if status else done.stdout

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from proxy.harness import KEY, RULE, driven, listing
-from support.command import threadkeep
+from support.command import spawned
 from support.provider import only_grew, text
 from support.strict import ANSWER, Strict
 
@@ -51,7 +51,7 @@ class Codex:
 
     def exec(self, *arguments, ours=()):
         common = ["--skip-git-repo-check", "-C", self.project]
-        return threadkeep("codex", "--budget", BUDGET, *ours, "exec", *common, *arguments, stdin="", env=self.env)
+        return spawned("codex", "--budget", BUDGET, *ours, "exec", *common, *arguments, stdin="", env=self.env)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from proxy.harness import PATIENCE, RULE, ask, long_talk
-from support.command import threadkeep
+from support.command import spawned
 from support.provider import size
 
 from threadkeep import UsageError
@@ -34,7 +34,7 @@ sys.exit(7)
 def test_run_fits_both_providers_calls_and_keeps_arguments_streams_and_code(server):
     env = os.environ | {"OPENAI_BASE_URL": f"{server.root}/one", "ANTHROPIC_BASE_URL": f"{server.root}/two"}
     arguments, request = ["--budget", "--", "a b", "--help"], json.dumps(ask(*long_talk()))
-    done = threadkeep("run", "--budget", "1.5k", "--", sys.executable, "-c", AGENT, *arguments, stdin=request, env=env)
+    done = spawned("run", "--budget", "1.5k", "--", sys.executable, "-c", AGENT, *arguments, stdin=request, env=env)
     assert (done.returncode, done.stderr, json.loads(done.stdout)) == (7, "", [arguments, [200, 200, 401]])
     assert [seen.path for seen in server.requests] == ["/one/chat/completions", "/two/v1/messages"]
     assert all(size(body) <= 1500 and RULE in json.dumps(body) for body in server.bodies)

@@ -1,5 +1,6 @@
 """What passes through the proxy arrives as it was sent, and when it was sent."""
 
+import asyncio
 import gzip
 import json
 import signal
@@ -24,6 +25,7 @@ from proxy.harness import (
 )
 from support.server import HANG
 
+from threadkeep.serve.proxy.reply import Reply
 from threadkeep.serve.proxy.upstream import Upstream
 from threadkeep.wire.stream import collected, events_in
 
@@ -190,3 +192,19 @@ def test_another_spelling_of_a_route_is_fitted_too(server, path):
     with proxied(server.url, 2000) as client:
         reply = client.post(f"{str(client.base_url).rstrip('/')}{path}", json=ask(*long_talk()))
     assert reply.headers["x-threadkeep-compacted"] == "true"
+
+
+@pytest.mark.parametrize("size", [1, 5, 7, 1000])
+def test_the_end_of_a_stream_is_noticed_however_it_is_split(size):
+    stream = b'data: {"choices": []}\n\n: still there\n\ndata: [DONE]\n\n'
+
+    async def pieces():
+        for start in range(0, len(stream), size):
+            yield stream[start : start + size]
+
+    async def read():
+        reply = Reply(httpx.Response(200, headers={"content-type": "text/event-stream"}, content=pieces()), "chat")
+        return [reply.is_whole async for _ in reply.chunks()]
+
+    *earlier, last = asyncio.run(read())
+    assert (any(earlier), last) == (False, True)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from support.command import threadkeep as command
+from support.command import spawned
 from support.histories import User, ask, busywork, request, said, small_talk
 from support.postgres import PASSWORD
 from support.stores import on_disk, only_postgres, sql
@@ -90,9 +90,9 @@ def test_no_error_or_log_shows_the_password(db, postgres, url, cause, caplog):
 def test_the_commands_take_a_url_and_print_no_password(db, tmp_path):
     with threadkeep.Memory(tmp_path / "memory.db") as memory:
         memory.add(said("I live in Porto."))
-    done = command("backup", db, "--db", tmp_path / "memory.db")
+    done = spawned("backup", db, "--db", tmp_path / "memory.db")
     assert done.stdout == f"Copied 2 messages in 1 scope to postgresql://{db.partition('@')[2]}.\n"
-    assert "Porto" in command("facts", "--db", db).stdout
+    assert "Porto" in spawned("facts", "--db", db).stdout
 
 
 def test_it_keeps_to_its_own_schema_and_needs_no_superuser(db):

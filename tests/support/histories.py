@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from dataclasses import dataclass
+from functools import cache
 
 from PIL import Image
 
@@ -100,6 +101,7 @@ def blocks(item):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+@cache
 def picture(width, height, kind="PNG"):
     file = io.BytesIO()
     Image.new("RGB", (width, height), "white").save(file, kind)

@@ -40,10 +40,14 @@ def test_openai_text_is_exact(text):
     assert size(ask(text), model="gpt-4o") == provider.tokens(text) + 7
 
 
+@pytest.fixture(scope="module", params=["o200k_base", "cl100k_base", "llama3", "qwen3", "mistral_v3", "deepseek_v3"])
+def vocabulary(request):
+    return splintr.Tokenizer.from_pretrained(request.param)
+
+
 @texts
-@pytest.mark.parametrize("vocabulary", ["o200k_base", "cl100k_base", "llama3", "qwen3", "mistral_v3", "deepseek_v3"])
 def test_the_estimate_is_never_under_a_real_vocabulary(text, vocabulary):
-    real = len(splintr.Tokenizer.from_pretrained(vocabulary).encode_ordinary(text))
+    real = len(vocabulary.encode_ordinary(text))
     assert real <= tokenizer_for(None, Model.named("unheard-of")).count(text)
 
 

@@ -14,6 +14,7 @@ from threadkeep.wire.stream import LAST_EVENT, collected, errors_in, events_in
 _MOST_KEPT = 32 * 2**20  # bytes; a larger reply is relayed but not logged
 _MOST_HELD = 2**20
 _SECONDS_HELD = 1.0
+_DATA = b"\ndata:"
 _OPENINGS = ("response.created", "response.queued", "response.in_progress")
 _REJECTIONS = (400, 413, 422, 500)
 
@@ -28,6 +29,8 @@ class Reply:
         self._reading: asyncio.Task[bytes | None] | None = None
         self._held: list[bytes] = []
         self._kept = bytearray()
+        self._last_data = 0
+        """Where the latest `data:` line starts. Seeking it afresh for each chunk would take quadratic time."""
 
     async def rejection(self) -> str:
         """The text of an error that a smaller request might avoid, read before the client has seen anything."""
@@ -61,7 +64,7 @@ class Reply:
         if not self._streamed:
             return str(self.response.headers.get("content-length")) == str(len(self._kept))
         ended = self._kept.endswith((b"\n\n", b"\r\n\r\n"))
-        return ended and bool(LAST_EVENT.match(self._kept, self._kept.rfind(b"\ndata:") + 1))
+        return ended and bool(LAST_EVENT.match(self._kept, self._last_data))
 
     def outcome(self) -> tuple[Item | None, str]:
         """The whole response if all of it came, and the errors in its stream."""
@@ -95,7 +98,9 @@ class Reply:
         chunk = await (self._reading or anext(self._source, None))
         self._reading = None
         if chunk and self._format and len(self._kept) <= _MOST_KEPT:
+            unseen = max(0, len(self._kept) - len(_DATA))
             self._kept += chunk
+            self._last_data = self._kept.rfind(_DATA, unseen) + 1 or self._last_data
         return chunk
 
     def _decoded(self) -> bytes:
