@@ -3,6 +3,7 @@
 import inspect
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 import pytest
 import typer
@@ -16,14 +17,16 @@ MODULES = {
     "threadkeep": None,
     "threadkeep.strategies": None,
     "threadkeep.env": None,
+    "threadkeep.env.training": ["TrainedExtractor"],
     "threadkeep.transcripts": None,
-    "threadkeep.models": ["client_for"],
+    "threadkeep.models": ["client_for", "OpenAIClient", "AnthropicClient", "ModelError", "ContextOverflow"],
     "threadkeep.facts": ["Ledger"],
     "threadkeep.embeddings": ["Embedder"],
     "threadkeep.embeddings.endpoint": ["EndpointEmbedder"],
     "threadkeep.embeddings.onnx": ["OnnxEmbedder"],
     "threadkeep.extract.facts": ["Extractor", "PatternExtractor", "Turn"],
     "threadkeep.extract.rules": ["RuleBook"],
+    "threadkeep.extract.secrets": ["mask"],
     "threadkeep.integrations.wrap": ["last_report"],
 }
 ADAPTERS = {
@@ -32,6 +35,20 @@ ADAPTERS = {
     "threadkeep.integrations.pydantic_ai": ["Threadkeep", "history_processor"],
 }
 MADE_BY_US = {"Thread", "Job", "Report", "Result", "Hit", "Recall", "Pin", "Observation", "Step"}
+_OF_A_CLIENT = ("complete", "messages_of", "provider", "request", "result")
+# These lack an underscore only because other modules of ours use them.
+INTERNAL = {
+    "AnthropicClient": _OF_A_CLIENT,
+    "Job": ("footnote", "hint", "most", "previous", "ref", "reserved", "uses", "with_all_room"),
+    "Ledger": ("citing", "put", "remove"),
+    "Mask": ("masked",),
+    "Memory": ("store",),
+    "OpenAIClient": _OF_A_CLIENT,
+    "Oracle": ("wanted",),
+    "Pin": ("number", "pinned"),
+    "SummaryCheckpoint": ("laid_out",),
+    "Thread": ("turn",),
+}
 
 
 def parameters(name, function):
@@ -47,10 +64,10 @@ def described(name, thing):
         yield from parameters(name, thing)
     elif inspect.isclass(thing):
         ours = [base for base in thing.__mro__ if base.__module__.startswith("threadkeep")]
-        if thing.__name__ not in MADE_BY_US and not issubclass(thing, Exception):
+        if thing.__name__ not in MADE_BY_US and not issubclass(thing, Exception) and Protocol not in thing.__bases__:
             yield from parameters(name, thing)
         for member in {each for base in ours for each in (*vars(base), *inspect.get_annotations(base))}:
-            if not member.startswith("_"):
+            if not member.startswith("_") and member not in INTERNAL.get(thing.__name__, ()):
                 yield from described(f"{name}.{member}", getattr(thing, member, None))
 
 

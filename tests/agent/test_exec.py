@@ -116,7 +116,7 @@ def test_only_a_yes_typed_after_the_question_counts(terminal, server, model, fol
 @both
 def test_goal_and_constraints_outlast_compactions_and_a_resume(execute, server, format):
     server.script(shell("seq 300"))
-    terms = ["--goal", "A green build", "--constraints", "tabs, 72 columns", "--constraints", "Python 3.8"]
+    terms = ["--goal", "A green build", "--rule", "tabs, 72 columns", "--constraints", "Python 3.8"]
     flags = ["--allow-execution", "--budget", "3000", "--max-steps", "8"]
     first, second = execute("Tidy up.", *terms, *flags), execute("--resume", *flags)
     assert (first.status, second.status, len(server.requests)) == (1, 1, 16)

@@ -107,7 +107,8 @@ def test_a_shared_scope_does_not_narrow_the_doctor(run, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "words", ["recall x", "facts", "threads", "export", "expand m1", "unpin p1", "forget --everything"]
+    "words",
+    ["recall x", "facts", "threads", "pin", "inspect", "export", "expand m1", "unpin p1", "forget --everything"],
 )
 def test_a_mistyped_store_is_not_made(run, words):
     code, _, error = run(*words.split(), "--db", "typo/memory.db")
@@ -118,6 +119,49 @@ def test_a_mistyped_scope_is_pointed_out(run):
     run("pin", "Hello.", "--db", "m.db")
     assert "no scope 'defualt'" in run("recall", "x", "--db", "m.db", "--scope", "defualt")[2]
     assert "no scope" not in run("recall", "x", "--db", "m.db")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "status"),
+    [
+        *((words, 0) for words in ("recall x", "facts", "threads", "pin")),
+        *((words, 2) for words in ("inspect", "export -o kept", "expand m1", "unpin p1", "forget --everything")),
+    ],
+)
+def test_a_mistyped_scope_names_the_real_ones_and_changes_nothing(run, words, status):
+    write("An earlier export.", "kept")
+    for scope in ("alice", "bob"):
+        run("pin", "Hello.", "--db", "m.db", "--scope", scope)
+    code, printed, error = run(*words.split(), "--db", "m.db", "--scope", "bbo")
+    assert (code, printed, "no scope 'bbo'. It has 'bob', 'alice'." in error) == (status, "", True)
+    assert [each["name"] for each in json.loads(run("threads", "--db", "m.db", "--scopes", "--json")[1])] == [
+        "alice",
+        "bob",
+    ]
+    assert Path("kept").read_text() == "An earlier export."
+
+
+def test_of_many_scopes_the_closest_are_named(run):
+    for scope in (*(f"conversation/{n}" for n in range(12)), "zoe"):
+        run("pin", "Hello.", "--db", "m.db", "--scope", scope)
+    error = run("facts", "--db", "m.db", "--scope", "zoë")[2]
+    assert ("It has 'zoe', " in error, error.count("conversation/"), "--scopes" in error) == (True, 7, True)
+
+
+def test_forgetting_everything_twice_is_no_error(run):
+    run("pin", "Hello.", "--db", "m.db")
+    assert [run("forget", "--everything", "--db", "m.db")[0] for _ in range(2)] == [0, 0]
+
+
+def test_a_store_and_a_transcript_are_not_taken_for_each_other(run):
+    run("pin", "Hello.", "--db", "m.db")
+    assert "threadkeep threads --db m.db" in run("stats", "m.db")[2]
+    assert "--scope is for a store" in run("inspect", SESSION, "--scope", "bob")[2]
+
+
+def test_the_help_cuts_no_summary_short(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert [line for line in run("--help")[1].partition("Commands:")[2].splitlines() if line.endswith("...")] == []
 
 
 def commands(group):

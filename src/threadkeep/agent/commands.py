@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from threadkeep.agent import terminal
 from threadkeep.agent.conversation import Conversation
 from threadkeep.errors import UsageError
+from threadkeep.plurals import counted
 
 _COMMAND = re.compile(r"/([\w?]*)(?:\s+(.*))?", re.DOTALL)
 
@@ -62,7 +63,7 @@ def _forget(conversation: Conversation, what: str) -> str:
         raise UsageError(
             f"Say what to forget: an id from /facts like f3, a message like m41, thread or everything.{hints}"
         )
-    return f"Erased {_counted(gone.messages, 'message')} and {_counted(gone.facts, 'fact')}."
+    return f"Erased {counted(gone.messages, 'message')} and {counted(gone.facts, 'fact')}."
 
 
 def _compact(conversation: Conversation, _: str) -> str:
@@ -77,9 +78,9 @@ def _stats(conversation: Conversation, _: str) -> str:
     rows = {
         "model": conversation.client.name,
         "strategy": f"{conversation.settings.strategy}{helper}",
-        "thread": f"{thread.name}: {_counted(len(conversation.history), 'message')}, "
-        + _counted(compactions, "compaction"),
-        "memory": f"{_counted(len(memory.facts()), 'fact')}, {_counted(len(memory.pins()), 'pin')}",
+        "thread": f"{thread.name}: {counted(len(conversation.history), 'message')}, "
+        + counted(compactions, "compaction"),
+        "memory": f"{counted(len(memory.facts()), 'fact')}, {counted(len(memory.pins()), 'pin')}",
         "reported usage": "{:,} in ({:,} cached), {:,} out".format(*usage),
         "last request": terminal.meter(report.tokens_after if report else 0, thread.budget),
     }
@@ -94,10 +95,6 @@ def _help(conversation: Conversation, _: str) -> str:
 
 def _quit(conversation: Conversation, _: str) -> str:
     raise Quit
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 _COMMANDS: dict[str, tuple[Callable[[Conversation, str], str], str, str]] = {

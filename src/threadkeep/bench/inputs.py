@@ -8,20 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from threadkeep.errors import FormatError
-from threadkeep.transcripts import decoding
-
-
-def read_text(path: Path) -> str:
-    """In any encoding, gzipped or not, with line feeds for line ends."""
-    try:
-        if path.is_dir():
-            raise FormatError(f"{path}: a directory. Name one file in it.")
-        decoding.check_size(path.stat().st_size, str(path))
-        return decoding.decode(path.read_bytes(), str(path), [])
-    except FileNotFoundError:
-        raise FormatError(f"{path}: no such file.") from None
-    except OSError as error:
-        raise FormatError(f"{path}: cannot be read ({error.strerror or error}).") from None
+from threadkeep.transcripts.decoding import read_text
 
 
 def read_json(path: Path) -> Any:

@@ -13,10 +13,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from threadkeep.bench.inputs import parse_json, read_json, read_text
+from threadkeep.bench.inputs import parse_json, read_json
 from threadkeep.bench.results import Benchmark, Curve, Metric, Result
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.files import write_file
+from threadkeep.transcripts.decoding import read_text
 
 HEAD, RESULTS = "run.json", "results.jsonl"
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from threadkeep.bench.inputs import read_text
 from threadkeep.errors import FormatError
 from threadkeep.transcripts import records
+from threadkeep.transcripts.decoding import read_text
 
 Value = TypeVar("Value")
 _NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object", bool: "true or false"}

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from threadkeep.bench.inputs import parse_json, read_text
+from threadkeep.bench.inputs import parse_json
 from threadkeep.errors import FormatError
+from threadkeep.transcripts.decoding import read_text
 
 _AVERAGES = {
     "avg_tool_prompt_tokens": "tool_prompt_tokens",

@@ -15,7 +15,6 @@ from threadkeep.cli.output import tell
 from threadkeep.errors import FormatError, UsageError
 
 if TYPE_CHECKING:
-    from threadkeep.memory.memory import Memory
     from threadkeep.transcripts import Transcript
 
 _TOKENS = re.compile(r"(\d{1,3}(?:[,_]\d{3})+|\d{1,12}(?:\.\d{1,6})?) ?([km]?)", re.IGNORECASE)
@@ -46,27 +45,12 @@ Model = Annotated[str | None, typer.Option(help="The model to count for. [defaul
 Format = Annotated[str | None, typer.Option(help="chat, responses or anthropic. [default: detected]")]
 Strategy = Annotated[str, typer.Option(help="How to condense the history: a name, or module:Class.")]
 Helper = Annotated[str | None, typer.Option(metavar="MODEL", help="A model that writes summaries, like ollama:qwen3.")]
-Rules = Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Db = Annotated[
     str | None, typer.Option(metavar="PATH", help="The store. [default: THREADKEEP_DB, or the platform's data folder]")
 ]
 Scope = Annotated[str, typer.Option(help="Whose memory: a user, a project or a team.")]
 OnlyScope = Annotated[str | None, typer.Option(help="Only this scope. [default: all of them]")]
-
-
-def existing(db: str | None, scope: str) -> Memory:
-    """For a command that adds nothing, where a slip in a name must not look like an empty memory."""
-    from threadkeep.memory.memory import Memory
-    from threadkeep.store import open_store
-    from threadkeep.store.whole import scope_names
-
-    if db is not None:
-        open_store(db, create=False).close()
-    memory = Memory(db, scope)
-    if next(scope_names(memory.store), None) and scope not in scope_names(memory.store):
-        tell(f"The store has no scope {scope!r}. `threadkeep threads --scopes` lists them, and `inspect` shows all.")
-    return memory
 
 
 def name_of(file: str) -> str:

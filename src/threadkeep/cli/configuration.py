@@ -84,12 +84,9 @@ def _usual() -> Path | None:
 def _read(path: Path, options: Mapping[str, Collection[str]]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     import tomllib
 
-    from threadkeep.transcripts.decoding import decode
+    from threadkeep.transcripts.decoding import read_text
 
-    try:
-        text = decode(path.read_bytes(), str(path), [])
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    text = read_text(path)
     try:
         given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:  # a number with too many digits is no TOMLDecodeError

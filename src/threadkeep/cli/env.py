@@ -8,7 +8,8 @@ import typer
 from threadkeep.cli.arguments import Json
 from threadkeep.cli.bench.options import Ray
 from threadkeep.cli.env_train import train
-from threadkeep.cli.output import counted, show, tell
+from threadkeep.cli.output import show, tell
+from threadkeep.plurals import counted
 
 app = typer.Typer(
     no_args_is_help=True,

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Rules
 from threadkeep.cli.settings import Attached, with_settings
 
 if TYPE_CHECKING:
@@ -18,7 +17,9 @@ def exec(
     task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
     goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
-    constraints: Rules = None,
+    rule: Annotated[
+        list[str] | None, typer.Option("--rule", "--constraints", help="A rule that is never cut. May be repeated.")
+    ] = None,
     folder: Annotated[Path, typer.Option("--cd", "-C", help="The working folder.")] = Path(),
     allow_execution: Annotated[
         bool, typer.Option("--allow-execution", help="Run and write without asking. There is no sandbox.")
@@ -32,14 +33,14 @@ def exec(
 
     It asks before it runs or writes anything.
 
-    Example: threadkeep exec "fix the failing test" --constraints "Never commit." -C my-project
+    Example: threadkeep exec "fix the failing test" --rule "Never commit." -C my-project
     """
     from threadkeep import agent
 
     work = agent.Task(
         prompt=agent.prompt_from(task, attached),
         goal=goal,
-        constraints=constraints or (),
+        constraints=rule or (),
         folder=folder,
         allow_execution=allow_execution,
         max_steps=max_steps,

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json, Scope, existing
+from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import as_json, emit
+from threadkeep.cli.stores import existing
 
 
 def expand(
@@ -18,6 +19,6 @@ def expand(
 
     Example: threadkeep expand m41
     """
-    with existing(db, scope) as memory:
+    with existing(db, scope, required=True) as memory:
         text = memory.expand(ref)
         emit(as_json({"ref": ref, "text": text, "message": memory.original(ref)}) if json else text)

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json, Scope, existing
+from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import show
+from threadkeep.cli.stores import existing
 
 
 def export(
@@ -20,7 +21,7 @@ def export(
 
     Example: threadkeep export -o memory.jsonl
     """
-    with existing(db, scope) as memory:
+    with existing(db, scope, required=True) as memory:
         if output is None or str(output) == "-":
             memory.export(sys.stdout)
         else:

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 import threadkeep
-from threadkeep.cli.arguments import Db, Json, Scope, existing
+from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import show, tell
+from threadkeep.cli.stores import existing
 
 
 def facts(

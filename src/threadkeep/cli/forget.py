@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json, Scope, existing
-from threadkeep.cli.output import counted, show
+from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.output import show
+from threadkeep.cli.stores import existing
 from threadkeep.errors import UsageError
+from threadkeep.plurals import counted
 
 
 def forget(
@@ -24,6 +26,6 @@ def forget(
     """
     if sum(each is not None for each in (thread, fact, message)) + everything != 1:
         raise UsageError("Say what to forget: exactly one of --thread, --fact, --message and --everything.")
-    with existing(db, scope) as memory:
+    with existing(db, scope, required=True) as memory:
         gone = memory.forget(thread=thread, fact=fact, message=message, everything=everything)
     show(gone, f"Erased {counted(gone.messages, 'message')} and {counted(gone.facts, 'fact')}.", json=json)

@@ -20,7 +20,7 @@ def hook(
     db: Db = None,
     scope: Annotated[str | None, typer.Option(help="Whose memory. [default: the project's folder]")] = None,
 ) -> None:
-    """Keep rules and details through the compactions of Claude Code and Codex.
+    """Keep the thread when Claude Code or Codex compacts.
 
     The client runs it, with an event on stdin. A failure exits with status 1, which blocks nothing.
 

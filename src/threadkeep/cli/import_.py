@@ -7,7 +7,8 @@ import typer
 
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope
-from threadkeep.cli.output import counted, show
+from threadkeep.cli.output import show
+from threadkeep.plurals import counted
 
 
 def import_(

@@ -6,8 +6,9 @@ import typer
 
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope, name_of, transcripts_in
-from threadkeep.cli.output import counted, show, tell
+from threadkeep.cli.output import show, tell
 from threadkeep.errors import FormatError
+from threadkeep.plurals import counted
 
 
 def ingest(

@@ -10,6 +10,7 @@ import typer
 
 from threadkeep.cli.arguments import Conversation, Db, Tokenizer, name_of, token_count, transcripts_in
 from threadkeep.cli.output import tell
+from threadkeep.cli.stores import existing
 from threadkeep.errors import UsageError
 
 
@@ -31,7 +32,7 @@ def inspect(
     port: Annotated[int, typer.Option(help="0 takes any free one.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page, if this is a terminal.")] = True,
 ) -> None:
-    """Show what the model saw, and what is remembered, in a local web page.
+    """See in a web page what the model saw and what is remembered.
 
     A transcript is replayed at the budget, in memory. Its file is not changed.
 
@@ -46,7 +47,9 @@ def inspect(
     replays = file is not None and not inspector.is_store(file)
     if not replays and (budget or conversation or strategy != "keep"):
         raise UsageError("--budget, --strategy and --conversation are for a transcript. Try alternatives in the page.")
-    with inspector.opened(":memory:" if replays else file or db) as memory:
+    if replays and scope is not None:
+        raise UsageError(f"--scope is for a store, and {file} is not one.")
+    with existing(":memory:" if replays else file or db, scope, required=True) as memory:
         if file and replays:
             found = transcripts_in(file)
             found = [choose(found, conversation, name_of(file))] if conversation else found
@@ -55,7 +58,7 @@ def inspect(
                 for done in inspector.replay(memory, found, budget, strategy=strategy, tokenizer=tokenizer):
                     progress.advance(task, done)
         site = inspector.Site(memory, tokenizer, scratch=replays)
-        with inspector.serving(site, None if replays else scope, port) as url, suppress(KeyboardInterrupt):
+        with inspector.serving(site, scope, port) as url, suppress(KeyboardInterrupt):
             print(url, flush=True)
             tell("Press Ctrl+C to stop.")
             if browser and sys.stdout.isatty():

@@ -39,10 +39,6 @@ def show(value: object, text: str, *, json: bool) -> None:
         emit(as_json(value) if json else printable(text))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def emit(text: str, path: Path | None = None) -> None:
     if path is None or str(path) == "-":
         print(printable(text) if sys.stdout.isatty() else text)

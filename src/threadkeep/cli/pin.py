@@ -7,6 +7,7 @@ import typer
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import show, tell
+from threadkeep.cli.stores import existing
 
 
 def pin(
@@ -19,7 +20,7 @@ def pin(
 
     Example: threadkeep pin "My API key expires on March 1st."
     """
-    with threadkeep.Memory(db, scope) as memory:
+    with threadkeep.Memory(db, scope) if text else existing(db, scope) as memory:
         pins = [memory.pin(" ".join(text))] if text else memory.pins()
     rows = [{"ref": each.ref, "at": each.at, "text": each.text} for each in pins]
     show(rows[0] if text else rows, "\n".join(f"{each.ref:<6}{each.text}" for each in pins), json=json)

@@ -6,18 +6,12 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import token_count
-
 Db = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="The store. [default: THREADKEEP_DB; else none, or with --scope the usual one]"),
 ]
 Scope = Annotated[
     str | None, typer.Option(help="Share this memory between all conversations. [default: each is on its own]")
-]
-# No short form: one letter could be part of an option of Codex's.
-LongBudget = Annotated[
-    int, typer.Option("--budget", parser=token_count, metavar="TOKENS", help="Input tokens, like 32k.")
 ]
 Upstream = Annotated[
     str | None, typer.Option(metavar="URL", help="The provider. [default: where the calls would have gone]")

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Db, Json, OnlyScope
-from threadkeep.cli.output import counted, show
+from threadkeep.cli.output import show
+from threadkeep.plurals import counted
 
 
 def prune(

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Db, Json, Scope, existing
+from threadkeep.cli.arguments import Budget, Db, Json, Scope
 from threadkeep.cli.output import show, tell
+from threadkeep.cli.stores import existing
 
 
 def recall(

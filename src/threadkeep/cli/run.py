@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Helper, Strategy, Tokenizer
-from threadkeep.cli.proxy_options import Db, LongBudget, Scope, Upstream
+from threadkeep.cli.arguments import Budget, Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import Db, Scope, Upstream
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
 
 def run(
     command: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help="With its arguments.")] = None,
-    budget: LongBudget = 64000,
+    budget: Budget = 64000,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,

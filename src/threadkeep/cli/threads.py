@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json, Scope, existing
-from threadkeep.cli.output import counted, show, tell
+from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.output import show, tell
+from threadkeep.cli.stores import existing
+from threadkeep.plurals import counted
 
 
 def threads(
@@ -30,7 +32,7 @@ def threads(
     )
     show(found, "\n".join(lines), json=json)
     if not found and not json:
-        tell("No threads in this scope. --scopes lists the store's scopes.")
+        tell("No threads.")
 
 
 def _list_scopes(db: str | None, json: bool) -> None:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Db, Json, Scope, existing
+from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import show
+from threadkeep.cli.stores import existing
 
 
 def unpin(
@@ -18,6 +19,6 @@ def unpin(
 
     Example: threadkeep unpin p1
     """
-    with existing(db, scope) as memory:
+    with existing(db, scope, required=True) as memory:
         memory.unpin(pin)
     show({"unpinned": pin}, "Unpinned.", json=json)

@@ -1,1 +1,1 @@
-"""Servers: the proxy and the MCP server."""
+"""Servers: the proxy, the MCP server and the inspector."""

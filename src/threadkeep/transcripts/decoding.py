@@ -1,4 +1,4 @@
-"""From bytes to text: archives, encodings and line ends."""
+"""From a file or its bytes to text: archives, encodings and line ends."""
 
 from __future__ import annotations
 
@@ -6,15 +6,19 @@ import codecs
 import gzip
 import io
 import lzma
+import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 from threadkeep import limits
 from threadkeep.errors import FormatError
 
-ZIP_MAGIC = b"PK\x03\x04"
+ZIP_MAGIC, SQLITE_MAGIC = b"PK\x03\x04", b"SQLite format 3\0"
 CHUNK = 2**20
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
@@ -34,9 +38,31 @@ def check_size(size: int, name: str) -> None:
         raise FormatError(f"{name}: larger than the limit of {limits.MAX_BYTES / 2**20:g} MiB. Split the file.")
 
 
+@contextmanager
+def explained(name: str) -> Iterator[None]:
+    """Around the reading of a file or a stream, to say in the same words why it failed."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise FormatError(f"{name}: no such file.") from None
+    except OSError as error:
+        if os.path.isdir(name):  # noqa: PTH112 - Path.is_dir may raise
+            raise FormatError(f"{name}: a directory. Name one file in it.") from None
+        raise FormatError(f"{name}: cannot be read ({error.strerror or error}).") from None
+
+
+def read_text(path: Path) -> str:
+    """In any encoding, gzipped or not, with line feeds for line ends."""
+    with explained(str(path)):
+        check_size(path.stat().st_size, str(path))
+        return decode(path.read_bytes(), str(path), [])
+
+
 def decode(data: bytes, name: str, notes: list[str]) -> str:
     """The text of a file, with line feeds for line ends. What had to be guessed is added to `notes`."""
     check_size(len(data), name)
+    if data.startswith(SQLITE_MAGIC):
+        raise FormatError(f"{name}: a database, not JSON or text. If it is a store: threadkeep threads --db {name}")
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, name, notes)
     elif data.startswith(ZIP_MAGIC):

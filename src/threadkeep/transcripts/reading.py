@@ -20,30 +20,21 @@ from threadkeep.transcripts.transcript import Transcript
 def read(path: str | os.PathLike[str]) -> list[Transcript]:
     """The conversations in a file: at least one, or a `FormatError` that names the file and the cause."""
     name, file = os.fspath(path), Path(path)
-    try:
-        if file.is_dir():
-            raise FormatError(f"{name}: a directory. Name one file in it.")
-        with file.open("rb") as stream:
-            if file.is_file() and stream.peek(4).startswith(decoding.ZIP_MAGIC):
-                # Images can make an export far larger than the conversations in it.
-                return parse(decoding.unzip(stream, name), name)
-            decoding.check_size(os.fstat(stream.fileno()).st_size, name)
-            return read_stream(stream, name)
-    except FileNotFoundError:
-        raise FormatError(f"{name}: no such file.") from None
-    except OSError as error:
-        raise _unreadable(name, error) from None
+    with decoding.explained(name), file.open("rb") as stream:
+        if file.is_file() and stream.peek(4).startswith(decoding.ZIP_MAGIC):
+            # Images can make an export far larger than the conversations in it.
+            return parse(decoding.unzip(stream, name), name)
+        decoding.check_size(os.fstat(stream.fileno()).st_size, name)
+        return read_stream(stream, name)
 
 
 def read_stream(stream: BinaryIO, name: str) -> list[Transcript]:
     """Like `read`, for standard input. Stops reading one byte past the size limit."""
     data = io.BytesIO()
-    try:
+    with decoding.explained(name):
         while chunk := stream.read(min(decoding.CHUNK, limits.MAX_BYTES + 1 - data.tell())):
             data.write(chunk)
             decoding.check_size(data.tell(), name)
-    except OSError as error:
-        raise _unreadable(name, error) from None
     return parse(data.getvalue(), name)
 
 
@@ -87,7 +78,3 @@ def _from_json(loaded: list[Record], name: str) -> list[Transcript]:
 def _continues_on_server(transcript: Transcript) -> bool:
     request = as_dict(transcript.request)
     return bool(request.get("previous_response_id") or request.get("conversation"))
-
-
-def _unreadable(name: str, error: OSError) -> FormatError:
-    return FormatError(f"{name}: cannot be read ({error.strerror or error}).")

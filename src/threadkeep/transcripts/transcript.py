@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from threadkeep.errors import UsageError
+from threadkeep.plurals import counted
 
 _MOST_LISTED = 50
 
@@ -42,7 +43,7 @@ class Transcript:
 def choose(transcripts: Sequence[Transcript], which: str | None, name: str) -> Transcript:
     """Pick by 1-based number, id, title or the start of an id. `name` is the file's, for the error."""
     numbered = list(enumerate(transcripts, 1))
-    held = f"{name} holds {len(numbered):,} conversation{'s' * (len(numbered) != 1)}"
+    held = f"{name} holds {counted(len(numbered), 'conversation')}"
     if which is None:
         if len(transcripts) == 1:
             return transcripts[0]
@@ -75,7 +76,7 @@ def _listing(numbered: list[tuple[int, Transcript]]) -> str:
     lines = []
     for number, transcript in shown:
         size = len(transcript.messages)
-        lines.append(f"  {number:>{len(str(shown[-1][0]))}}  {transcript.title} ({size:,} message{'s' * (size != 1)})")
+        lines.append(f"  {number:>{len(str(shown[-1][0]))}}  {transcript.title} ({counted(size, 'message')})")
     if len(numbered) > len(shown):
         lines.append(f"  and {len(numbered) - len(shown):,} more; a part of a title narrows the list")
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """A web page that shows what a model saw and what is remembered. It needs no extra. See docs/inspector.md."""
 
 from threadkeep.serve.inspector.replay import replay
-from threadkeep.serve.inspector.server import is_store, opened, serving
+from threadkeep.serve.inspector.server import is_store, serving
 from threadkeep.serve.inspector.site import Answer, Call, Site
 
-__all__ = ["Answer", "Call", "Site", "is_store", "opened", "replay", "serving"]
+__all__ = ["Answer", "Call", "Site", "is_store", "replay", "serving"]

@@ -12,12 +12,11 @@ from itertools import islice
 from pathlib import Path
 
 from threadkeep.errors import UsageError
-from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import checked_name
 from threadkeep.serve.inspector.site import MAX_BODY, Answer, Call, Site
-from threadkeep.store import open_store
 from threadkeep.store.location import is_postgres
 from threadkeep.store.whole import scope_names
+from threadkeep.transcripts.decoding import SQLITE_MAGIC
 
 _MOST_SCOPES = 5000
 
@@ -26,14 +25,8 @@ def is_store(location: str) -> bool:
     with suppress(OSError):
         if Path(location).is_file():  # reading a pipe would use up its start
             with Path(location).open("rb") as file:
-                return file.read(16) == b"SQLite format 3\0"
+                return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
     return is_postgres(location)
-
-
-def opened(location: str | None) -> Memory:
-    """Looking at a store that is not there must not make one."""
-    open_store(location, create=False).close()
-    return Memory(location)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
 from threadkeep.network import is_loopback
-from threadkeep.transcripts.decoding import decode
+from threadkeep.transcripts.decoding import read_text
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a path
 
@@ -64,10 +64,7 @@ def read_tenants(path: Path | None) -> dict[str, str]:
     """From a TOML file of lines like `alice = ["<SHA-256 of a key>", ...]`. No message quotes a value from it."""
     if path is None:
         return {}
-    try:
-        text = decode(path.read_bytes(), str(path), [])
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+    text = read_text(path)
     try:
         listed = tomllib.loads(text)
     except (ValueError, RecursionError):

@@ -1,0 +1,5 @@
+"""A number with its noun, for messages."""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
