@@ -128,6 +128,21 @@ def test_a_socket_plays_an_episode_and_outlives_bad_messages(url):
             exchange(socket, "close")
 
 
+def test_mcp_on_a_socket_plays_that_sockets_episode_and_no_other(url, http):
+    def call(name, **arguments):
+        request = {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+        return exchange(socket, "mcp", request)["data"]["result"]
+
+    http.post("/reset", json={"episode_id": "theirs"})
+    with socket_to(url) as socket:
+        assert call("step", action=NOOP)["isError"] is True
+        call("reset", episode_id="own")
+        assert [call("step", action=NOOP, episode_id=id)["isError"] for id in (None, "own", "theirs")] == [0, 0, 1]
+        assert exchange(socket, "state")["data"]["step_count"] == 2
+        assert exchange(socket, "mcp", {"method": "notifications/initialized"}) == {"type": "mcp", "data": {}}
+    assert http.get("/state").json().items() >= {"episode_id": "theirs", "step_count": 0}.items()
+
+
 def test_sockets_and_http_episodes_share_one_limit():
     with ExitStack() as stack:
         url = stack.enter_context(in_background(sessions=Sessions(max_episodes=2)))

@@ -17,14 +17,14 @@ class TooLargeError(FormatError):
 
 def parse(data: bytes | str) -> Json:
     """Whatever its declared type, so that `curl -d` needs no header. Nothing at all is an empty object."""
-    if len(data) > MAX_BODY:
+    if len(data.encode() if isinstance(data, str) else data) > MAX_BODY:
         raise TooLargeError
     try:
         value = json.loads(data) if data.strip() else {}
     except (ValueError, RecursionError) as error:
         raise FormatError(f"The request is not JSON: {error}.") from None
     if not isinstance(value, dict):
-        raise FormatError(f"The request must be a JSON object, not a {type(value).__name__}.")
+        raise FormatError("The request must be a JSON object, in braces.")
     return value
 
 

@@ -15,6 +15,7 @@ from threadkeep.errors import NotFoundError, ThreadkeepError, UsageError
 Json = dict[str, Any]
 
 MAX_EPISODES, MAX_IDLE = 256, 900.0
+NOT_STARTED = "No episode has been started. Reset first."
 _MAX_ID = 255
 _OPTIONS = ("seed", "difficulty", "split", "turns", "hints", "episode_id")
 
@@ -53,9 +54,8 @@ class Sessions:
         return reply
 
     def step(self, request: Mapping[str, Any]) -> Json:
-        if "action" not in request:
-            raise UsageError('A step looks like {"episode_id": "...", "action": {"operation": "noop"}}.')
-        return step(self._find(request.get("episode_id")), request["action"])
+        action = action_in(request)
+        return step(self._find(request.get("episode_id")), action)
 
     def state(self, request: Mapping[str, Any]) -> Json:
         self._expire()
@@ -74,7 +74,7 @@ class Sessions:
     def _find(self, episode_id: object) -> Episode:
         """With no id, the episode that was last reset."""
         if (wanted := _checked_id(episode_id) or self._latest) is None:
-            raise NotFoundError("No episode has been started. Reset first.")
+            raise NotFoundError(NOT_STARTED)
         self._expire()
         if wanted not in self._episodes:
             raise NotFoundError(f"There is no episode {wanted!r}. One is dropped after {self.max_idle:g} s idle.")
@@ -109,6 +109,12 @@ def start(options: Mapping[str, Any], suffix: str = "") -> tuple[Episode, Json]:
     episode = Episode(task, hints=hints, episode_id=_checked_id(options.get("episode_id")) or task.name + suffix)
     ignored = [name for name in options if name not in _OPTIONS]
     return episode, _reply(episode, None) | {"metadata": {"ignored_options": ignored} if ignored else {}}
+
+
+def action_in(request: Mapping[str, Any]) -> Any:
+    if "action" not in request:
+        raise UsageError('A step looks like {"episode_id": "...", "action": {"operation": "noop"}}.')
+    return request["action"]
 
 
 def step(episode: Episode, action: Any) -> Json:
