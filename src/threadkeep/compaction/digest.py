@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from threadkeep.compaction.checkpoint import Entry, entry_line, quote
@@ -23,11 +24,13 @@ _SHORT_ANSWER = re.compile(r"[^.!,\n]{1,20}[.!,\n]|.{1,60}\Z")
 _FOLDERS = re.compile(r"(?<![\w.:/~-])[\w.~-]*+(?:/[\w.@-]++(?=/)){3,}+/")
 _STRETCH = 12  # scenes of work that one line sums up
 _OLD_REQUESTS = 40  # that are read from before the recent scenes
+_TRIES = 20  # entries that do not fit, after which the room counts as full
 _FADE = 12  # entries after which one is worth half
 
 
 class _Candidate(NamedTuple):
-    entry: Entry
+    entry: Entry | int
+    """A number stands for what was said in that scene, which is read only if there is room for it."""
     worth: float
 
 
@@ -51,24 +54,28 @@ class Digest:
             if entry.label in _WORTH
             and not (entry.label == _USER and any(sentence in entry.text for sentence in apart))
         ]
-        self._said = cache(self._read)
+        self._turn, self._finding = cache(self._read_turn), cache(self._read_finding)
 
     def within(self, tokens: int, end: int) -> list[Entry]:
         """The best entries that fit about the scenes before `end`."""
         candidates = [*self._restored, *self._candidates(end)]
         worth = [each.worth / (1 + (len(candidates) - n) / _FADE) for n, each in enumerate(candidates)]
         chosen: dict[Entry, int] = {}
-        tokens -= self._cost(_GAP)
+        tokens, misses = tokens - self._cost(_GAP), 0
         for n in sorted(range(len(candidates)), key=lambda n: -worth[n]):
-            entry = candidates[n].entry
-            if entry not in chosen and (cost := self._cost(entry)) <= tokens:
+            if not (entry := self._entry(candidates[n])) or entry in chosen:
+                continue
+            if (cost := self._cost(entry)) <= tokens:
                 chosen[entry] = n
                 tokens -= cost
-            elif tokens < 12:
+            elif tokens < 12 or (misses := misses + 1) == _TRIES:
                 break
         entries = sorted(chosen, key=chosen.__getitem__)
-        gap = entries and (self._incomplete or candidates[0].entry not in chosen)
-        return [_GAP, *entries] if gap else entries
+        oldest = next(filter(None, map(self._entry, candidates)), None)
+        return [_GAP, *entries] if entries and (self._incomplete or oldest not in chosen) else entries
+
+    def _entry(self, candidate: _Candidate) -> Entry | None:
+        return self._turn(candidate.entry) if isinstance(candidate.entry, int) else candidate.entry
 
     def _cost(self, entry: Entry) -> int:
         return self._count(entry_line(entry)) + 1
@@ -76,8 +83,8 @@ class Digest:
     def _candidates(self, end: int) -> Iterator[_Candidate]:
         deeds: list[Deed] = []
         start = begun = max(0, end - RECENT)
-        asked = [n for n in range(start) if self._scenes[n].request]
-        for n in asked[-_OLD_REQUESTS:]:
+        asked = (n for n in reversed(range(start)) if self._scenes[n].request)
+        for n in sorted(islice(asked, _OLD_REQUESTS)):
             yield from self._said(n)
         for n in range(start, end):
             scene = self._scenes[n]
@@ -90,23 +97,33 @@ class Digest:
             deeds += scene.deeds
         yield from _work(deeds)
 
-    def _read(self, n: int) -> list[_Candidate]:
+    def _said(self, n: int) -> list[_Candidate]:
         scene = self._scenes[n]
-        age = len(self._scenes) - n
-        length = 260 if age < 40 else 180 if age < 160 else 130
-        if scene.role == "user" and scene.request and n != self._goal:
+        if scene.role == "user":
+            return [_Candidate(n, _WORTH[_USER])] if scene.request and n != self._goal else []
+        return self._finding(n) if scene.deeds else [_Candidate(n, _WORTH[_ANSWER])] if scene.said else []
+
+    def _read_finding(self, n: int) -> list[_Candidate]:
+        text, telling = reply_gist(self._scenes[n].said, self._length(n))
+        return [_Candidate(Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
+
+    def _read_turn(self, n: int) -> Entry | None:
+        scene, length = self._scenes[n], self._length(n)
+        if scene.role == "user":
             text = request_gist(mask(scene.typed[:20_000]), length, self._apart)
             if not scene.typed.strip():
                 text = f"pasted {quote(shorten(mask(scene.request[:2000]), length // 2))}"
-            return [_Candidate(Entry(_USER, shorten(text, length)), _WORTH[_USER])] if text else []
-        text, telling = reply_gist(scene.said, length)
-        if scene.deeds:
-            return [_Candidate(Entry(_FINDING, quote(text)), _WORTH[_FINDING] * telling)] if telling > 0.6 else []
+            return Entry(_USER, shorten(text, length)) if text else None
+        text = reply_gist(scene.said, length)[0]
         # A reply of "yes" or "2" means nothing without the question.
         following = self._scenes[n + 1].request if n + 1 < len(self._scenes) else ""
         question = shorten(closing_question(scene.said), length) if _SHORT_ANSWER.match(following) else ""
         text = text if question in text else f"{text} … {question}"
-        return [_Candidate(Entry(_ANSWER, quote(text)), _WORTH[_ANSWER])] if text else []
+        return Entry(_ANSWER, quote(text)) if text else None
+
+    def _length(self, n: int) -> int:
+        age = len(self._scenes) - n
+        return 260 if age < 40 else 180 if age < 160 else 130
 
 
 def open_todos(scenes: Sequence[Scene], previous: Sequence[str]) -> list[str]:

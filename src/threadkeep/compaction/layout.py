@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from threadkeep.compaction.brief import fingerprint
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, Checkpoint, Entry
 from threadkeep.compaction.clip import clip
 from threadkeep.compaction.digest import Digest
+from threadkeep.compaction.reading import fingerprint
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.shrink import Focus, question_in, shrink
 from threadkeep.compaction.strategy import Draft, Job

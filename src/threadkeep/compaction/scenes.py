@@ -11,8 +11,9 @@ from threadkeep.compaction.strategy import Job
 from threadkeep.extract import origin
 from threadkeep.extract.actions import Action, call_actions, fields, process_polled, process_started, shell_actions
 from threadkeep.extract.errors import error_lines, failed
-from threadkeep.extract.origin import Span
-from threadkeep.extract.origin.blocks import SUMMARY
+from threadkeep.extract.origin import Origin, Span
+from threadkeep.extract.origin.blocks import SUMMARY, may_hold_summary
+from threadkeep.extract.origin.output import is_output
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.todos import is_planning
 from threadkeep.wire import Message, Step
@@ -74,11 +75,18 @@ class Scene:
     """A step, joined by the next if that is the output of a command which the agent gave in its text."""
 
     step: Step
-    spans: list[Span]
+    stated: Origin | None = None
+    """Where the user's message came from, if the caller said."""
+    after: str = ""
+    """What the agent had just said."""
 
     @property
     def role(self) -> str:
         return self.step[0].role
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        return list(_spans(self.step[0], self.stated, self.after)) if self.role == "user" else []
 
     @property
     def is_expansion(self) -> bool:
@@ -102,9 +110,12 @@ class Scene:
     @property
     def summary(self) -> str:
         """What a client or provider wrote here in place of the history before."""
+        parts = self.step[0].parts
         if self.role == "assistant":
-            first = next((part.text for part in self.step[0].parts), "")
+            first = parts[0].text if parts else ""
             return first.removeprefix(SERVER_SUMMARY) if first.startswith(SERVER_SUMMARY) else ""
+        if not may_hold_summary(self.step[0].text):
+            return ""
         return next((span.text for span in self.spans if span.origin == "injected" and SUMMARY.match(span.text)), "")
 
     @property
@@ -137,14 +148,14 @@ def scenes_of(job: Job) -> list[Scene]:
     scenes: list[Scene] = []
     for step in job.steps:
         if step[0].role != "user":
-            scenes.append(Scene(step, []))
+            scenes.append(Scene(step))
             continue
         before = scenes[-1].step if scenes and scenes[-1].step[-1].role == "assistant" else ()
-        spans = list(_spans(step[0], _assistant_text(before), job))
-        if before and spans and all(span.origin == "output" for span in spans):
-            scenes[-1] = Scene(before + step, [])
+        scene = Scene(step, job.origin(step[0]), _assistant_text(before))
+        if before and _is_output(scene):
+            scenes[-1] = Scene(before + step)
         else:
-            scenes.append(Scene(step, spans))
+            scenes.append(scene)
     _follow_processes(scenes[-RECENT:])
     return scenes
 
@@ -159,8 +170,14 @@ def _follow_processes(scenes: list[Scene]) -> None:
             started[process] = deed
 
 
-def _spans(message: Message, after: str, job: Job) -> Iterator[Span]:
-    stated = job.origin(message)
+def _is_output(scene: Scene) -> bool:
+    parts = scene.step[0].parts
+    if len(parts) == 1 and not scene.stated and not is_output(parts[0].text, scene.after):
+        return False  # Telling its spans apart is slow, and a long history needs that of few messages.
+    return bool(scene.spans) and all(span.origin == "output" for span in scene.spans)
+
+
+def _spans(message: Message, stated: Origin | None, after: str) -> Iterator[Span]:
     # A client that retries sends the same block twice.
     texts = dict.fromkeys((part.kind, part.text) for part in message.parts if part.kind in ("text", "document"))
     for n, (kind, text) in enumerate(texts):
@@ -174,4 +191,6 @@ def _spans(message: Message, after: str, job: Job) -> Iterator[Span]:
 
 
 def _assistant_text(step: Step) -> str:
+    if len(step) == 1:
+        return step[0].text if step[0].role == "assistant" else ""
     return "\n".join([message.text for message in step if message.role == "assistant"])

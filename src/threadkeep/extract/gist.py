@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection
 
-from threadkeep.extract.literals import literals
+from threadkeep.extract.literals import has_literal
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
 
@@ -89,7 +89,7 @@ def _best(said: list[str], characters: int, score: Callable[[str, int], float]) 
 
 
 def _reply_score(sentence: str, position: int) -> float:
-    score = 0.3 + 0.3 / (1 + position) + 0.5 * bool(_FINDING.search(sentence)) + 0.15 * bool(literals(sentence))
+    score = 0.3 + 0.3 / (1 + position) + 0.5 * bool(_FINDING.search(sentence)) + 0.15 * has_literal(sentence)
     if _INTENTION.match(sentence) or _PLEASANTRY.match(sentence):
         score *= 0.35
     if sentence.endswith((":", "?")):
@@ -98,7 +98,7 @@ def _reply_score(sentence: str, position: int) -> float:
 
 
 def _request_score(sentence: str, position: int) -> float:
-    specific = bool(literals(sentence)) or any(map(str.isdigit, sentence))
+    specific = has_literal(sentence) or any(map(str.isdigit, sentence))
     score = 0.5 + 0.3 / (1 + position) + 0.15 * specific
     score += 0.45 if _ASKING.search(sentence) else 0.3 * sentence.endswith(("?", "？"))
     return score * min(1.0, len(terms(sentence[:400])) / 5) * (0.5 if sentence.endswith(":") else 1)

@@ -37,6 +37,10 @@ def literals(text: str) -> Counter[str]:
     return found
 
 
+def has_literal(text: str) -> bool:
+    return any(map(_literal, _CANDIDATE.findall(_JOINT.sub(" ", text))))
+
+
 def json_keys(text: str) -> dict[str, str]:
     """If the text is JSON, the key of each simple value: an id alone says little."""
     return {value: key for key, value in reversed(_KEY.findall(text))} if text.lstrip()[:1] in ("{", "[") else {}

@@ -12,7 +12,7 @@ from typing import Any
 from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
 from threadkeep.memory.seal import Seal, ViewId
 from threadkeep.wire import REMOVE, Format, Item, Message, Path, Request
-from threadkeep.wire.breakpoints import breakpoints
+from threadkeep.wire.breakpoints import has_breakpoint
 from threadkeep.wire.message import edited
 from threadkeep.wire.request import plain_item
 
@@ -50,7 +50,7 @@ def arrival(item: Item, pieces: list[Message], format: Format, seal: Seal) -> Ar
         pieces = format.pieces(item)
         if not any(piece.parts for piece in pieces):
             return None
-    return Arrival(item, format, content_hash(seal.key, pieces), ours, any(breakpoints(item)))
+    return Arrival(item, format, content_hash(seal.key, pieces), ours, has_breakpoint(item))
 
 
 class Arrivals:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from os import PathLike
@@ -86,14 +86,19 @@ def _default(model: Model) -> Tokenizer:
 
 
 @cache
-def _vocabulary(name: str) -> Callable[[str], Sized]:
-    return splintr.Tokenizer.from_pretrained(name).encode_ordinary
+def _vocabulary(name: str) -> Callable[[str], int]:
+    tokenizer = splintr.Tokenizer.from_pretrained(name)
+    ordinary, flat = tokenizer.encode_ordinary, tokenizer.encode_flat
+    if name not in BUNDLED:
+        return lambda text: len(ordinary(text))
+    # Four bytes a token are quicker than a list, but that call would also match special tokens.
+    return lambda text: len(ordinary(text)) if "<" in text else len(flat(text)) // 4
 
 
 @cache
 def _estimate(margin: float, *vocabularies: str) -> Tokenizer:
-    encoders = [_vocabulary(name) for name in vocabularies]
-    return Tokenizer("estimate", False, lambda text: math.ceil(margin * max(len(encode(text)) for encode in encoders)))
+    counters = [_vocabulary(name) for name in vocabularies]
+    return Tokenizer("estimate", False, lambda text: math.ceil(margin * max(count(text) for count in counters)))
 
 
 @lru_cache(maxsize=8)
@@ -101,8 +106,7 @@ def _named(name: str) -> Tokenizer:
     if name == "estimate":
         return _default(Model())
     if name in BUNDLED:
-        encode = _vocabulary(name)
-        return Tokenizer(name, True, lambda text: len(encode(text)))
+        return Tokenizer(name, True, _vocabulary(name))
     return _adapt(_hugging_face(name), name)
 
 

@@ -25,6 +25,11 @@ def breakpoints(holder: object, path: Path = ()) -> Iterator[tuple[Path, object]
                 yield (*path, key), holder[key]
 
 
+def has_breakpoint(item: Item) -> bool:
+    is_bare = len(item) == 2 and "role" in item and type(item.get("content")) is str
+    return not is_bare and any(breakpoints(item))
+
+
 def without_breakpoints(item: Item) -> Item:
     stripped: Item = edited(item, {path: REMOVE for path, _ in breakpoints(item)})
     return stripped
@@ -32,8 +37,10 @@ def without_breakpoints(item: Item) -> Item:
 
 def carry_breakpoints(given: Sequence[Message], kept: Sequence[Message], format: Format) -> list[Message]:
     """A breakpoint that was cut moves to the last kept message before it, or else to the one that replaces it."""
-    result = list(kept)
-    marked = {message.index for message in kept if any(breakpoints(message.item))}
+    result, given = list(kept), [message for message in given if has_breakpoint(message.item)]
+    if not given:
+        return result
+    marked = {message.index for message in kept if has_breakpoint(message.item)}
     open_to_it = [n for n, message in enumerate(kept) if message.role != "system" and "content" in message.item]
     moved: dict[int, Item] = {}
     at = 0

@@ -58,7 +58,7 @@ class Chat(Format):
             if message.item.get("tool_calls") == []:
                 repairs.append(f"Removed an empty list of tool calls from message {message.index}.")
                 message = self.edit(message, {("tool_calls",): REMOVE})
-            if message.item.get("content") in (None, []) and message.role == "tool":
+            if message.role == "tool" and message.item.get("content") in (None, []):
                 repairs.append(f"Gave the tool result in message {message.index} an empty text.")
                 message = self.edit(message, {("content",): ""})
             mended.append(message)

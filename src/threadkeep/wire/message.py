@@ -67,6 +67,8 @@ class Message:
 
     @property
     def calls(self) -> list[Part]:
+        if len(self.parts) == 1 and self.parts[0].kind != "call":  # the commonest case, in a third of the time
+            return []
         return [part for part in self.parts if part.kind == "call"]
 
     @property
@@ -75,7 +77,7 @@ class Message:
         return self.parts[0].id if self.role == "tool" else None
 
     def has(self, kind: Kind) -> bool:
-        return any(part.kind == kind for part in self.parts)
+        return self.parts[0].kind == kind if len(self.parts) == 1 else any(part.kind == kind for part in self.parts)
 
 
 def value_at(item: Any, path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 
 from threadkeep.tokens import Tokenizer, media_tokens, tool_tokens
@@ -30,7 +31,8 @@ class Meter:
         self.text = tokenizer.count
         # OpenAI's reasoning models name a channel on each of their own messages.
         self._channel = 2 if request.model.family == "openai" and request.model.version >= (5, 0) else 0
-        self._known: dict[Message, tuple[int, list[int]]] = {}
+        self._known: dict[Message, int] = {}
+        self._apart: dict[Message, Counter[str]] = {}  # the tokens that are reported apart from a message's role
         self._outside: dict[str, int] = {}
 
     def part(self, part: Part) -> int:
@@ -42,7 +44,7 @@ class Meter:
         return tokens + (_SUMMARY_TOKENS if part.kind == "summary" else 0)
 
     def message(self, message: Message) -> int:
-        return self._counted(message)[0]
+        return self._known.get(message) or self._count(message)
 
     def messages(self, messages: Iterable[Message]) -> int:
         return sum(map(self.message, messages))
@@ -51,10 +53,10 @@ class Meter:
         """Where the tokens go in a request with these messages."""
         sections = dict.fromkeys(_SECTIONS, 0) | self.outside()
         for message in messages:
-            total, parts = self._counted(message)
-            for part, tokens in zip(message.parts, parts, strict=True):
-                if part.kind in _BY_KIND:
-                    sections[_BY_KIND[part.kind]] += tokens
+            total = self.message(message)
+            if message in self._apart:
+                for name, tokens in self._apart[message].items():
+                    sections[name] += tokens
                     total -= tokens
             sections[_BY_ROLE[message.role]] += total
         return {name: tokens for name, tokens in sections.items() if tokens}
@@ -74,16 +76,17 @@ class Meter:
             }
         return self._outside
 
-    def _counted(self, message: Message) -> tuple[int, list[int]]:
-        """The tokens of the message, and of each of its parts."""
-        known = self._known.get(message)
-        if known is None:
-            parts = [self.part(part) for part in message.parts]
-            # Blocks are joined by a line break, which is one more token each.
-            total = MESSAGE_TOKENS + sum(parts) + max(0, len(parts) - 1)
-            if message.role == "tool":
-                total += self.request.format.call_tokens
-            elif "name" in message.item and "role" in message.item:
-                total += 1 + self.text(str(message.item["name"]))
-            known = self._known[message] = (total + (self._channel if message.role == "assistant" else 0), parts)
-        return known
+    def _count(self, message: Message) -> int:
+        # Blocks are joined by a line break, which is one more token each.
+        total = MESSAGE_TOKENS - bool(message.parts)
+        for part in message.parts:
+            tokens = self.text(part.text) if part.kind == "text" else self.part(part)
+            total += tokens + 1
+            if part.kind in _BY_KIND:
+                self._apart.setdefault(message, Counter())[_BY_KIND[part.kind]] += tokens
+        if message.role == "tool":
+            total += self.request.format.call_tokens
+        elif "name" in message.item and "role" in message.item:
+            total += 1 + self.text(str(message.item["name"]))
+        self._known[message] = total = total + (self._channel if message.role == "assistant" else 0)
+        return total

@@ -42,6 +42,9 @@ def pairing_faults(messages: list[Message], request: Request) -> list[str]:
 
 def _without_blanks(messages: list[Message], format: Format, repairs: list[str]) -> Iterator[Message]:
     for message, following in zip(messages, [*messages[1:], None], strict=False):
+        if len(message.parts) == 1 and not _is_blank(message.parts[0]):
+            yield message
+            continue
         blank = [part for part in message.parts if _is_blank(part)]
         # Clients of the Responses API send an empty text ahead of a reply's calls, and it is accepted.
         opens_calls = format.name == "responses" and message.role == "assistant" and following and following.calls
@@ -67,6 +70,8 @@ def _blocks_of(parts: list[Part]) -> list[Path]:
 
 def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list[Message]:
     """Every call followed by exactly one result before the conversation goes on."""
+    if not any(message.role == "tool" or message.calls for message in messages):
+        return messages
     results = _match(messages, repairs)
     paired: list[Message] = []
     waiting: list[tuple[Message, Part]] = []
@@ -98,11 +103,13 @@ def _paired(messages: list[Message], format: Format, repairs: list[str]) -> list
                 paired.append(message)
             continue
         # A call that is sent again, as after a retry, cannot share a batch with its namesake.
-        if waiting and (any(call.id in ids for call in message.calls) or not _joins_batch(message, paired[-1], format)):
+        calls = message.calls
+        if waiting and (any(call.id in ids for call in calls) or not _joins_batch(message, paired[-1], format)):
             close_batch()
         paired.append(message)
-        waiting += [(message, call) for call in message.calls]
-        ids.update(call.id for call in message.calls)
+        for call in calls:
+            waiting.append((message, call))
+            ids.add(call.id)
     close_batch()
     return [message for message in paired if message not in removed]
 

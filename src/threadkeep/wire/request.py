@@ -17,6 +17,7 @@ from threadkeep.wire.message import Item, Message, Part
 from threadkeep.wire.plain import plain
 
 _SERVER_HISTORY = ("previous_response_id", "conversation")
+_CONTENT = ("content",)
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,21 @@ class Request:
         model: str | None,
     ) -> Request:
         """A request like `given`, but with these messages, each under its index."""
-        items = [(n, plain_item(original, n)) for n, original in numbered]
+        # Most messages are a role and a text, which read alike in every format and say nothing of which it is.
+        simple = [_simple(original, n) for n, original in numbered]
+        items = {at: (n, plain_item(original, n)) for at, (n, original) in enumerate(numbered) if not simple[at]}
         if not isinstance(model, str | None):
             raise UsageError(f"The model is a name, not {json_type(model)}.")
         name = model or str((body or {}).get("model") or "")
-        chosen = detect(items, None if body is None else {**dict.fromkeys(given), **body}, name, format)
+        chosen = detect(list(items.values()), None if body is None else {**dict.fromkeys(given), **body}, name, format)
         messages = []
-        for (n, original), (_, item) in zip(numbered, items, strict=True):
+        for at, message in enumerate(simple):
+            if message:
+                messages.append(message)
+                continue
+            n, original = numbered[at]
             try:
-                pieces = chosen.pieces(item, n)
+                pieces = chosen.pieces(items[at][1], n)
             except FormatError as error:
                 raise FormatError(f"Message {n} is not in the {chosen.name} format: {error}.") from None
             if len(pieces) == 1 and not _is_response(original):
@@ -66,7 +73,7 @@ class Request:
         if sum(len(part.text) for message in messages for part in message.parts) > MAX_BYTES:
             raise FormatError(f"The request holds more than {MAX_BYTES:,} characters of text, which is the limit.")
         family = Model.named(name, "claude" if chosen.name == "anthropic" else "other")
-        return cls(given, body, chosen, family, messages, len(items))
+        return cls(given, body, chosen, family, messages, len(numbered))
 
     @property
     def history_on_server(self) -> bool:
@@ -149,6 +156,15 @@ def take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
     if len(items) > MAX_MESSAGES:
         raise FormatError(f"The request has {len(items):,} messages; the limit is {MAX_MESSAGES:,}.")
     return body, items
+
+
+def _simple(original: Any, n: int | None) -> Message | None:
+    if type(original) is dict and len(original) == 2 and type(text := original.get("content")) is str:
+        role = original.get("role")
+        if type(role) is str and role in ("user", "assistant"):
+            parts = (Part("text", text, _CONTENT),)
+            return Message("user" if role == "user" else "assistant", parts, original, n, original)
+    return None
 
 
 def _is_response(original: object) -> bool:

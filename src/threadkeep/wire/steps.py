@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from threadkeep.wire.message import Message
 
@@ -16,19 +17,19 @@ def steps_of(messages: Sequence[Message]) -> list[Step]:
     last_use = {
         part.id: n for n, message in enumerate(messages) for part in message.parts if part.kind == "other" and part.id
     }
-    steps: list[list[Message]] = []
+    starts: list[int] = []
     open_calls: set[str | None] = set()
     tied_until = -1
     for n, message in enumerate(messages):
         same_reply = n and message.role == messages[n - 1].role == "assistant"
-        if open_calls or same_reply or n <= tied_until:
-            steps[-1].append(message)
-        else:
-            steps.append([message])
+        if not (open_calls or same_reply or n <= tied_until):
+            starts.append(n)
         for part in message.parts:
             if part.kind == "call":
                 open_calls.add(part.id)
             elif part.kind == "other" and part.id:
                 tied_until = max(tied_until, last_use[part.id])
-        open_calls.discard(message.answers)
-    return [tuple(step) for step in steps]
+        if open_calls:
+            open_calls.discard(message.answers)
+    whole = tuple(messages)
+    return [whole[start:end] for start, end in pairwise([*starts, len(whole)])]

@@ -55,6 +55,11 @@ ADOPTS = re.compile(
 )
 
 
+def may_hold_summary(text: str) -> bool:
+    """A quick test: if it is false, `SUMMARY` matches nowhere in the text."""
+    return "This session is" in text or "Another language" in text or "<threadkeep-summary>" in text
+
+
 def blocks(text: str) -> Iterator[Block]:
     """The blocks in order. Whatever is inside one, other markup included, belongs to it."""
     if not any(map(text.__contains__, _SIGNS)):

@@ -29,6 +29,11 @@ _INTRODUCTION = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+# An introduction in ASCII has one of these words.
+_VERBS = """summarise summarize translate proofread paraphrase tl tldr wrote sent
+    traduis traduit traduce resume resuma fasse"""
+_NEEDED = frozenset(re.sub(r"e-\?mails\?|\|", " ", f"{_DOCUMENT} email emails mails {_VERBS}").encode().split())
+_LETTERS = bytes(n if chr(n).isalpha() else ord(" ") for n in range(256))
 _FORWARDED = re.compile(
     r"^(?:From: .{1,200}\n(?:To|Sent|Date|Subject): |-{3,20} ?(?:Forwarded|Original) message)", re.I | re.MULTILINE
 )
@@ -94,7 +99,11 @@ def _introduction(text: str) -> re.Match[str] | None:
     """The pattern is slow, so it sees only the clause before each mark that could end it."""
     for end in _ENDS.finditer(text, 0, _NEAR_THE_START):
         clause = max(text.rfind(mark, 0, end.start()) for mark in ("\n", ":", ". ")) + 1
-        if found := _INTRODUCTION.search(text, max(clause, end.start() - 250), end.end()):
+        start = max(clause, end.start() - 250)
+        said = text[start : end.start()]
+        if said.isascii() and _NEEDED.isdisjoint(said.lower().encode().translate(_LETTERS).split()):
+            continue
+        if found := _INTRODUCTION.search(text, start, end.end()):
             return found
     return None
 

@@ -15,7 +15,7 @@ from threadkeep.extract.rules.form import Form
 from threadkeep.extract.rules.network import Network, forward
 from threadkeep.extract.rules.words import describe
 
-_BATCH = 256
+_BATCH = 48
 _BLOCK = 20_000  # sentences whose words are held in memory at once
 _HOPELESS = -3.5  # Where the first network's logits are all below this, the others are not asked.
 

@@ -1,14 +1,14 @@
 """Cut a sentence into words, and describe each word: its classes, its shape and its static vector."""
 
+import math
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
 
 from threadkeep.embeddings import Vectors, static
-from threadkeep.embeddings.protocol import unit_rows
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Kana, Han and Hangul, which are read a character at a time unless the lexicon knows a longer word."""
@@ -74,16 +74,23 @@ def having(said: Sequence[str], *classes: str) -> bool:
 
 def describe(vocabulary: Sequence[str]) -> Vectors:
     """A row for each word: its direction in the static embeddings, its weight there, its classes and its shape."""
-    sums = static().sums(vocabulary)
-    columns, width = _class_columns(), len(lexicon())
-    marks = np.zeros((len(vocabulary), width + _SHAPES.groups), np.float32)
-    for row, word in enumerate(vocabulary):
-        if word in columns:
-            marks[row, columns[word]] = 1
-        if (shape := _SHAPES.fullmatch(word)) and shape.lastindex:
-            marks[row, width + shape.lastindex - 1] = 1
-    weight = np.log1p(np.linalg.norm(sums, axis=1, keepdims=True)) - 2
-    return np.hstack([unit_rows(sums), weight, marks], dtype=np.float32)
+    return np.array([_described(word) if len(word) < 30 else _description(word) for word in vocabulary])
+
+
+def _description(word: str) -> Vectors:
+    total, width = static().matrix[static().token_ids(word)].sum(axis=0, dtype=np.float32), len(lexicon())
+    length = math.sqrt(np.vecdot(total, total))
+    row = np.zeros(len(total) + 1 + width + _SHAPES.groups, np.float32)
+    row[: len(total)], row[len(total)] = total / max(length, 1e-12), math.log1p(length) - 2
+    marks = row[len(total) + 1 :]
+    if word in _class_columns():
+        marks[_class_columns()[word]] = 1
+    if (shape := _SHAPES.fullmatch(word)) and shape.lastindex:
+        marks[width + shape.lastindex - 1] = 1
+    return row
+
+
+_described = lru_cache(maxsize=8192)(_description)
 
 
 @cache
