@@ -38,6 +38,11 @@ def row(what, ours, peer, theirs):
     print(f"| {what} | {ours * 1000:,.1f} ms | {peer} | {theirs * 1000:,.1f} ms | {ours / theirs:.2f} |", flush=True)
 
 
+def texts_of(files):
+    requests = [Request.read(each.request) for file in files for each in transcripts.read(file)]
+    return [message.text for request in requests for message in request.messages if message.text]
+
+
 def history(texts, length, first=0):
     cut = islice(cycle(texts), first % len(texts), None)
     numbered = zip(range(first, first + length), cut, strict=False)
@@ -135,8 +140,7 @@ def main():
     parser.add_argument("files", nargs="+")
     parser.add_argument("--only", default="fit,cold,recall,start")
     given = parser.parse_args()
-    requests = [Request.read(each.request) for file in given.files for each in transcripts.read(file)]
-    texts = [message.text for request in requests for message in request.messages if message.text]
+    texts = texts_of(given.files)
     print("| | threadkeep | Peer | | Ratio |\n|---|---|---|---|---|")
     for measure in (fit, cold, recall, start, million):
         if measure.__name__ in given.only.split(","):

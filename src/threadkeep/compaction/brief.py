@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from threadkeep.compaction.checkpoint import Checkpoint, Rule, quote
 from threadkeep.compaction.known import known_facts, ranked
+from threadkeep.compaction.reading import reading
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract import origin
@@ -18,7 +18,6 @@ from threadkeep.extract.goals import goal_change
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
-from threadkeep.wire import Message
 
 _REPLY = re.compile(r"\n?\[threadkeep: since then[^\n]*\Z")
 _EARLIER_NOTE = r'(?: \[threadkeep: later the user said: "[^\n]*?"\])?'
@@ -31,21 +30,21 @@ class Brief:
 
     def __init__(self, scenes: Sequence[Scene], job: Job, *, ask_for_facts: bool = False) -> None:
         previous = job.previous or Checkpoint()
-        said = [n for n, scene in enumerate(scenes) if scene.role == "user" and scene.request]
+        users = [n for n, scene in enumerate(scenes) if scene.role == "user"]
+        said_at = next((n for n in reversed(users) if scenes[n].request), None)
         # A bare "yes" leaves the request before it standing.
-        requests = [n for n in said if not is_chatter(scenes[n].request)] or (
-            [] if previous.goal or previous.latest else said[-1:]
-        )
+        requests = (n for n in reversed(users) if scenes[n].request and not is_chatter(scenes[n].request))
+        self.latest_at = next(requests, None if previous.goal or previous.latest else said_at)
+        self.goal_at = None if job.goal or previous.goal else next((n for n in users if _is_task(scenes, n)), None)
+
         self.pinned = previous.pinned if job.rules is None else [mask(rule) for rule in job.rules]
         self._book = RuleBook(previous.rules)
-        unread = _unread(scenes, previous.seen)
-        self._book.read([mask(scenes[n].typed) for n in unread])
-        known, self.operations = known_facts(scenes, unread, job, ask=ask_for_facts)
+        read = reading(scenes, users, previous.seen, job)
+        self._book.read(read.statements)
+        known, self.operations = known_facts(scenes, read.facts, job, ask=ask_for_facts)
         self.corrected = _corrected(known)
         self._found = [rule for rule in self._book.rules if rule.text not in self.pinned]
 
-        self.goal_at = None if job.goal or previous.goal else next((n for n in requests if _is_task(scenes, n)), None)
-        self.latest_at = requests[-1] if requests else None
         earlier, _, moved = previous.goal.partition(_MOVED)
         goal = earlier if self.goal_at is None else mask(scenes[self.goal_at].request)
         latest = previous.latest if self.latest_at is None else mask(scenes[self.latest_at].request)
@@ -54,11 +53,11 @@ class Brief:
         self.goal = mask(job.goal) if job.goal else self._up_to_date(goal)
         self.latest = "" if latest in (goal if not job.goal else "", self.goal) else self._up_to_date(latest)
         self._asked = self.latest
-        later = (scenes[n].typed for n in reversed(said) if self.goal_at is None or n > self.goal_at)
+        later = (scenes[n].typed for n in reversed(read.goals) if self.goal_at is None or n > self.goal_at)
         change = next(filter(None, map(goal_change, later)), None)
         self._new_goal = "" if job.goal else shorten(mask(change[0]), 400) if change else moved.removesuffix('"]')
-        if said and said[-1] not in (self.latest_at, len(scenes) - 1):
-            self.latest = f"{_REPLY.sub('', self.latest)}\n{_reply(scenes, said[-1])}".lstrip()
+        if said_at is not None and said_at not in (self.latest_at, len(scenes) - 1):
+            self.latest = f"{_REPLY.sub('', self.latest)}\n{_reply(scenes, said_at)}".lstrip()
         self.facts = ranked(known, self.latest or self.goal, job.uses)
         """Those that hold, the most worth keeping first."""
 
@@ -137,20 +136,6 @@ def _corrected(facts: Sequence[Fact]) -> dict[str, str]:
         elif fact.status == "deleted" and fact.source_text and fact.source_text not in holding:
             corrected[fact.source_text] = f'"{fact.object}" no longer holds'
     return corrected
-
-
-def fingerprint(messages: Iterable[Message]) -> str:
-    """Names the user messages whose rules a checkpoint reflects. Reading a withdrawal twice could end two rules."""
-    texts = [message.text for message in messages]
-    digest = hashlib.blake2s("\0".join(texts).encode(errors="replace"), digest_size=3)
-    return f"{len(texts)}:{digest.hexdigest()}" if texts else ""
-
-
-def _unread(scenes: Sequence[Scene], seen: str) -> list[int]:
-    said = [n for n, scene in enumerate(scenes) if scene.role == "user"]
-    count = seen.partition(":")[0]
-    read = int(count) if count.isdecimal() else 0
-    return said[read:] if fingerprint(scenes[n].step[0] for n in said[:read]) == seen else said
 
 
 def _is_task(scenes: Sequence[Scene], n: int) -> bool:

@@ -29,6 +29,7 @@ def compact(
     format: str | None = None,
     model: str | None = None,
     origin: OriginChoice | None = None,
+    skim: bool = True,
 ) -> Result[RequestT]:
     """Fit a request to a token budget. One that is valid and fits comes back as it came; none is ever changed.
 
@@ -44,13 +45,14 @@ def compact(
         format: "chat", "responses" or "anthropic". By default it is detected.
         model: The model's name, if the request has none.
         origin: Which user-role messages are "typed", "pasted", "output" or "injected". By default we classify them.
+        skim: Whether to read only the promising ones of over 400 user messages. False takes up to ten times as long.
 
     Raises:
         BudgetError: What is never cut does not fit.
         FormatError: The request is in none of the formats, or is past a limit.
         UsageError: Another argument is wrong.
     """
-    options = Options.checked(budget, strategy, goal, rules, target, origin, helper)
+    options = replace(Options.checked(budget, strategy, goal, rules, target, origin, helper), skim=skim)
     given = Request.read(request, format=format, model=model)
     meter = Meter(given, tokenizer_for(tokenizer, given.model))
     before = meter.sections(given.messages)

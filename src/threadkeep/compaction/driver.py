@@ -112,6 +112,7 @@ def _job(
         reserved=meter.message(thinking) if thinking else 0,
         help=Help(options.helper),
         most=room,
+        skim=options.skim,
         **from_store,
     )
     return job, head, thinking
@@ -174,8 +175,8 @@ def _completed(
     sent: list[Message],
     sections: dict[str, int],
 ) -> Report:
-    whole = {message for step in job.steps for message in step}
     kept = {message.index for message in [*sent, *draft.messages]}
+    whole = {message for step in job.steps for message in step if message.index in kept}
     clipped = {message.index for message in draft.messages if message not in whole}
     # One message may hold several results and a text, of which only some stay.
     pieces = Counter(message.index for message in whole) - Counter(message.index for message in draft.messages)

@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from threadkeep.compaction.brief import Brief, fingerprint
+from threadkeep.compaction.brief import Brief
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, Checkpoint, Entry, entry_line, quote, rule_line
 from threadkeep.compaction.clip import clip
 from threadkeep.compaction.details import Details
 from threadkeep.compaction.digest import Digest, open_todos
 from threadkeep.compaction.evidence import evidence
 from threadkeep.compaction.layout import never_cut
+from threadkeep.compaction.reading import fingerprint
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.shrink import ASK_THE_USER, question_in
 from threadkeep.compaction.strategy import Draft, Job

@@ -29,6 +29,7 @@ class Options:
     target: float
     origin: OriginChoice | None
     helper: Helper | None
+    skim: bool = False
 
     @classmethod
     def checked(

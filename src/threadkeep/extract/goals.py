@@ -14,8 +14,20 @@ _PIVOT = re.compile(
       | (?:forget|drop|scrap|abandon)\ (?:about\ )?(?:the|that|our)\ [^.!?]{0,80}\binstead\b )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_GOALS = ("goal", "objective", "priority", "plan", "focus")
+SIGNS = (
+    *("pivot", "pivoting", "pivoted"),
+    *("change of", "change course", "change direction", "the goal", "our goal", "our focus", "the focus"),
+    *(f"new {goal}" for goal in (*_GOALS, "task", "direction")),
+    *(f"{goal} {verb}" for goal in _GOALS for verb in ("is", "has", "changes")),
+    *(f"{verb} {goal}" for verb in ("shift", "shifting", "switch", "switching") for goal in ("focus", "goal")),
+    *(f"{verb} {word}" for verb in ("forget", "drop", "scrap", "abandon") for word in ("about", "the", "that", "our")),
+)
+"""Each change of goal holds one of these words or pairs of words."""
 _REASON = re.compile(r"\b(?:because|since|due to|given that|now that|as a result of)\b\s*(.+)", re.IGNORECASE)
-_DOUBT = re.compile(r"\?\s*$|\b(?:if|maybe|might|no|not|never)\b[^,.:;]{0,30}$", re.IGNORECASE)
+_DOUBT = re.compile(
+    r"\?\s*$|\b(?:if|maybe|might|no|not|never|sometimes|often|usually|tend)\b[^,.:;]{0,30}$|n['’]t $", re.IGNORECASE
+)
 _BARE = 40  # characters of an announcement that leaves the new goal to the next sentence
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from threadkeep.extract.rules import revisions
 from threadkeep.extract.rules.revisions import LIKELY, POSSIBLE, Revision
-from threadkeep.extract.rules.statements import statements
+from threadkeep.extract.rules.statements import Statement, statements
 from threadkeep.extract.rules.topics import overlap, subject_stems
 from threadkeep.extract.rules.verdicts import HINTED, RULE, Verdict, judged, verdicts
 from threadkeep.extract.rules.words import having, words
@@ -56,9 +56,9 @@ class RuleBook:
         """The rules in force, oldest first."""
         return list(self._rules.values())
 
-    def read(self, texts: Sequence[str]) -> None:
-        """Take in the user's typed messages, oldest first."""
-        said = [statement for text in texts for statement in statements(text)]
+    def read(self, texts: Sequence[str | Statement]) -> None:
+        """Take in the user's typed messages, or statements that were picked from them, oldest first."""
+        said = [each for text in texts for each in (statements(text) if isinstance(text, str) else [text])]
         found = verdicts(said)
         for statement in said:
             verdict = found.get(statement)
