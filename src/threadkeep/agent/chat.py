@@ -9,7 +9,8 @@ from importlib import import_module
 from threadkeep.agent import commands, terminal
 from threadkeep.agent.conversation import Conversation, opened
 from threadkeep.agent.settings import Settings
-from threadkeep.agent.terminal import show, tell
+from threadkeep.agent.terminal import show
+from threadkeep.console import tell
 from threadkeep.errors import ThreadkeepError, UsageError
 
 SYSTEM = "You are a helpful assistant. Text in <threadkeep-...> tags is your memory of what was said before."

@@ -6,9 +6,10 @@ import json
 from itertools import count
 
 from threadkeep.agent import terminal
-from threadkeep.agent.terminal import show, tell
+from threadkeep.agent.terminal import show
 from threadkeep.agent.tools import Outcome
 from threadkeep.compaction.report import Report
+from threadkeep.console import tell
 from threadkeep.models import Call, Usage
 from threadkeep.wire import Item
 

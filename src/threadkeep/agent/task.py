@@ -41,7 +41,7 @@ class Task:
     prompt: str = ""
     """May be empty if there is a goal, or a thread to go on with."""
     goal: str | None = None
-    constraints: Sequence[str] = ()
+    rules: Sequence[str] = ()
     folder: Path = Path()
     allow_execution: bool = False
     max_steps: int = 200
@@ -67,9 +67,9 @@ def execute(settings: Settings, task: Task) -> int:
 
 
 def _brief(conversation: Conversation, task: Task) -> None:
-    """Goal and constraints end the user's message: the model sees them at once, and a resumed run finds them."""
+    """Goal and rules end the user's message: the model sees them at once, and a resumed run finds them."""
     goal = " ".join((task.goal or "").split())
-    rules = [" ".join(each.split()) for each in task.constraints if each.strip()]
+    rules = [" ".join(each.split()) for each in task.rules if each.strip()]
     if not (task.prompt or goal or conversation.history):
         raise UsageError('There is no task. For example: threadkeep exec "fix the failing test"')
     listed = "".join(f"\n- {rule}" for rule in rules)

@@ -10,27 +10,17 @@ import sys
 from contextlib import ExitStack, suppress
 
 from threadkeep.compaction.report import Report
+from threadkeep.console import escaped, tell
 from threadkeep.errors import UsageError
 from threadkeep.limits import MAX_BYTES
 from threadkeep.transcripts.decoding import decode
 
 UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-# Control codes, and the overrides that make text read in another order than it runs.
-_STEERING = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _METER_CELLS = 20
-
-
-def escaped(text: str) -> str:
-    """Character by character, so that a code split over two pieces of a stream cannot get through."""
-    return _STEERING.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def show(text: str) -> None:
     print(escaped(text.replace("\r", "")), end="", flush=True)
-
-
-def tell(text: str) -> None:
-    print(escaped(text.replace("\r\n", "\n")), file=sys.stderr, flush=True)
 
 
 def meter(tokens: int, budget: int) -> str:

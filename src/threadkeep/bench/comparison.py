@@ -35,7 +35,7 @@ class Comparison:
     def regressions(self) -> int:
         return len(self.missing) + sum(change.verdict == "worse" for change in self.changes)
 
-    def as_data(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, Any]:
         changes = [vars(c) | {"metric": c.metric.name, "difference": c.difference._asdict()} for c in self.changes]
         return {"regressions": self.regressions, "changes": changes, "missing": self.missing, "notes": self.notes}
 

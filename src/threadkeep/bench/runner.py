@@ -11,13 +11,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 from threadkeep.bench import runs
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.results import Benchmark, Result
 from threadkeep.bench.runs import Run
+from threadkeep.console import progress, tell
 from threadkeep.parallel import ordered_map
 
 Unit = TypeVar("Unit")
@@ -26,7 +24,7 @@ ROOT = Path("runs")
 
 @dataclass(frozen=True)
 class Options:
-    """How any benchmark is run. cli/bench/options.py has a flag for each."""
+    """How any benchmark is run. Each field has a flag."""
 
     folder: Path | None = None
     """A run that is there already is resumed. By default, a new folder under runs/."""
@@ -57,23 +55,21 @@ def execute(
     folder = options.folder or _new_folder(benchmark.name)
     run = runs.begin(folder, benchmark, settings, seed=options.seed, planned=len(units), notes=notes)
     todo = [name for name in units if name not in run.done]
-    console = Console(stderr=True, quiet=options.quiet, markup=False, highlight=False, soft_wrap=True)
+    say = (lambda text: None) if options.quiet else tell
     if run.done:
-        console.print(f"Resuming {folder}: {len(run.done)} of {len(units)} are done.")
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        say(f"Resuming {folder}: {len(run.done)} of {len(units)} are done.")
     try:
         with (
-            Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,
+            progress(benchmark.name, len(units), done=len(run.done), quiet=options.quiet) as advance,
             closing(ordered_map(work, [units[name] for name in todo], ray=options.ray)) as outcomes,
         ):
-            bar = progress.add_task(benchmark.name, total=len(units), completed=len(run.done))
             for name, results in zip(todo, outcomes, strict=True):
                 run.add(name, results)
-                progress.advance(bar)
+                advance(1)
     except BaseException:
         if run.done:
             again = f"--run {shlex.quote(str(folder))}"
-            console.print(f"Stopped after {len(run.done)} of {len(units)}. To resume, repeat the command with {again}")
+            say(f"Stopped after {len(run.done)} of {len(units)}. To resume, repeat the command with {again}")
         else:
             # Or the command could not be put right and given the same folder.
             (folder / runs.RESULTS).unlink(missing_ok=True)
@@ -81,7 +77,7 @@ def execute(
             if options.folder is None:
                 folder.rmdir()
         raise
-    console.print(f"Saved in {folder}")
+    say(f"Saved in {folder}")
     return run
 
 

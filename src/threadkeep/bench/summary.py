@@ -84,7 +84,7 @@ def as_text(run: Run, against: Sequence[str] = ()) -> str:
     return "\n\n".join([*map(str, tables(run, against)), *run.notes])
 
 
-def as_data(run: Run) -> dict[str, Any]:
+def to_dict(run: Run) -> dict[str, Any]:
     """For --json: every mean with its interval."""
     rows = []
     for arm, results in arms(run.results).items():

@@ -6,7 +6,6 @@ import io
 import os
 import sys
 from difflib import get_close_matches
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -14,9 +13,9 @@ import typer
 
 import threadkeep
 from threadkeep.cli.configuration import defaults
-from threadkeep.cli.output import tell
+from threadkeep.cli.groups import group
+from threadkeep.console import tell
 
-# Each is a module here, with a function of its own name or, for a group of commands, an `app`.
 _COMMANDS = (
     *("compact", "stats", "inspect"),
     *("serve", "run", "codex", "mcp", "hook"),
@@ -26,18 +25,14 @@ _COMMANDS = (
     *("bench", "env"),
 )
 
-app = typer.Typer(
-    no_args_is_help=True,
+app = group(
+    __name__,
+    _COMMANDS,
+    "Keep a long-running LLM agent inside its token budget without losing the thread.\n\n"
+    "Example: threadkeep inspect session.jsonl",
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for name in _COMMANDS:
-    module = import_module(f"threadkeep.cli.{name}")
-    if hasattr(module, "app"):
-        app.add_typer(module.app, name=name)
-    else:
-        app.command(name.rstrip("_"), context_settings=getattr(module, "CONTEXT_SETTINGS", None))(getattr(module, name))
 
 
 def _version(wanted: bool) -> None:
@@ -57,7 +52,6 @@ def _root(
     ] = None,
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version and exit.")] = False,
 ) -> None:
-    """Keep a long-running LLM agent inside its token budget without losing the thread."""
     commands, chosen = getattr(context.command, "commands", {}), context.invoked_subcommand or ""
     options = {name: [option.name for option in command.params] for name, command in commands.items()}
     if not {"--help", "-h"}.intersection(sys.argv[2:4]):

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadkeep.cli.output import tell
+from threadkeep.console import tell
 from threadkeep.errors import FormatError, UsageError
 
 if TYPE_CHECKING:
@@ -51,6 +52,10 @@ Db = Annotated[
 ]
 Scope = Annotated[str, typer.Option(help="Whose memory: a user, a project or a team.")]
 OnlyScope = Annotated[str | None, typer.Option(help="Only this scope. [default: all of them]")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help='Spread the work over a Ray cluster; "local" starts one.')
+]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here instead of stdout.")]
 
 
 def name_of(file: str) -> str:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadkeep.cli.settings import Attached, with_settings
+from threadkeep.cli.agent_options import Attached, with_settings
 
 if TYPE_CHECKING:
     from threadkeep.agent import Settings

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from threadkeep.cli.settings import with_settings
+from threadkeep.cli.agent_options import with_settings
 
 if TYPE_CHECKING:
     from threadkeep.agent import Settings

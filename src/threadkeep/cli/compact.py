@@ -13,18 +13,20 @@ from threadkeep.cli.arguments import (
     Format,
     Helper,
     Model,
+    Output,
     Strategy,
     Tokenizer,
     opened,
 )
-from threadkeep.cli.output import as_json, emit, tell
+from threadkeep.cli.output import as_json, emit
+from threadkeep.console import tell
 from threadkeep.errors import UsageError
 
 
 def compact(
     file: File,
     budget: Budget,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of stdout.")] = None,
+    output: Output = None,
     text: Annotated[bool, typer.Option("--text", help="Plain text to read or paste, instead of JSON.")] = False,
     conversation: Conversation = None,
     strategy: Strategy = "keep",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from threadkeep.cli.settings import Attached, with_settings
+from threadkeep.cli.agent_options import Attached, with_settings
 
 if TYPE_CHECKING:
     from threadkeep.agent import Settings
@@ -40,7 +40,7 @@ def exec(
     work = agent.Task(
         prompt=agent.prompt_from(task, attached),
         goal=goal,
-        constraints=rule or (),
+        rules=rule or (),
         folder=folder,
         allow_execution=allow_execution,
         max_steps=max_steps,

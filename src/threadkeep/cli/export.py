@@ -1,18 +1,14 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from threadkeep.cli.arguments import Db, Json, Scope
+from threadkeep.cli.arguments import Db, Json, Output, Scope
 from threadkeep.cli.output import show
 from threadkeep.cli.stores import existing
 
 
 def export(
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here instead of stdout.")] = None,
+    output: Output = None,
     db: Db = None,
     scope: Scope = "default",
     json: Json = False,

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Db, token_count
-from threadkeep.cli.output import emit, tell
+from threadkeep.cli.output import emit
+from threadkeep.console import tell
 from threadkeep.errors import ThreadkeepError, UsageError
 
 

@@ -6,7 +6,8 @@ import typer
 
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope, name_of, transcripts_in
-from threadkeep.cli.output import show, tell
+from threadkeep.cli.output import show
+from threadkeep.console import progress, tell
 from threadkeep.errors import FormatError
 from threadkeep.plurals import counted
 
@@ -25,16 +26,8 @@ def ingest(
 
     Example: threadkeep ingest conversations.json session.jsonl
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     conversations, messages, failed = 0, 0, []
-    console = Console(stderr=True)
-    with (
-        threadkeep.Memory(db, scope) as memory,
-        Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
-    ):
-        task = bar.add_task("Ingesting", total=len(files))
+    with threadkeep.Memory(db, scope) as memory, progress("Ingesting", len(files)) as advance:
         for file in files:
             try:
                 found = transcripts_in(file)
@@ -52,7 +45,7 @@ def ingest(
                     raise
                 except FormatError as error:
                     failed.append(f"{name_of(file)}, conversation {n}: {error}")
-                bar.advance(task, 1 / len(found))
+                advance(1 / len(found))
     text = f"Read {counted(conversations, 'conversation')} and added {counted(messages, 'message')}."
     show({"conversations": conversations, "messages_added": messages, "errors": failed}, text, json=json)
     if failed:

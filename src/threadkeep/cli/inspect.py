@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Conversation, Db, Tokenizer, name_of, token_count, transcripts_in
-from threadkeep.cli.output import tell
 from threadkeep.cli.stores import existing
+from threadkeep.console import progress, tell
 from threadkeep.errors import UsageError
 
 
@@ -38,9 +38,6 @@ def inspect(
 
     Example: threadkeep inspect session.jsonl --budget 8k
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from threadkeep.serve import inspector
     from threadkeep.transcripts import choose
 
@@ -53,10 +50,9 @@ def inspect(
         if file and replays:
             found = transcripts_in(file)
             found = [choose(found, conversation, name_of(file))] if conversation else found
-            with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-                task = progress.add_task("Replaying", total=sum(len(each.messages) for each in found))
+            with progress("Replaying", sum(len(each.messages) for each in found)) as advance:
                 for done in inspector.replay(memory, found, budget, strategy=strategy, tokenizer=tokenizer):
-                    progress.advance(task, done)
+                    advance(done)
         site = inspector.Site(memory, tokenizer, scratch=replays)
         with inspector.serving(site, scope, port) as url, suppress(KeyboardInterrupt):
             print(url, flush=True)

@@ -6,7 +6,7 @@ import typer
 
 import threadkeep
 from threadkeep.cli.arguments import Db, Scope
-from threadkeep.cli.output import tell
+from threadkeep.console import tell
 
 
 def mcp(

@@ -1,26 +1,15 @@
-"""Results go to stdout or a file, and everything else to stderr."""
+"""Results, which go to stdout or a file."""
 
 from __future__ import annotations
 
 import json
-import re
 import sys
 from dataclasses import asdict, is_dataclass
 from datetime import datetime
 from pathlib import Path
 
+from threadkeep.console import printable
 from threadkeep.files import write_file
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """A transcript must not be able to steer the terminal."""
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text.replace("\r\n", "\n"))
-
-
-def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
 
 
 def as_json(value: object) -> str:

@@ -6,8 +6,9 @@ import typer
 
 import threadkeep
 from threadkeep.cli.arguments import Db, Json, Scope
-from threadkeep.cli.output import show, tell
+from threadkeep.cli.output import show
 from threadkeep.cli.stores import existing
+from threadkeep.console import tell
 
 
 def pin(

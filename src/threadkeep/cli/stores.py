@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from threadkeep.cli.output import tell
+from threadkeep.console import tell
 from threadkeep.errors import NotFoundError
 
 if TYPE_CHECKING:

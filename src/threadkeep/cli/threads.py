@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Db, Json, Scope
-from threadkeep.cli.output import show, tell
+from threadkeep.cli.output import show
 from threadkeep.cli.stores import existing
+from threadkeep.console import tell
 from threadkeep.plurals import counted
 
 

@@ -30,6 +30,6 @@ def compare(
     from threadkeep.bench.runs import load
 
     found = comparison.compare(load(old), load(new), tolerance=tolerance, significant=significant)
-    show(found.as_data(), str(found), json=json)
+    show(found.to_dict(), str(found), json=json)
     if found.regressions:
         raise typer.Exit(1)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Json
+from threadkeep.cli.arguments import Json, Ray
 from threadkeep.cli.bench import options
 from threadkeep.cli.bench.options import (
     Against,
@@ -15,7 +15,6 @@ from threadkeep.cli.bench.options import (
     Helper,
     Judge,
     Quiet,
-    Ray,
     RunFolder,
     Seed,
     Strategies,
@@ -81,4 +80,4 @@ def drift(
         documents = benchmark.documents(done)
         emit(as_json(documents[0] if len(documents) == 1 else documents), output)
     if str(output) != "-":
-        show(json and summary.as_data(done), summary.as_text(done, options.names(against)), json=json)
+        show(json and summary.to_dict(done), summary.as_text(done, options.names(against)), json=json)

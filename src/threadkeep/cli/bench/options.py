@@ -1,4 +1,4 @@
-"""The options that several benchmarks take. The first four make a `bench.runner.Options`."""
+"""The options that several benchmarks take."""
 
 from __future__ import annotations
 
@@ -17,9 +17,6 @@ RunFolder = Annotated[
     ),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="For the intervals. Another seed also asks a model afresh.")]
-Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help='Spread the work over a Ray cluster; "local" starts one.')
-]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress on stderr.")]
 
 AgentModel = Annotated[

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Json
-from threadkeep.cli.bench.options import AgentModel, BaseUrl, Judge, Quiet, Ray, RunFolder, Seed, budgets
+from threadkeep.cli.arguments import Json, Ray
+from threadkeep.cli.bench.options import AgentModel, BaseUrl, Judge, Quiet, RunFolder, Seed, budgets
 from threadkeep.cli.output import show
 from threadkeep.errors import UsageError
 
@@ -53,4 +53,4 @@ def recall(
     done = benchmark.run(histories, contest, how, limit)
     if model:
         outfiles.write_rows(predictions or done.folder / "predictions.jsonl", benchmark.predictions(done))
-    show(json and summary.as_data(done), benchmark.as_text(done), json=json)
+    show(json and summary.to_dict(done), benchmark.as_text(done), json=json)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Json, Tokenizer
+from threadkeep.cli.arguments import Json, Ray, Tokenizer
 from threadkeep.cli.bench import options
-from threadkeep.cli.bench.options import Against, BaseUrl, Helper, Quiet, Ray, RunFolder, Seed, Strategies, share
+from threadkeep.cli.bench.options import Against, BaseUrl, Helper, Quiet, RunFolder, Seed, Strategies, share
 from threadkeep.cli.output import show
 
 
@@ -60,4 +60,4 @@ def replay(
     prices = {name: price for name, price in (("read", cache_read), ("write", cache_write)) if price is not None}
     settings = {"target": target, "helper": model and model.name}
     done = play(tapes, contenders, budgets, how, tokenizer=tokenizer, prices=prices, settings=settings)
-    show(json and summary.as_data(done), summary.as_text(done, options.names(against)), json=json)
+    show(json and summary.to_dict(done), summary.as_text(done, options.names(against)), json=json)

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.bench.options import Against, names
-from threadkeep.cli.output import emit, tell
+from threadkeep.cli.output import emit
+from threadkeep.console import tell
 
 
 def report(

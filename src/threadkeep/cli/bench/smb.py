@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import token_count
-from threadkeep.cli.bench.options import AgentModel, BaseUrl, Judge, Quiet, Ray, RunFolder, Seed, names
-from threadkeep.cli.output import as_json, emit, tell
+from threadkeep.cli.arguments import Ray, token_count
+from threadkeep.cli.bench.options import AgentModel, BaseUrl, Judge, Quiet, RunFolder, Seed, names
+from threadkeep.cli.output import as_json, emit
+from threadkeep.console import tell
 
 
 def smb(

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.output import as_json, emit, tell
+from threadkeep.cli.output import as_json, emit
+from threadkeep.console import tell
 
 
 def trail(file: Annotated[Path, typer.Argument(metavar="FILE", help="As --trail of exec or serve writes it.")]) -> None:

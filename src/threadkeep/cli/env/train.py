@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from threadkeep.cli.arguments import Json
-from threadkeep.cli.output import show, tell
+from threadkeep.cli.output import show
+from threadkeep.console import tell
 
 
 def train(
