@@ -141,6 +141,12 @@ def test_a_mistyped_scope_names_the_real_ones_and_changes_nothing(run, words, st
     assert Path("kept").read_text() == "An earlier export."
 
 
+def test_a_newcomer_is_told_that_there_is_nothing_to_read_yet(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    assert "the default one, and --db names another" in run("inspect")[2]
+    assert "The store is empty. `threadkeep ingest" in run("recall", "x")[2]
+
+
 def test_of_many_scopes_the_closest_are_named(run):
     for scope in (*(f"conversation/{n}" for n in range(12)), "zoe"):
         run("pin", "Hello.", "--db", "m.db", "--scope", scope)
@@ -159,9 +165,11 @@ def test_a_store_and_a_transcript_are_not_taken_for_each_other(run):
     assert "--scope is for a store" in run("inspect", SESSION, "--scope", "bob")[2]
 
 
-def test_the_help_cuts_no_summary_short(run, monkeypatch):
+@pytest.mark.parametrize("words", ["--help", "bench --help", "env --help"])
+def test_the_help_cuts_no_summary_short(run, monkeypatch, words):
     monkeypatch.setenv("COLUMNS", "80")
-    assert [line for line in run("--help")[1].partition("Commands:")[2].splitlines() if line.endswith("...")] == []
+    listed = run(*words.split())[1].partition("Commands:")[2].splitlines()
+    assert [line for line in listed if line.endswith("...")] == []
 
 
 def commands(group):
@@ -173,6 +181,20 @@ def test_every_command_has_an_example():
     listed = list(commands(typer.main.get_command(cli.app)))
     assert len(listed) > 25
     assert [name for name, command in listed if "Example" not in command.help] == []
+
+
+def test_the_help_has_plain_placeholders_and_whole_examples(run, monkeypatch):
+    def paths(command, *words):
+        yield words, command
+        for name, below in getattr(command, "commands", {}).items():
+            yield from paths(below, *words, name)
+
+    monkeypatch.setenv("COLUMNS", "80")
+    for words, command in paths(typer.main.get_command(cli.app)):
+        shown = run(*words, "--help")[1]
+        assert command.help[command.help.index("Example:") :] in shown
+        assert [odd for odd in ("[[", "...}", "...]", "\b") if odd in shown] == [], words
+        assert "list[" not in shown.partition("Options:")[2], words
 
 
 def test_the_shell_completes_commands_and_options(run, monkeypatch):

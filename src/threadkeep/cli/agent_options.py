@@ -11,7 +11,7 @@ import typer
 
 from threadkeep.cli.arguments import Budget, Db, Scope, Strategy
 
-Attached = Annotated[str | None, typer.Argument(metavar="[-]", help="Attach stdin as a document.")]
+Attached = Annotated[str | None, typer.Argument(metavar="-", help="Attach stdin as a document.")]
 
 _Model = Annotated[
     str, typer.Option("--model", "-m", help="Like openai:gpt-4o-mini, anthropic:claude-haiku-4-5 or ollama:llama3.2.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @with_settings()
 def ask(
     settings: Settings,
-    question: Annotated[str | None, typer.Argument(metavar="[QUESTION]", help="In quotes; - or none is stdin.")] = None,
+    question: Annotated[str | None, typer.Argument(metavar="QUESTION", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
 ) -> None:
     """Answer one question. The word `ask` may be left out.

@@ -32,7 +32,9 @@ def compact(
     strategy: Strategy = "keep",
     helper: Helper = None,
     goal: Annotated[str | None, typer.Option(help="The task, in place of the first request.")] = None,
-    rule: Annotated[list[str] | None, typer.Option(help="A rule that is never cut. May be repeated.")] = None,
+    rule: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="A rule that is never cut. May be repeated.")
+    ] = None,
     target: Annotated[float, typer.Option(help="The share of the room to fill when cutting.")] = 1.0,
     tokenizer: Tokenizer = None,
     model: Model = None,

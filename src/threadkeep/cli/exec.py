@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 @with_settings(budget=32000)
 def exec(
     settings: Settings,
-    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="In quotes; - or none is stdin.")] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
     goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
     rule: Annotated[
-        list[str] | None, typer.Option("--rule", "--constraints", help="A rule that is never cut. May be repeated.")
+        list[str] | None,
+        typer.Option("--rule", "--constraints", metavar="TEXT", help="A rule that is never cut. May be repeated."),
     ] = None,
     folder: Annotated[Path, typer.Option("--cd", "-C", help="The working folder.")] = Path(),
     allow_execution: Annotated[

@@ -13,7 +13,7 @@ from threadkeep.plurals import counted
 
 
 def ingest(
-    files: Annotated[list[str], typer.Argument(metavar="FILES...", help="Logs, exports or requests; - is stdin.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Logs, exports or requests; - is stdin.")],
     at: Annotated[str | None, typer.Option(help="The date of messages that have none. [default: now]")] = None,
     author: Annotated[str | None, typer.Option(help="Who wrote the user's messages.")] = None,
     db: Db = None,

@@ -16,7 +16,7 @@ from threadkeep.errors import UsageError
 
 def inspect(
     file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A transcript to replay, or a store. [default: --db]")
+        str | None, typer.Argument(metavar="FILE", help="A transcript to replay, or a store. [default: --db]")
     ] = None,
     budget: Annotated[
         int | None,

@@ -12,7 +12,7 @@ from threadkeep.console import tell
 
 
 def pin(
-    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="Without it, the pins are listed.")] = None,
+    text: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="Without it, the pins are listed.")] = None,
     db: Db = None,
     scope: Scope = "default",
     json: Json = False,

@@ -9,12 +9,13 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from threadkeep.console import tell
-from threadkeep.errors import NotFoundError
+from threadkeep.errors import NotFoundError, StoreError
 
 if TYPE_CHECKING:
     from threadkeep.memory.memory import Memory
 
 _MOST_COMPARED, _MOST_NAMED = 5000, 8
+_EMPTY = "The store is empty. `threadkeep ingest FILE` takes conversations into it."
 
 
 @contextmanager
@@ -24,7 +25,12 @@ def existing(db: str | None, scope: str | None, *, required: bool = False) -> It
     from threadkeep.store import open_store
 
     if db is not None or required:
-        open_store(db, create=False).close()
+        try:
+            open_store(db, create=False).close()
+        except StoreError as error:
+            if db is None:
+                raise StoreError(f"{error} That is the default one, and --db names another.") from None
+            raise
     with Memory(db) if scope is None else Memory(db, scope) as memory:
         if scope is not None:
             _check_scope(memory, required)
@@ -42,8 +48,7 @@ def _check_scope(memory: Memory, required: bool) -> None:
     others = list(islice(scope_names(memory.store), _MOST_COMPARED))
     closest = ", ".join(map(repr, get_close_matches(memory.name, others, _MOST_NAMED, cutoff=0)))
     more = " and more, which `threadkeep threads --scopes` lists" * (len(others) > _MOST_NAMED)
-    problem = f"The store has no scope {memory.name!r}. " + (f"It has {closest}{more}." if others else "It is empty.")
+    problem = f"The store has no scope {memory.name!r}. It has {closest}{more}." if others else _EMPTY
     if required:
         raise NotFoundError(problem)
-    if others:
-        tell(problem)
+    tell(problem)

@@ -17,7 +17,8 @@ def recall(
         list[str] | None, typer.Option("--budget", "-b", metavar="TOKENS", help="May be repeated. [default: 500, 2000]")
     ] = None,
     k: Annotated[
-        list[int] | None, typer.Option("--k", "-k", min=1, help="The best so many. May be repeated. [default: 5, 10]")
+        list[int] | None,
+        typer.Option("--k", "-k", min=1, metavar="N", help="The best so many. May be repeated. [default: 5, 10]"),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many questions.")] = None,
     model: AgentModel = None,

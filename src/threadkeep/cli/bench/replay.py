@@ -12,14 +12,14 @@ from threadkeep.cli.output import show
 
 
 def replay(
-    files: Annotated[list[Path], typer.Argument(metavar="FILES...", help="Requests, logs or exports.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Requests, logs or exports.")],
     budget: Annotated[
         list[str], typer.Option("--budget", "-b", metavar="TOKENS", help="Like 8000 or 8k. May be repeated.")
     ],
     strategy: Strategies = "keep,truncate,mask",
     against: Against = "truncate",
     rule: Annotated[
-        list[str] | None, typer.Option(help="A rule to plant, in place of our four. May be repeated.")
+        list[str] | None, typer.Option(metavar="TEXT", help="A rule to plant, in place of our four. May be repeated.")
     ] = None,
     plant: Annotated[bool, typer.Option(help="Add rules to the first half of each transcript.")] = True,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many conversations.")] = None,

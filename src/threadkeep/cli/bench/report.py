@@ -12,7 +12,7 @@ from threadkeep.console import tell
 
 def report(
     runs: Annotated[
-        list[Path] | None, typer.Argument(metavar="[RUNS]...", help="Folders of runs. [default: the latest in runs/]")
+        list[Path] | None, typer.Argument(metavar="RUN", help="Folders of runs. [default: the latest in runs/]")
     ] = None,
     output: Annotated[
         Path | None,

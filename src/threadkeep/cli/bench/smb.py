@@ -37,9 +37,9 @@ def smb(
     ray: Ray = None,
     quiet: Quiet = False,
 ) -> None:
-    """Answer questions across conversations: the Stigmergic Memory Benchmark.
+    """Answer questions across conversations.
 
-    It needs no model. Reports go to stdout as JSON, and tables to stderr.
+    This is the Stigmergic Memory Benchmark. It needs no model. Reports go to stdout as JSON, and tables to stderr.
 
     Example: threadkeep bench smb --variant both --jsonl answers.jsonl
     """

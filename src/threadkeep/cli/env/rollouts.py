@@ -15,7 +15,9 @@ def rollouts(
     ray: Ray = None,
     output: Output = None,
 ) -> None:
-    """Write each step of a policy as JSON Lines, for fine-tuning and offline RL.
+    """Write a policy's steps as JSON Lines.
+
+    They are for fine-tuning and offline RL.
 
     Example: threadkeep env rollouts --policy oracle --episodes 500 -o steps.jsonl
     """

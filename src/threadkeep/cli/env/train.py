@@ -24,7 +24,9 @@ def train(
     threads: Annotated[int, typer.Option(help="CPU threads. 0 leaves it to torch.")] = 0,
     json: Json = False,
 ) -> None:
-    """Train a small model to write memory: supervised warm-up, then GRPO on the environment's reward.
+    """Train a small model to write memory.
+
+    A supervised warm-up comes first, and then GRPO on the environment's reward.
 
     Example: threadkeep env train --output runs/extractor
     """
