@@ -169,6 +169,7 @@ def test_excluded_messages_stay_out(shelf):
     shelf.add("Porto is rainy.", "Porto is steep.", thread="a")
     assert shelf.texts("Porto", exclude=[2]) == ["Porto is rainy."]
     assert shelf.texts("Porto", exclude=range(1, 3)) == []
+    assert shelf.texts("Is Porto steep?", exclude=[2, 99, 1], only_clear=True) == []
 
 
 def test_a_large_budget_is_used(shelf):

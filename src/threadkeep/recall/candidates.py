@@ -24,8 +24,9 @@ _ROUNDS = 4
 @dataclass(frozen=True)
 class Candidates:
     rows: Array
-    """Sorted rows of the table. The next three arrays have a value for each."""
+    """Sorted rows of the table. The next four arrays have a value for each."""
     bm25: Array
+    identifier: Array
     speaker: Array
     date: Array
     holders: Array
@@ -36,8 +37,10 @@ class Candidates:
     """The query's."""
 
 
-def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int]) -> Candidates:
-    """The `wanted` best distinct passages by cheap scores, and their neighbours."""
+def candidates(
+    index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int], *, closely: bool
+) -> Candidates:
+    """The `wanted` best distinct passages by cheap scores. `closely` adds exact cosines, and neighbours."""
     table = index.table
     topical = np.select(
         [query.is_speaker, query.is_date, query.is_own, query.is_identifier],
@@ -45,20 +48,24 @@ def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, 
         1.0,
     )
     allowed = _allowed(table["number"], exclude)
-    bm25, holders = matching.bm25(index, query.terms, topical, allowed)
+    held = matching.postings(index, query.terms)
+    bm25, holders = matching.bm25(table, held, topical, allowed)
     bm25 /= max(bm25.max(), 1e-6)
     weights = (topical * matching.rarity(np.maximum(holders, 1), len(table))).astype(np.float32)
     vector = unit_rows((matching.dot(query.vectors.T, weights) if vector is None else vector)[None])[0]
     speaker, date = _speaker(table, query), matching.nearness(table["day"], query.periods)
     known = bm25 + 0.6 * speaker + 0.8 * date
     rough = np.where(allowed, known + _COSINE * matching.rough_cosines(index, vector), np.float32(-np.inf))
-    rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted))[::-1]
-    if len(rows) > wanted:
-        exact = known[rows] + _COSINE * matching.dot(matching.vectors_of(index, rows[::-1]), vector)[::-1]
-        rows = rows[np.argsort(-exact, kind="stable")[:wanted]]
-    rows = _with_neighbours(table, rows)
+    rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted if closely else wanted))
+    if closely:
+        best = rows[::-1]
+        if len(rows) > wanted:
+            exact = known[rows] + _COSINE * matching.dot(matching.vectors_of(index, rows), vector)
+            best = best[np.argsort(-exact[::-1], kind="stable")[:wanted]]
+        rows = _with_neighbours(table, best)
     rows = rows[allowed[rows]]
-    return Candidates(rows, bm25[rows], speaker[rows], date[rows], holders, weights, vector)
+    named = matching.identifiers(query, held, holders, rows)
+    return Candidates(rows, bm25[rows], named, speaker[rows], date[rows], holders, weights, vector)
 
 
 def _with_neighbours(table: Table, best_first: Array) -> Array:
@@ -87,8 +94,8 @@ def _allowed(numbers: Array, exclude: Collection[int]) -> Array:
     allowed = np.ones(len(numbers), bool)
     if len(exclude):
         excluded = np.fromiter(exclude, np.int64, len(exclude))
-        start = np.searchsorted(numbers, excluded.min())
-        allowed[start:] = ~np.isin(numbers[start:], excluded)
+        starts = np.searchsorted(numbers, excluded)
+        allowed[matching.runs(starts, np.searchsorted(numbers, excluded, "right") - starts)] = False
     return allowed
 
 

@@ -5,12 +5,11 @@ Ranking is relative: some passage always comes first. These tests are absolute, 
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Sequence, Sized
+from itertools import chain, islice
 
 import numpy as np
 
-from threadkeep.embeddings import Vectors
 from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
@@ -73,15 +72,10 @@ def point_of(turn: str) -> str:
     return " ".join([point, *named[-_BRIEF:]])
 
 
-def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> Iterator[Found]:
+def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> list[Found]:
     """`offers` come best first. Of all `passages` in the scope, `holders` hold each term of the query."""
-    judge, scores = _Judge(query, holders, passages), list[float]()
-    for found in islice(offers, TRIED):
-        if len(scores) == _SHOWN or (scores and found.score < scores[0] - _BEHIND):
-            return
-        if judge.is_clear(found.text, found.document.role):
-            scores.append(found.score)
-            yield found
+    clear = _Judge(query, holders, passages).clear(list(islice(offers, TRIED)))
+    return [found for found in clear[:_SHOWN] if found.score >= clear[0].score - _BEHIND]
 
 
 def _subject(query: str) -> set[str]:
@@ -110,36 +104,50 @@ class _Judge:
         # The more passages there are, the better the best one matches by chance.
         self._bar = 1 + 0.1 * math.log10(passages)
 
-    def is_clear(self, text: str, role: str) -> bool:
+    def clear(self, offers: list[Found]) -> list[Found]:
         """The evidence is the share of the query that is covered, the closest sentence, and how rare the match is."""
-        pieces = [piece for piece in map(self._lexicon.read, sentences(text)) if piece]
-        if not pieces or not self._counted.any():
-            return False
-        words = self._lexicon.words([number for piece in pieces for number in piece])
+        read = [(found, [*filter(None, map(self._lexicon.read, sentences(found.text)))]) for found in offers]
+        read = [(found, pieces) for found, pieces in read if pieces]
+        if not read or not self._counted.any():
+            return []
+        pieces = [piece for _, some in read for piece in some]
+        firsts = _starts([some for _, some in read])
+        by_sentence, same, cosines = self._matches(pieces)
+        anywhere = np.maximum.reduceat(by_sentence, firsts)
+        covered = (dot(anywhere, self._shares) + np.maximum.reduceat(dot(by_sentence, self._shares), firsts)) / 2
+        surprise = np.minimum(dot(anywhere, self._rarity * self._counted), 30) / 50
+        evidence = covered + np.maximum.reduceat(cosines, firsts) + surprise
+        decided = np.logical_or.reduceat(same[:, self._decisive].any(axis=1), firsts)
+        return [
+            found
+            for n, (found, _) in enumerate(read)
+            if decided[n] or (covered[n] >= _LEAST_COVERED and evidence[n] + self._ownership(found) >= self._bar)
+        ]
+
+    def _matches(self, pieces: list[list[int]]) -> tuple[Array, Array, Array]:
+        """For each sentence: its closest likeness to each query word, whether it has that very term, and its cosine."""
+        words = self._lexicon.words(list(self._lexicon.numbers.values()))
         vectors, same = word_vectors(words.tokens), words.terms[:, None] == self._query.terms
-        if same[:, self._decisive].any():
-            return True
-        starts = np.cumsum([0, *map(len, pieces[:-1])])
         lengths = np.sqrt(np.einsum("wd,wd->w", vectors, vectors))
         likeness = np.where(same, 1, products(vectors, self._directions) / np.maximum(lengths, 1e-12)[:, None])
-        by_sentence = np.maximum.reduceat(np.where(likeness >= _SYNONYM, likeness, 0), starts)
-        anywhere = by_sentence.max(axis=0)
-        covered = (dot(anywhere, self._shares) + dot(by_sentence, self._shares).max()) / 2
-        surprise = np.minimum(dot(anywhere, self._rarity * self._counted), 30) / 50
-        if covered < _LEAST_COVERED:
-            return False
-        evidence = covered + self._cosines(vectors, lengths == 0, same, starts).max() + surprise
-        if self._own.any():  # Asked "where do I live?", "I live in Porto" is clear and "live music" is not.
-            owned = self._lexicon.words(self._lexicon.read_own(text) if role == "user" else []).terms
-            shared = np.isin(self._query.terms[self._own], owned).any()
-            evidence += _OWNED if shared else _NOT_OWNED * self._shares.max() ** 2
-        return bool(evidence >= self._bar)
-
-    def _cosines(self, vectors: Vectors, bare: Array, same: Array, starts: Array) -> Array:
-        """Of each sentence with the query. A `bare` word, which has no vector, counts as a direction of its own."""
+        text, starts = np.fromiter(chain.from_iterable(pieces), np.intp), _starts(pieces)
+        closest = np.maximum.reduceat(np.where(likeness >= _SYNONYM, likeness, 0)[text], starts)
+        same = np.logical_or.reduceat(same[text], starts)
         # Not `reduceat`, which is several times slower on rows this wide.
-        sums = np.array([piece.sum(axis=0) for piece in np.split(vectors, starts[1:])])
-        dots = dot(sums, self._asked) + dot(np.maximum.reduceat(same, starts), self._bare_asked * self._query.strengths)
-        sizes = ((sums**2).sum(axis=1) + np.add.reduceat(bare * MIDDLING**2, starts)) * self._asked_size
-        cosines: Array = dots / np.sqrt(np.maximum(sizes, 1e-9))
-        return cosines
+        sums = np.array([vectors.take(piece, 0).sum(axis=0) for piece in pieces])
+        # A word that has no vector counts as a direction of its own.
+        dots = dot(sums, self._asked) + dot(same, self._bare_asked * self._query.strengths)
+        sizes = (sums**2).sum(axis=1) + np.add.reduceat((lengths == 0)[text] * MIDDLING**2, starts)
+        return closest, same, dots / np.sqrt(np.maximum(sizes * self._asked_size, 1e-9))
+
+    def _ownership(self, found: Found) -> float:
+        """Asked "where do I live?", "I live in Porto" is clear and "live music" is not."""
+        if not self._own.any():
+            return 0
+        owned = self._lexicon.words(self._lexicon.read_own(found.text) if found.document.role == "user" else []).terms
+        is_shared = not set(self._query.terms[self._own].tolist()).isdisjoint(owned.tolist())
+        return _OWNED if is_shared else _NOT_OWNED * float(self._shares.max()) ** 2
+
+
+def _starts(runs: Sequence[Sized]) -> Array:
+    return np.cumsum([0, *map(len, runs[:-1])])

@@ -1,5 +1,7 @@
 """How well passages match a query: cheaply for all of them, and closely for a few."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from threadkeep.embeddings import Vectors
@@ -8,31 +10,53 @@ from threadkeep.recall.dates import Period
 from threadkeep.recall.index import Index
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array, signs_of
+from threadkeep.recall.table import Table
 from threadkeep.recall.words import token_vectors
 
 _K1, _B = 0.9, 0.4
 _DAYS_BEFORE, _DAYS_AFTER = 5, 20
 
 
-def bm25(index: Index, terms: Array, weights: Array, allowed: Array) -> tuple[Array, Array]:
-    """The score of every passage, and the number of passages that hold each term. Only `allowed` ones count."""
-    table, offset = index.table, 0
-    postings = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint8))]
+class Postings(NamedTuple):
+    """A value in each array for every pair of a term and a passage that holds it."""
+
+    term: Array
+    row: Array
+    times: Array
+
+
+def postings(index: Index, terms: Array) -> Postings:
+    offset, found = 0, [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint8))]
     for segment in index.segments:
         if len(segment.terms):
             places = np.minimum(np.searchsorted(segment.terms, terms), len(segment.terms) - 1)
             starts = segment.term_starts[places]
             sizes = (segment.term_starts[places + 1] - starts) * (segment.terms[places] == terms)
-            at = _runs(starts, sizes)
+            at = runs(starts, sizes)
             of_term = np.repeat(np.arange(len(terms)), sizes)
-            postings.append((of_term, segment.holders[at].astype(np.intp) + offset, segment.counts[at]))
+            found.append((of_term, segment.holders[at].astype(np.intp) + offset, segment.counts[at]))
         offset += len(segment)
-    of_term, rows, counts = map(np.concatenate, zip(*postings, strict=True))
-    holders = np.bincount(of_term, allowed[rows], len(terms))
+    return Postings(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def bm25(table: Table, held: Postings, weights: Array, allowed: Array) -> tuple[Array, Array]:
+    """The score of every passage, and the number of passages that hold each term. Only `allowed` ones count."""
+    of_term, rows, counts = held
+    holders = np.bincount(of_term, allowed[rows], len(weights))
     slope = _K1 * _B * len(table) / max(1, table.total_words)
     saturation = counts / (counts + (table["words"][rows] * slope + _K1 * (1 - _B)))
     scores = np.bincount(rows, (weights * rarity(holders, len(table)))[of_term] * saturation, len(table))
     return scores.astype(np.float32) * allowed, holders
+
+
+def identifiers(query: Query, held: Postings, holders: Array, rows: Array) -> Array:
+    """Who asks for a path or a symbol means that very one, and the rarer it is, the surer that is."""
+    named = np.flatnonzero(query.is_identifier[held.term])
+    if not len(named):
+        return np.zeros(len(rows))
+    worth = 1 / np.sqrt(np.maximum(holders / 2, 1))
+    sums: Array = np.bincount(held.row[named], worth[held.term[named]], rows.max(initial=0) + 1)[rows].clip(max=1)
+    return sums
 
 
 def rarity(holders: Array, passages: int) -> Array:
@@ -60,7 +84,7 @@ def word_matches(index: Index, query: Query, rows: Array) -> Array:
     texts, sizes, tokens, lengths, terms, seen = [], [], [], [], [], 0
     for segment, at in index.split(rows):
         starts, size = segment.text_starts[at], segment.text_starts[at + 1] - segment.text_starts[at]
-        words = segment.text[_runs(starts, size)]
+        words = segment.text[runs(starts, size)]
         used, local = _distinct(words, len(segment.word_keys))
         texts.append(local + seen)
         sizes.append(size)
@@ -103,7 +127,7 @@ def dot(rows: Array, vector: Array) -> Array:
     return products
 
 
-def _runs(starts: Array, sizes: Array) -> Array:
+def runs(starts: Array, sizes: Array) -> Array:
     """The ranges of these starts and sizes, one after another."""
     places: Array = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
     return places

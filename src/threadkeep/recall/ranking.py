@@ -37,6 +37,8 @@ WEIGHTS = {
 """docs/recall.md explains the features and how the weights were chosen."""
 MODEL_WEIGHTS = WEIGHTS | {"meaning": 2.1, "thread meaning": 0.7, "words": 1.5, "thread": 3.0, "crowded thread": -1.6}
 """A model's vectors deserve more trust than static ones."""
+GLANCE_WEIGHTS = WEIGHTS | {"terms": 3.0, "meaning": 3.0}
+"""At a glance, these two stand in for the features that are left out."""
 
 _NEAR_WORD, _NEAR_MEANING = 0.3, 0.2
 _BEST = 10
@@ -49,6 +51,13 @@ class Evidence:
     features: dict[str, Array]
     related: Array
     """Whether anything at all ties it to the query."""
+
+
+def glance(index: Index, query: Query, pool: Candidates) -> Evidence:
+    """Only what each passage shows by itself. That is enough to find one that clearly matches."""
+    cosines = dot(vectors_of(index, pool.rows), pool.vector)
+    features = _plain_features(index.table, query, pool, cosines) | {"fragment": index.table["start"][pool.rows] > 0}
+    return Evidence(features, np.ones(len(pool.rows), bool))
 
 
 def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
@@ -65,12 +74,8 @@ def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
     nearby = np.maximum.reduce([matches, *near, 0.7 * _at(matches, later)])
     said, number = table["cues"][rows], table["number"][rows]
     thread, message = (np.unique(ids, return_inverse=True)[1] for ids in (table["thread"][rows], number))
-    is_user, is_assistant = (table["role"][rows] == ROLES.index(role) for role in ("user", "assistant"))
-    features = {
-        "terms": pool.bm25,
-        "identifier": _identifiers(query, pool, matches),
+    features = _plain_features(table, query, pool, cosines) | {
         "words": words,
-        "meaning": meaning,
         "words nearby": _of_best(dot(nearby, shares * np.sqrt(query.strengths))),
         "answers": _at(match * (said & cues.ASKS > 0), previous),
         "follows": _at(match, earlier) / (1 + table["bytes"][rows] / 150),
@@ -79,16 +84,25 @@ def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
         "thread meaning": _best_in(thread, meaning),
         "crowded thread": np.log1p(np.minimum(np.bincount(thread, match**2), 12))[thread],
         "like the best": _like_the_best(vectors, 3 * match + pool.speaker + pool.date),
-        "speaker": pool.speaker,
-        "first person": pool.speaker * is_user * (said & cues.SELF > 0),
-        "assistant": is_assistant & (not query.about_assistant),
-        "date": pool.date,
-        "kind of answer": _kind_of_answer(query, said),
         "fragment": (table["start"][rows] > 0) | (_at(number, following) == number),
     }
     related = (nearby >= _NEAR_WORD).any(axis=1) | (cosines >= _NEAR_MEANING) | (pool.date > 0.3)
     related |= pool.speaker * bool(query.speakers) > 0
-    return Evidence({name: np.asarray(values, np.float64) for name, values in features.items()}, related)
+    return Evidence(features, related)
+
+
+def _plain_features(table: Table, query: Query, pool: Candidates, cosines: Array) -> dict[str, Array]:
+    said, role = table["cues"][pool.rows], table["role"][pool.rows]
+    return {
+        "terms": pool.bm25,
+        "identifier": pool.identifier,
+        "meaning": _of_best(cosines),
+        "speaker": pool.speaker,
+        "first person": pool.speaker * (role == ROLES.index("user")) * (said & cues.SELF > 0),
+        "assistant": (role == ROLES.index("assistant")) & (not query.about_assistant),
+        "date": pool.date,
+        "kind of answer": _kind_of_answer(query, said),
+    }
 
 
 def _neighbours(table: Table, rows: Array) -> tuple[Array, Array, Array, Array]:
@@ -118,13 +132,6 @@ def _best_in(groups: Array, values: Array) -> Array:
     best = np.zeros(len(groups), values.dtype)
     np.maximum.at(best, groups, values)
     found: Array = best[groups]
-    return found
-
-
-def _identifiers(query: Query, pool: Candidates, matches: Array) -> Array:
-    """Who asks for a path or a symbol means that very one, and the rarer it is, the surer that is."""
-    worth = query.is_identifier / np.sqrt(np.maximum(pool.holders / 2, 1))
-    found: Array = np.minimum(dot(matches == 1, worth), 1)
     return found
 
 
