@@ -82,3 +82,18 @@ def test_a_url_without_the_driver_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "threadkeep.store.postgres", None)
     with pytest.raises(threadkeep.UsageError, match=r"\.\[postgres\]"):
         threadkeep.Memory("postgresql://127.0.0.1/db")
+
+
+def test_a_turn_takes_no_more_steps_of_the_database_after_many_compactions():
+    steps, history, ticks = [], [], []
+    with threadkeep.Memory(":memory:") as memory:
+        with memory._scope.store.transaction("default", write=False) as connection:
+            connection.set_progress_handler(lambda: ticks.append(1), 10)
+        thread = memory.thread("t", budget=400)
+        for n in range(150):
+            history.append({"role": "user", "content": f"What is there to see in town number {n}?"})
+            thread.fit(history)
+            history.append({"role": "assistant", "content": f"Town {n} has a river and a market. " * 12})
+            steps.append(len(ticks))
+        assert memory.threads()[0].compactions > 50
+    assert steps[-1] - steps[-21] < 1.2 * (steps[30] - steps[10])

@@ -88,7 +88,13 @@ def with_notes(history: Sequence[Placed], notes: Sequence[Note]) -> list[Placed]
 
 
 def draw(
-    session: Session, thread: str, sent: Sent, arrivals: Arrivals, placement: Placement, view: View | None
+    session: Session,
+    thread: str,
+    sent: Sent,
+    arrivals: Arrivals,
+    placement: Placement,
+    view: View | None,
+    notes: list[Note],
 ) -> Drawing:
     start, shift = placement.start, placement.shift
     first, end = view.covers if view else start, len(arrivals.messages) + shift
@@ -110,7 +116,7 @@ def draw(
         view,
         history,
         covered,
-        session.notes_after(thread, start, view),
+        notes,
         session.numbers(thread, first - 1),
         session.scope.generation,
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -44,6 +44,7 @@ class Fitting:
     ahead: Ahead | None
     _notes: tuple[str, ...] = ()
     _compared: Seal | None = None
+    _views: dict[tuple[bytes, int], View | None] = field(default_factory=dict)
 
     def run(self, *, force: bool) -> tuple[Result[Any], Entry]:
         """The result, and the entry of its last message."""
@@ -88,6 +89,11 @@ class Fitting:
             raise FormatError("The request has no messages beside its system prompt.")
         return placement
 
+    def _view(self, session: Session, placement: Placement) -> View | None:
+        epoch = session.scope.key, session.scope.generation
+        self._views[epoch] = view = session.newest_view(self.thread, placement.start, self._views.get(epoch))
+        return view
+
     @cached_property
     def _turn(self) -> str:
         """What the user has just typed, if the request ends with that."""
@@ -122,7 +128,7 @@ class Fitting:
             placement = self._place(session)
             if placement.first_new == len(self.arrivals.messages) or not (turn := self._turn):
                 return Recall(), generation
-            view = session.newest_view(self.thread, placement.start)
+            view = self._view(session, placement)
             kept = [at for at, _ in view.items or () if at is not None] if view else [placement.start]
             shown = set(session.numbers(self.thread, min(kept, default=view.covers if view else 0)).values())
             notes = session.notes_after(self.thread, placement.start, view)
@@ -146,21 +152,18 @@ class Fitting:
         added = intake.append(known, self.arrivals.messages[first:], placement.chains[first - placement.skip :], source)
         last = added[-1] if added else known
         assert last is not None
-        view = session.newest_view(self.thread, placement.start)
+        view = self._view(session, placement)
+        notes = session.notes_after(self.thread, placement.start, view)
         if last.role != "assistant":
-            told: list[View | Note] = [
-                *([view] if view else []),
-                *session.notes_after(self.thread, placement.start, view),
-            ]
             stands = added and left.isdisjoint(cited(recalled.text))
-            self._add_notes(session, last, told, recalled if stands else Recall(), is_new=bool(added))
-        return last, draw(
-            session, self.thread, replace(self.sent, format=self.arrivals.format), self.arrivals, placement, view
-        )
+            told: list[View | Note] = [view, *notes] if view else [*notes]
+            notes += self._add_notes(session, last, told, recalled if stands else Recall(), is_new=bool(added))
+        sent = replace(self.sent, format=self.arrivals.format)
+        return last, draw(session, self.thread, sent, self.arrivals, placement, view, notes)
 
     def _add_notes(
         self, session: Session, last: Entry, told: list[View | Note], recalled: Recall, *, is_new: bool
-    ) -> None:
+    ) -> list[Note]:
         """Ahead of a turn that the model has not seen yet, so that the user keeps the last word; else at the end."""
         turn, texts = self._turn if not last.redacted else "", []
         found = news(self.scope, session, self.thread, told, turn, self.options.budget, self.tokenizer.count)
@@ -172,20 +175,13 @@ class Fitting:
             for fact in {fact.memory_id for hit in recalled.hits for fact in ledger.citing(hit.ref)}:
                 [(uses,)] = session.facts.values("uses", "number = ?", int(fact[1:]))
                 session.facts.update("number = ?", int(fact[1:]), uses=uses + 1)
+        if not texts:
+            return []
         ahead, revision = is_new and last.role == "user", session.scope.revision
-        for text, refs in texts:
-            number = session.next_number(session.notes, self.thread)
-            session.notes.insert(
-                [
-                    Note(
-                        self.thread,
-                        number,
-                        last.number,
-                        last.position,
-                        ahead,
-                        revision,
-                        refs,
-                        Seal(session.scope.key).note(text),
-                    )
-                ]
-            )
+        first, seal = session.next_number(session.notes, self.thread), Seal(session.scope.key)
+        notes = [
+            Note(self.thread, number, last.number, last.position, ahead, revision, refs, seal.note(text))
+            for number, (text, refs) in enumerate(texts, first)
+        ]
+        session.notes.insert(notes)
+        return notes

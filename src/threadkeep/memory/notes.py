@@ -53,7 +53,10 @@ def news(
     found, ledger, today = News(), scope.ledger(session), f"{moment():%Y-%m-%d}"
     known: set[str] = set()
     for ref in (ref for each in told for ref in each.refs):
-        known = known - {ref[1:]} if ref.startswith("-") else known | {ref}
+        if ref.startswith("-"):
+            known.discard(ref[1:])
+        else:
+            known.add(ref)
     ever = {pin.ref: pin for pin in session.pins.find(then="ORDER BY number")}
     pins = {ref: pin.text for ref, pin in ever.items() if pin.pinned}
     found.add(

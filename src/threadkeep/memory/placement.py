@@ -6,6 +6,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 
 from threadkeep.memory.arrivals import Arrival, Arrivals
 from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
@@ -87,10 +88,9 @@ def _contents(session: Session, thread: str, messages: Sequence[Arrival], shift:
 
 def deepest(session: Session, thread: str, own: Sequence[bytes]) -> Entry | None:
     """What is known is a prefix, and mostly all but the last few."""
+    entry = cache(partial(session.entry_by_chain, thread))
     low, step = len(own), 1
-    while low and not session.entry_by_chain(thread, own[low - 1]):
+    while low and not entry(own[low - 1]):
         low, step = max(0, low - step), step * 4
-    known = bisect_left(
-        own, True, low, min(len(own), low + step // 4), key=lambda chain: not session.entry_by_chain(thread, chain)
-    )
-    return session.entry_by_chain(thread, own[known - 1]) if known else None
+    known = bisect_left(own, True, low, min(len(own), low + step // 4), key=lambda chain: not entry(chain))
+    return entry(own[known - 1]) if known else None

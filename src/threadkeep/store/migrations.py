@@ -74,6 +74,9 @@ CREATE TABLE views (
     items BLOB NOT NULL,
     PRIMARY KEY (scope, thread, number)
 );
+CREATE INDEX views_by_reach ON views (scope, thread, start, covers, number);
+CREATE INDEX views_by_anchor ON views (scope, thread, anchor, previous, number);
+CREATE INDEX views_by_seal ON views (scope, thread, sealed, number);
 CREATE TABLE notes (
     scope TEXT NOT NULL,
     thread TEXT NOT NULL,

@@ -26,7 +26,7 @@ from threadkeep.store.records import (
 )
 from threadkeep.store.table import Table
 
-_ERASED = b"null"
+_NOT_ERASED = "length(items) <> length('null')"  # A length is known without reading the value.
 _ON_PATH = "thread = ? AND state = 'current'"
 # As EXISTS, PostgreSQL may turn this into a join over the whole thread.
 _ANCHORED = "(SELECT m.state FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor) = 'current'"
@@ -100,14 +100,20 @@ class Session:
     def retracted(self) -> list[int]:
         return [number for (number,) in self.messages.values("number", "state = 'retracted'")]
 
-    def newest_view(self, thread: str, start: int) -> View | None:
-        """The compaction that stands: the one that reaches furthest along the current branch."""
-        where = f"thread = ? AND start = ? AND items <> ? AND {_ANCHORED.format('views')}"
-        return self.views.first(where, thread, start, _ERASED, then="ORDER BY covers DESC, number DESC")
+    def newest_view(self, thread: str, start: int, known: View | None = None) -> View | None:
+        """The compaction that stands: the one that reaches furthest along the current branch.
+
+        A view that is `known` from this generation of the scope is not read again.
+        """
+        where = f"thread = ? AND start = ? AND {_NOT_ERASED} AND {_ANCHORED.format('views')}"
+        order = "ORDER BY covers DESC, number DESC"
+        if known and self.views.values("number", where, thread, start, then=f"{order} LIMIT 1") == [(known.number,)]:
+            return known
+        return self.views.first(where, thread, start, then=order)
 
     def has_view(self, thread: str, anchor: int, previous: int, start: int) -> bool:
-        where = "thread = ? AND anchor = ? AND previous = ? AND start = ? AND items <> ?"
-        return bool(self.views.values("1", where, thread, anchor, previous, start, _ERASED))
+        where = f"thread = ? AND anchor = ? AND previous = ? AND start = ? AND {_NOT_ERASED}"
+        return bool(self.views.values("1", where, thread, anchor, previous, start))
 
     def notes_after(self, thread: str, start: int, view: View | None) -> list[Note]:
         """The notes on the current branch that the view has not folded in."""
