@@ -49,6 +49,8 @@ INTERNAL = {
     "SummaryCheckpoint": ("laid_out",),
     "Thread": ("turn",),
 }
+# It takes what only `Thread.turn` makes.
+INTERNAL_ARGUMENTS = {"threadkeep.Thread.record(turn) at 1"}
 
 
 def parameters(name, function):
@@ -86,7 +88,7 @@ def flags(name, command):
 
 
 def core():
-    return {*names(MODULES), *flags("$ threadkeep", typer.main.get_command(cli.app))}
+    return {*names(MODULES), *flags("$ threadkeep", typer.main.get_command(cli.app))} - INTERNAL_ARGUMENTS
 
 
 def pinned(*, adapters):

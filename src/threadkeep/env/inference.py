@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from contextlib import ExitStack
 
+from threadkeep.console import tell
 from threadkeep.env.catalogue import CANONICAL
 from threadkeep.env.client import Remote, ServerError
 from threadkeep.env.hybrid import Judge, JudgedExtractor
@@ -13,6 +12,7 @@ from threadkeep.env.policies import ExtractorPolicy, Policy
 from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.facts import Operation
 from threadkeep.models import OpenAIClient
+from threadkeep.models.providers import setting
 
 DEFAULTS = {
     "API_BASE_URL": "https://router.huggingface.co/v1",
@@ -28,7 +28,7 @@ def main() -> int:
     try:
         remote, judge = Remote(_setting("ENV_BASE_URL")), _judge()
     except ThreadkeepError as error:
-        _warn(str(error))
+        tell(str(error))
         return 2
     with ExitStack() as stack:
         if remote.local and not remote.answers():
@@ -43,12 +43,12 @@ def main() -> int:
 
 def _judge() -> Judge | None:
     if not (key := _setting("OPENAI_API_KEY") or _setting("HF_TOKEN")):
-        _warn("Neither OPENAI_API_KEY nor HF_TOKEN is set, so the extractor runs alone.")
+        tell("Neither OPENAI_API_KEY nor HF_TOKEN is set, so the extractor runs alone.")
         return None
     try:
-        return Judge(OpenAIClient(_setting("MODEL_NAME"), base_url=_setting("API_BASE_URL"), api_key=key), _warn)
+        return Judge(OpenAIClient(_setting("MODEL_NAME"), base_url=_setting("API_BASE_URL"), api_key=key), tell)
     except UsageError as error:
-        _warn(f"The model cannot be used, so the extractor runs alone. {error}")
+        tell(f"The model cannot be used, so the extractor runs alone. {error}")
         return None
 
 
@@ -56,11 +56,11 @@ def _start_server(remote: Remote, stack: ExitStack) -> None:
     try:
         from threadkeep.env.server import in_background
 
-        _warn(
+        tell(
             f"No server answered, so one was started at {stack.enter_context(in_background(remote.host, remote.port))}."
         )
     except UsageError as error:
-        _warn(str(error))
+        tell(str(error))
 
 
 def _play(remote: Remote, policy: Policy, difficulty: str, model: str) -> bool:
@@ -76,7 +76,7 @@ def _play(remote: Remote, policy: Policy, difficulty: str, model: str) -> bool:
             _log(f"[STEP] step={len(rewards)} action={action.operation} {outcome}")
         score = seen.info["score"]
     except ServerError as error:
-        _warn(str(error))
+        tell(str(error))
         return False
     finally:
         # Checkers of this format are reported to refuse a score of exactly 0 or 1.
@@ -86,7 +86,7 @@ def _play(remote: Remote, policy: Policy, difficulty: str, model: str) -> bool:
 
 
 def _setting(name: str) -> str:
-    return os.environ.get(name, "").strip() or DEFAULTS.get(name, "")
+    return setting(name) or DEFAULTS.get(name, "")
 
 
 def _flag(value: bool) -> str:
@@ -95,7 +95,3 @@ def _flag(value: bool) -> str:
 
 def _log(line: str) -> None:
     print(" ".join(line.split()), flush=True)
-
-
-def _warn(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -30,7 +30,7 @@ BENCHMARK = Benchmark(
         Metric("conversation_share", "higher", "The share of evidence conversations that came back.", headline=True),
         Metric("answer_f1", "higher", "F1 of the answer's words against the reference's.", headline=True),
         Metric("abstained", "higher", "The answer to an unanswerable question says so."),
-        Metric("judge_accuracy", "higher", "A judge model finds the answer right.", headline=True),
+        answering.JUDGE_ACCURACY,
     ),
 )
 _RETRIEVERS: dict[str, Callable[[History], Retriever]] = {OURS: Ours, BM25: Bm25}

@@ -25,7 +25,7 @@ BENCHMARK = Benchmark(
         Metric("strict_accuracy", "higher", "Every required fact, no stale one, and brief.", headline=True),
         Metric("strict_fact_recall", "higher", "Required facts in whole words, less for a long answer.", headline=True),
         Metric("strict_stale_suppression", "higher", "Says something right and nothing stale.", headline=True),
-        Metric("judge_accuracy", "higher", "A judge model finds the answer right.", headline=True),
+        answering.JUDGE_ACCURACY,
     ),
 )
 _VARIANTS = {"baseline": (BASELINE,), "hsm": (MEMORY,), MEMORY: (MEMORY,), "both": (BASELINE, MEMORY)}
