@@ -59,6 +59,14 @@ def test_an_old_order_is_recalled_as_dated_history(memory):
     assert memory.facts() == []
 
 
+def test_a_relative_date_counts_from_when_the_query_is_asked(memory):
+    memory.add(said("I cooked risotto."), "a", at="2024-03-01")
+    memory.add(said("I cooked goulash."), "b", at="2024-08-01")
+    days = ("2024-03-02", "2024-08-02")
+    best = [memory.recall("What did I cook yesterday?", at=day).hits[0].text for day in days]
+    assert best == ["I cooked risotto.", "I cooked goulash."]
+
+
 def test_agents_write_under_their_names_and_a_conflict_surfaces(memory):
     decision = {"type": "decision", "subject": "export", "predicate": "format"}
     [fact] = memory.apply(write("append_memory", object="Parquet", **decision), author="planner")

@@ -222,6 +222,16 @@ def test_a_correction_made_elsewhere_is_appended_and_then_folded_in(memory):
     assert "Porto" not in provider.text(later.request)
 
 
+def test_a_turn_counts_only_what_is_new_in_a_large_window(memory):
+    counted = []
+    thread = memory.thread("wide", 200_000, tokenizer=lambda text: counted.append(text) or len(text), recall=False)
+    history = [{"role": ("user", "assistant")[n % 2], "content": f"Item {n}"} for n in range(3003)]
+    thread.fit(history[:-2])
+    counted.clear()
+    thread.fit(history)
+    assert counted == ["Item 3001", "Item 3002"]
+
+
 def test_a_new_turn_recalls_only_what_is_clearly_relevant(memory):
     memory.add(
         said("How do we reach the staging database?", "The staging database listens on port 6543."),

@@ -14,7 +14,7 @@ from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.citations import our_results
 from threadkeep.memory.intake import FORGOTTEN, pieces_of
-from threadkeep.memory.scope import Scope, moment
+from threadkeep.memory.scope import Scope, When, moment
 from threadkeep.recall import Document, Recall, Retriever
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Segment
@@ -34,6 +34,7 @@ class Corpus:
         *,
         exclude: Collection[int] = (),
         only_clear: bool = False,
+        at: When | None = None,
     ) -> Recall:
         with self._scope.session() as session:
             if self._key not in (b"", session.scope.key):  # the scope was pruned whole, and its numbers start again
@@ -41,7 +42,7 @@ class Corpus:
             self._key, hidden = session.scope.key, {*exclude, *session.retracted()}
             self._scope.ledger(session)
         return self._retriever.recall(
-            mask(query), budget, count, now=moment(), exclude=hidden, remark=self._remark, only_clear=only_clear
+            mask(query), budget, count, now=moment(at), exclude=hidden, remark=self._remark, only_clear=only_clear
         )
 
     def state(self) -> tuple[int, int]:

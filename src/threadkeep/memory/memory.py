@@ -174,11 +174,17 @@ class Memory:
             self._scope, None if thread is None else checked_name(thread, "thread"), transcript, moment(at), who
         )
 
-    def recall(self, query: str, budget: int = 2000, *, tokenizer: object = "o200k_base") -> Recall:
-        """The passages that best answer the query: `.text` for a prompt, `.hits` for a program."""
+    def recall(
+        self, query: str, budget: int = 2000, *, tokenizer: object = "o200k_base", at: When | None = None
+    ) -> Recall:
+        """The passages that best answer the query: `.text` for a prompt, `.hits` for a program.
+
+        `at` is when the query is asked, which gives "last week" its meaning. By default it is now.
+        """
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {type(query).__name__}.")
-        return self._corpus.recall(query, positive(budget, "budget"), tokenizer_for(tokenizer, Model()).count)
+        count = tokenizer_for(tokenizer, Model()).count
+        return self._corpus.recall(query, positive(budget, "budget"), count, at=at)
 
     def expand(self, ref: str) -> str:
         """The whole text of the message behind a reference such as "m41". Secrets in it are not masked."""

@@ -172,7 +172,8 @@ class Thread:
         with self._scope.session() as session:
             counting = model, session.thread(self.name).calibration
         if counting != self._counting:
-            self._counting, self._tokenizer = counting, tokenizer_for(self._choice, model).scaled(counting[1])
+            self._counting = counting
+            self._tokenizer = tokenizer_for(self._choice, model).scaled(counting[1], self.budget)
         return counting[1]
 
     def _continue(self, request: Request, originals: Any, anchor: int | None) -> int | None:

@@ -4,22 +4,22 @@ import re
 
 ASKS, SELF, WHEN, NUMBER, NAME = (1 << bit for bit in range(5))
 
-_SELF = frozenset("i i'm i’m i've i’ve i'd i’d i'll i’ll my we we've we’ve we're we’re our".split())  # noqa: SIM905
+_SELF = frozenset("i i'm i’m i've i’ve i'd i’d i'll i’ll my we we've we’ve we're we’re our".encode().split())
 _WHEN = frozenset(
-    """
+    b"""
     yesterday today tonight tomorrow ago last next recently lately since week weeks weekend month months year years
     monday tuesday wednesday thursday friday saturday sunday
     january february march april june july august september october november december
-    """.split()  # noqa: SIM905
+    """.split()
 )
-_NUMBERS = frozenset("two three four five six seven eight nine ten twelve twice second third".split())  # noqa: SIM905
-_PUNCTUATION = str.maketrans(dict.fromkeys('.,!?;:()"', " "))
+_NUMBERS = frozenset(b"two three four five six seven eight nine ten twelve twice second third".split())
+_PUNCTUATION = bytes.maketrans(b'.,!?;:()"', b" " * 9)
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r' (?:(?<=[a-z] )[A-Z][a-z]|"\w)')
 
 
 def cues_of(text: str) -> int:
-    said = set(text.lower().translate(_PUNCTUATION).split())
+    said = set(text.encode(errors="replace").lower().translate(_PUNCTUATION).split())  # Bytes are quicker.
     return (
         ASKS * text.endswith(("?", "？"))
         | SELF * (not _SELF.isdisjoint(said))

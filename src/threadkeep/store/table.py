@@ -15,11 +15,12 @@ Row = TypeVar("Row", bound=NamedTuple)
 
 _MOST_PARAMETERS = 500
 _PAGE = 500
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def _to_json(value: object) -> bytes:
     # As bytes, because a database's text type may refuse a NUL or half a surrogate pair.
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str).encode(errors="surrogatepass")
+    return _ENCODER.encode(value).encode(errors="surrogatepass")
 
 
 def stored_time(at: datetime) -> str:

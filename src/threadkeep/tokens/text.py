@@ -21,7 +21,7 @@ BUNDLED = ("o200k_base", "cl100k_base")
 _CL100K_MODELS = re.compile(r"gpt-3|gpt-4(?![o.])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PIECE = 50_000
-_REMEMBERED = 2048
+_FEWEST_REMEMBERED, _MOST_REMEMBERED, _SHORT_TEXT = 2048, 32_768, 50
 # Every bundled vocabulary starts a new token at a line that opens with a letter or digit.
 _BOUNDARY = re.compile(r".*\n(?=[^\W_])|.*[^\W_](?= [^\W_])", re.DOTALL)
 
@@ -39,9 +39,10 @@ class Tokenizer:
             text = _SURROGATE.sub("\ufffd", text)
         return self._count(text) if len(text) <= _PIECE else self._count_in_pieces(text)
 
-    def scaled(self, factor: float) -> Tokenizer:
-        """Corrected by what a provider has reported, and remembering the texts that it has counted."""
-        count = lru_cache(maxsize=_REMEMBERED)(lambda text: math.ceil(self._count(text) * factor))
+    def scaled(self, factor: float, window: int = 0) -> Tokenizer:
+        """Corrected by what a provider has reported, and remembering the texts of a `window` of so many tokens."""
+        remembered = min(max(_FEWEST_REMEMBERED, window // _SHORT_TEXT), _MOST_REMEMBERED)
+        count = lru_cache(maxsize=remembered)(lambda text: math.ceil(self._count(text) * factor))
         return Tokenizer(self.name, self.exact, count)
 
     def _count_in_pieces(self, text: str) -> int:
