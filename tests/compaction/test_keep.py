@@ -25,6 +25,16 @@ def filler(steps=30):
     return [shell("sleep 1", "still waiting for the server to come up\n" * 20) for _ in range(steps)]
 
 
+@pytest.mark.parametrize("format", FORMATS)
+def test_parallel_results_count_the_same_as_sent_and_as_read_again(format):
+    result = compact([User(TASK), *busywork(40, parallel=4)], 8000, format)
+    assert (
+        threadkeep.compact(result.request, 8000, tokenizer="o200k_base").report.tokens_before
+        == result.report.tokens_after
+    )
+    assert result.report.sections_after["framing"] > 0
+
+
 def test_small_talk_is_not_the_goal():
     result = compact([User("hi!"), Reply("Hello."), User(TASK), *filler()]).request
     assert provider.section(result, "Goal") == f'"""\n{TASK}\n"""'

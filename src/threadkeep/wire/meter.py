@@ -85,7 +85,9 @@ class Meter:
             if part.kind in _BY_KIND:
                 self._apart.setdefault(message, Counter())[_BY_KIND[part.kind]] += tokens
         if message.role == "tool":
-            total += self.request.format.call_tokens
+            # Results that were joined for sending count as they would when read apart again.
+            joined = max(0, sum(part.kind == "result" for part in message.parts) - 1)
+            total += self.request.format.call_tokens * (1 + joined) + (MESSAGE_TOKENS - 1) * joined
         elif "name" in message.item and "role" in message.item:
             total += 1 + self.text(str(message.item["name"]))
         self._known[message] = total = total + (self._channel if message.role == "assistant" else 0)
