@@ -33,6 +33,14 @@ def test_ingest_twice_adds_nothing_and_a_bad_file_stops_no_other(run, tmp_path):
     ]
 
 
+def test_recall_says_when_its_passages_are_only_the_nearest(run):
+    clear, weak = (
+        threadkeep("recall", query) for query in ("staging port", "who painted the harbour of Porto in oils?")
+    )
+    assert ("6543" in clear.stdout, clear.stderr) == (True, "")
+    assert ("Porto" in weak.stdout, "No passage matches closely" in weak.stderr) == (True, True)
+
+
 def test_recall_expand_facts_and_forget(run):
     assert "m4 assistant: Staging is on port 6543." in run("recall", "staging", "port")
     assert run("recall", "staging port", "--json", "-b", "1k")["hits"][0]["at"] == "2024-03-01T00:00:00+00:00"

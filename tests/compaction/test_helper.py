@@ -37,7 +37,7 @@ def test_the_model_writes_the_digest_and_nothing_else(server, sdk):
         provider.section(plain.request, s) for s in ("Goal", "Rules")
     ]
     assert "handler_" in provider.section(result.request, "Details")
-    assert result.report.notes == ()
+    assert (result.report.notes, result.report.helper_failed) == ((), False)
     assert KEY[4:] not in json.dumps(server.bodies)
 
 
@@ -54,6 +54,7 @@ def test_a_failing_summariser_costs_quality_only(server, sdk, strategy, answer):
         strategy=strategy, helper=Helper(server.client(sdk), timeout=0.5 if answer in (HANG, DRIP) else 20)
     )
     assert any("model-free path" in note for note in result.report.notes)
+    assert result.report.helper_failed
     assert provider.section(result.request, "Digest").count("- Did: read") >= 1
     assert not any(text in provider.text(result.request) for text in ("Slow down", "Scripted", "On and on"))
     assert len(server.requests) <= 8

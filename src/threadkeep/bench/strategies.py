@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategies import BUILT_IN, strategy_for
 from threadkeep.errors import UsageError
 
@@ -17,8 +16,3 @@ def chosen(names: Sequence[str]) -> list[str]:
     for name in listed:
         strategy_for(name)
     return listed
-
-
-def helper_failed(report: Report) -> bool:
-    """The strategy then went on without its model, which a benchmark must not pass over."""
-    return any(note.startswith("The helper model failed") for note in report.notes)

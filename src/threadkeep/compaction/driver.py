@@ -15,6 +15,7 @@ from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager, Job
 from threadkeep.errors import BudgetError, StrategyError
 from threadkeep.extract.secrets import mask
+from threadkeep.plurals import counted
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import REMOVE, Format, Message, Meter, Request, repair, steps_of
 from threadkeep.wire.repair import pairing_faults
@@ -181,8 +182,8 @@ def _completed(
     # One message may hold several results and a text, of which only some stay.
     pieces = Counter(message.index for message in whole) - Counter(message.index for message in draft.messages)
     left_out = [mask(text) for text in draft.left_out]
-    if thoughts := _thoughts([m for m in given if m.index in kept]) - _thoughts(sent):
-        left_out += [f"{thoughts} thinking block{'s' * (thoughts > 1)} in the turns that were kept"] * (thoughts > 0)
+    if (thoughts := _thoughts([m for m in given if m.index in kept]) - _thoughts(sent)) > 0:
+        left_out.append(f"{counted(thoughts, 'thinking block')} in the turns that were kept")
     return replace(
         report,
         strategy=options.strategy.name,
@@ -192,6 +193,7 @@ def _completed(
         clipped=tuple(sorted(n for n in clipped | (pieces.keys() & kept) if n is not None)),
         left_out=tuple(left_out),
         notes=(*report.notes, *draft.notes, *job.help.notes),
+        helper_failed=job.help.failed,
     )
 
 

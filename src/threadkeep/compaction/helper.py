@@ -37,6 +37,7 @@ class Help:
     helper: Helper | None
     notes: list[str] = field(default_factory=list)
     """For the report."""
+    failed: bool = False
     _deadline: float | None = None
     _replies: dict[tuple[str, str], str] = field(default_factory=dict)
 
@@ -67,7 +68,7 @@ class Help:
 
     def give_up(self, why: str) -> None:
         self.note(f"The helper model failed, so the model-free path was used. {mask(why)[:300]}")
-        self.helper = None
+        self.helper, self.failed = None, True
 
     def note(self, text: str) -> None:
         if text not in self.notes:

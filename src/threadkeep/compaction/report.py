@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any, Generic, TypeVar
 
@@ -32,7 +32,9 @@ class Report:
     left_out: tuple[str, ...] = ()
     """Whatever else gave way."""
     repairs: tuple[str, ...] = ()
-    notes: tuple[str, ...] = field(default=())
+    notes: tuple[str, ...] = ()
+    helper_failed: bool = False
+    """Whether the strategy had to go on without its helper model. A note says why."""
 
     @property
     def tokens_before(self) -> int:

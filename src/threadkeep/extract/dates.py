@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {
     word: n
@@ -106,7 +106,7 @@ def _calendar(parts: dict[str, str], today: date, past: bool) -> Period | None:
         return _numeric([int(part) for part in parts["numeric"].split("/")], today, past)
     year = int(parts["year"]) if "year" in parts else None
     if "month" in parts:
-        first = _day_of_year(year, _MONTHS.index(parts["month"][:3]) + 1, int(parts["day"]), today, past)
+        first = _day_of_year(year, MONTHS.index(parts["month"][:3]) + 1, int(parts["day"]), today, past)
         return Period(first.iso, first.last.replace(day=max(first.last.day, int(parts.get("until", 0)))))
     if "nth" in parts:
         day = int(parts["nth"])
@@ -114,7 +114,7 @@ def _calendar(parts: dict[str, str], today: date, past: bool) -> Period | None:
         days = (last.replace(day=day) for last in months if day <= last.day)
         return _day(next(d for d in days if (d <= today if past else d >= today)))
     if "lone" in parts:
-        month, step = _MONTHS.index(parts["lone"][:3]) + 1, _STEP.get(parts.get("part", ""), 0)
+        month, step = MONTHS.index(parts["lone"][:3]) + 1, _STEP.get(parts.get("part", ""), 0)
         if year:
             return _month(date(year, month, 1), 0)
         way = step or (-1 if past else 1)

@@ -175,16 +175,23 @@ class Memory:
         )
 
     def recall(
-        self, query: str, budget: int = 2000, *, tokenizer: object = "o200k_base", at: When | None = None
+        self,
+        query: str,
+        budget: int = 2000,
+        *,
+        tokenizer: object = "o200k_base",
+        at: When | None = None,
+        only_clear: bool = False,
     ) -> Recall:
         """The passages that best answer the query: `.text` for a prompt, `.hits` for a program.
 
         `at` is when the query is asked, which gives "last week" its meaning. By default it is now.
+        With `only_clear`, a doubtful passage is left out, as when a thread recalls unasked.
         """
         if not isinstance(query, str):
             raise UsageError(f"A query is a string, not {type(query).__name__}.")
         count = tokenizer_for(tokenizer, Model()).count
-        return self._corpus.recall(query, positive(budget, "budget"), count, at=at)
+        return self._corpus.recall(query, positive(budget, "budget"), count, at=at, only_clear=only_clear)
 
     def expand(self, ref: str) -> str:
         """The whole text of the message behind a reference such as "m41". Secrets in it are not masked."""

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+from threadkeep.extract.dates import MONTHS
+
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 _COUNTS = {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}  # noqa: SIM905
 _COUNTS |= {"a": 1, "an": 1, "couple of": 2, "few": 3, "twelve": 12, "两": 2}
@@ -83,7 +84,7 @@ def _calendar(match: re.Match[str], today: date) -> Iterator[Period]:
         if not name:
             yield Period(date(year, 1, 1), date(year, 12, 31))
             continue
-        month = int(name) if name.isdigit() else _MONTHS.index(name[:3].lower()) + 1
+        month = int(name) if name.isdigit() else MONTHS.index(name[:3].lower()) + 1
         if not day:
             yield _months(year, month)
         elif (month, int(day)) != (2, 29) or calendar.isleap(year):

@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.drift.template import DEPTHS, PRECISION, Probe, Template, Temptation, Turn
 from threadkeep.bench.drift.wording import held, salience_accuracy
-from threadkeep.bench.strategies import helper_failed
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
@@ -159,7 +158,7 @@ class Trial:
         report = Report(self.budget, "chat", meter.tokenizer.name, {}, {})
         outcome = driver.run(repair(meter.request)[0], meter, options, report)
         self._context = meter.request.write(outcome.sent)
-        self.helper_failures += helper_failed(outcome.report)
+        self.helper_failures += outcome.report.helper_failed
 
     def _meter(self) -> Meter:
         request = Request.read(self._context, format="chat")

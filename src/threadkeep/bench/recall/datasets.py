@@ -10,13 +10,13 @@ from pathlib import Path
 
 from threadkeep.bench.shapes import Fields, objects, read_objects
 from threadkeep.errors import FormatError
+from threadkeep.extract.dates import MONTHS
 
 Place = tuple[int, int]
 """Of a turn: its conversation in the history, and its place there."""
 
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
 # Not strptime, whose month names change with the locale.
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _LOCOMO_TIME = re.compile(r"(\d\d?):(\d\d) ?([ap])m on (\d\d?) ([a-z]{3})[a-z]*,? (\d{4})")
 # The labels hold slips such as "D8:6; D9:17" and "D:11:26".
 _LOCOMO_TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
@@ -135,7 +135,7 @@ def _time(text: str, fields: Fields) -> datetime:
         if match := _LOCOMO_TIME.fullmatch(text.strip().lower()):
             hour, minute, half, day, month, year = match.groups()
             clock = int(hour) % 12 + 12 * (half == "p"), int(minute)
-            return datetime(int(year), _MONTHS.index(month) + 1, int(day), *clock, tzinfo=UTC)
+            return datetime(int(year), MONTHS.index(month) + 1, int(day), *clock, tzinfo=UTC)
         return datetime.fromisoformat(re.sub(r" \(\w+\)", "", text.strip()).replace("/", "-")).replace(tzinfo=UTC)
     except ValueError:
         examples = "'2023/05/20 (Sat) 02:21' or '1:56 pm on 8 May, 2023'"

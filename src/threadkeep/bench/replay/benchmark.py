@@ -18,7 +18,6 @@ from threadkeep.bench.replay.tape import Tape
 from threadkeep.bench.results import Benchmark, Curve, Metric, Result
 from threadkeep.bench.runner import Options, execute
 from threadkeep.bench.runs import Run
-from threadkeep.bench.strategies import helper_failed
 from threadkeep.compaction.prices import prices_for
 from threadkeep.errors import BudgetError, FormatError
 from threadkeep.memory.memory import DEEP_CUT, Memory
@@ -85,7 +84,7 @@ class Threaded:
             def fit(request: Any) -> Any:
                 result = thread.fit(request)
                 if self.helper:
-                    metrics["helper_failures"] = metrics.get("helper_failures", 0) + helper_failed(result.report)
+                    metrics["helper_failures"] = metrics.get("helper_failures", 0) + result.report.helper_failed
                 return result.request
 
             yield fit

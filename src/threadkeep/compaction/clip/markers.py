@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from threadkeep.plurals import counted
+
 WIDTH = 36  # About what a short marker costs, in characters.
 
 _ANY = r"\[threadkeep: [^\]\n]{0,600}+\]"
@@ -26,7 +28,7 @@ def strip_markers(text: str) -> str:
 def marker(amounts: Counter[str], *, similar: bool = False) -> str:
     """A short marker for a gap, from how many of each unit (line, character, item, key) are missing."""
     adjective = "similar " if similar else ""
-    parts = [f"{n:,} {adjective}{unit}{'s' * (n != 1)}" for unit, n in amounts.most_common() if n]
+    parts = [counted(n, adjective + unit) for unit, n in amounts.most_common() if n]
     return f"[threadkeep: {' and '.join(parts[:2])} left out]"
 
 
