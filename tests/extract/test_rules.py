@@ -178,3 +178,9 @@ def test_a_restored_rule_is_kept_whatever_its_score():
 )
 def test_odd_input_gives_no_rules(text):
     assert read(text).rules == []
+
+
+def test_a_long_remark_that_shares_a_word_with_a_rule_is_not_noted_under_it():
+    book = RuleBook([("Your answers must be as brief as possible.", None)])
+    book.read(["I'm actually on a short holiday right now, and I was thinking of renting a bicycle somewhere nearby."])
+    assert [rule.later for rule in book.rules] == [None]

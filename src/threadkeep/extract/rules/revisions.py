@@ -13,6 +13,7 @@ POSSIBLE, LIKELY, CERTAIN = 0.15, 0.6, 0.85
 
 _RELATED = 0.07  # A note needs this much from the chance of a revision times the strength of the match.
 _FAINT = 0.06  # the slightest match
+_WORDY, _BY_ACCIDENT = 12, 0.3  # A sentence of more words reaches this strength with many a rule.
 _SAME = 0.5  # A drop needs this much of the sentence's subject to be in the rule.
 _RIVAL = 0.3
 
@@ -44,7 +45,8 @@ def revision(sentence: str, chance: float, rules: Sequence[str]) -> Revision:
     matches = likeness(about, [topic(rule) for rule in rules])
     ranked = sorted(((match.strength, n) for n, match in enumerate(matches)), reverse=True)[:3]
     best, first = ranked[0]
-    if best < _FAINT or (chance < CERTAIN and chance * best < _RELATED):
+    least = max(_RELATED / chance, _BY_ACCIDENT * (len(sentence.split()) > _WORDY))
+    if best < (least if chance < CERTAIN else _FAINT):
         return Revision()
     close = [n for strength, n in ranked if strength >= max(best - 0.2, best * 0.6)]  # too close to tell apart
     whole = matches[first].of_rule >= (0.9 if _SEVERAL.search(rules[first]) else 0.45)
