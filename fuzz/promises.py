@@ -21,7 +21,8 @@ def kept(fit, request, budget):
     again = compact(json.loads(json.dumps(result.request)), 10**9, format=report.format).report
     assert not again.repairs, again.repairs
     assert again.tokens_before <= budget, (again.tokens_before, budget)
-    if not report.repairs and _accepted(request, report.format):
+    # A thread reports a repair only until it has compacted the repaired messages.
+    if _accepted(request, report.format) and not compact(request, 10**9).report.repairs:
         provider.check(result.request, report.format)
     return result
 

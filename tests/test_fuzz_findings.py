@@ -163,3 +163,35 @@ def test_another_method_is_not_a_fault_of_the_inspector():
         connection.request("TRACE", urlsplit(url).path)
         with connection.getresponse() as response:
             assert response.status == 405
+
+
+def test_white_space_goes_when_a_final_thought_has_gone():
+    thought = {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm.", "signature": "s"}]}
+    history = [ASK, {"role": "assistant", "content": "Well, "}, {"role": "user", "content": ""}, thought]
+    result = compact(history, 1000).request
+    assert compact(result, 1000, format="anthropic").report.repairs == ()
+
+
+def test_reasoning_that_only_a_compaction_followed_goes_at_a_cut():
+    ending = [{"type": "reasoning", "summary": []}, {"type": "compaction", "encrypted_content": "x"}]
+    result = compact([ASK, *items_of("responses", busywork(6)), *ending], 700)
+    assert "reasoning" not in [item.get("type") for item in result.request[-1:]]
+    provider.check(result.request, "responses")
+
+
+def test_a_thread_counts_for_claude_whichever_message_shows_the_format():
+    history = [ASK, *items_of("anthropic", busywork(2)), {"role": "assistant", "content": "Done."}, ASK]
+    with Memory(":memory:") as memory:
+        thread = memory.thread("t", 9000)
+        for sent in (history, [*history, {"role": "assistant", "content": "Gone."}, ASK]):
+            assert thread.fit(sent).report.tokens_after == compact(sent, 9000).report.tokens_after
+
+
+@pytest.mark.parametrize("head", [[], [{"role": "system", "content": "Be brief."}]])
+def test_a_thread_follows_claude_behind_chat_completions(head):
+    history = [ASK, *items_of("chat", busywork(6)), {"role": "assistant", "content": "Done. " * 200}, ASK]
+    with Memory(":memory:") as memory:
+        thread = memory.thread("t", 600, model="claude-sonnet-4-5")
+        thread.fit([*head, ASK])
+        first, again = (thread.fit([*head, *history]) for _ in range(2))
+    assert (first.report.format, again.report.format, again.request) == ("chat", "chat", first.request)

@@ -139,6 +139,8 @@ def _head(messages: list[Message], meter: Meter, budget: int) -> tuple[list[Mess
     it, and the provider would ignore a checkpoint that came before it.
     """
     rest = [message for message in messages if not message.has("summary")]
+    if len(rest) < len(messages):  # The compaction may have been all that followed some reasoning.
+        rest = meter.request.format.mend(rest, meter.request.model, [])
     start = next((n for n, message in enumerate(rest) if message.role != "system"), len(rest))
     head = rest[:start]
     if len(rest) < len(messages):

@@ -30,7 +30,7 @@ from threadkeep.memory.seal import Seal
 from threadkeep.tokens import Model, tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.reply import read_reply
-from threadkeep.wire.request import system_length, take_apart
+from threadkeep.wire.request import model_in, system_length, take_apart
 
 _PAGE_OF_ROOM, _LEAST_PAGE, _MOST_FOR_RECALL = 0.4, 40, 2000
 _PAGE_FRAME = 120  # tokens for a page's tags and the call that asked for it
@@ -93,18 +93,18 @@ class Thread:
         """`fit`, with a handle for the reply. `times` date the messages of a conversation that is being replayed."""
         body, originals = take_apart(request)
         head = system_length(originals)
-        last = [(len(originals) - 1, each) for each in originals[-1:]]
-        sample = Request.of(request, body, last, format=self._format, model=self._model)
         with self._lock:
+            first = max(0, min(head + len(self._arrivals.places), len(originals) - 1))
+            unseen = list(enumerate(originals[first:], first))
+            sample = Request.of(request, body, unseen, format=self._format, model=self._model)
             if sample.history_on_server:
                 anchor = self._continue(Request.read(request, format=self._format, model=self._model), originals, None)
                 result = stateless(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
                 self._last = Turn(result, self, anchor, None)
                 return self._last
-            sent, factor = (
-                Sent(request, body, originals, head, self._format, self._model, times),
-                self._calibrate(sample.model),
-            )
+            sent = Sent(request, body, originals, head, self._format, self._model, times)
+            format = self._arrivals.format if sample.format_is_guess else sample.format.name
+            factor = self._calibrate(model_in(format, sample.model.name))
             parts = self._scope, self._corpus, self.name, self._options, self._tokenizer, self._arrivals
             result, entry = Fitting(*parts, sent, self._recalls, self._ahead).run(force=compact)
             self._last = Turn(result, self, entry.number, factor)

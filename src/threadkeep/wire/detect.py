@@ -27,7 +27,10 @@ def format_named(name: str) -> Format:
     return FORMATS[name]
 
 
-def detect(numbered: Sequence[tuple[int | None, Item]], body: Item | None, model: str, stated: str | None) -> Format:
+def detect(
+    numbered: Sequence[tuple[int | None, Item]], body: Item | None, model: str, stated: str | None
+) -> tuple[Format, bool]:
+    """The format, and whether it is only a guess because nothing in the request shows it."""
     # Tool traffic decides, because reading it in the wrong format would part calls from their results.
     tools, items = dict(_tool_traffic(numbered)), [item for _, item in numbered]
     if len(tools) > 1:
@@ -36,6 +39,7 @@ def detect(numbered: Sequence[tuple[int | None, Item]], body: Item | None, model
     name = stated or next(iter(tools), None) or _by_body(body) or _by_blocks(items)
     if body is not None and stated is None and "messages" not in body:
         name = "responses"
+    is_guess = name is None
     if name is None:
         has_system = any(item.get("role") in ("system", "developer") for item in items)
         name = "anthropic" if "claude" in model.lower() and "/" not in model and not has_system else "chat"
@@ -43,7 +47,7 @@ def detect(numbered: Sequence[tuple[int | None, Item]], body: Item | None, model
     for other, n in tools.items():
         if other != name:
             raise FormatError(f"The request should be in the {name} format, but message {n} is in the {other} format.")
-    return chosen
+    return chosen, is_guess
 
 
 def _tool_traffic(numbered: Sequence[tuple[int | None, Item]]) -> Iterator[tuple[str, int | None]]:

@@ -27,6 +27,7 @@ def repair(request: Request) -> tuple[list[Message], list[str]]:
         if repairs and request.model.binds_thinking:
             # What opened the history may have been a compaction block, and is now the assistant's text.
             messages = format.mend(_unbound_after_change(messages, request), request.model, repairs)
+            messages = _with_valid_end(messages, request, repairs)
             repairs = list(dict.fromkeys(repairs))
     return messages, repairs
 

@@ -33,6 +33,8 @@ class Request:
     """The number of messages or items as given."""
     covered: Sequence[Message] = ()
     """Earlier messages that `messages` already stand for, whose cache breakpoints must still be carried over."""
+    format_is_guess: bool = False
+    """Whether nothing but the model's name spoke for the format."""
 
     @classmethod
     def read(cls, given: Any, *, format: str | None = None, model: str | None = None) -> Request:
@@ -56,7 +58,8 @@ class Request:
         if not isinstance(model, str | None):
             raise UsageError(f"The model is a name, not {json_type(model)}.")
         name = model or str((body or {}).get("model") or "")
-        chosen = detect(list(items.values()), None if body is None else {**dict.fromkeys(given), **body}, name, format)
+        fields = None if body is None else {**dict.fromkeys(given), **body}
+        chosen, is_guess = detect(list(items.values()), fields, name, format)
         messages = []
         for at, message in enumerate(simple):
             if message:
@@ -72,8 +75,7 @@ class Request:
             messages += pieces
         if sum(len(part.text) for message in messages for part in message.parts) > MAX_BYTES:
             raise FormatError(f"The request holds more than {MAX_BYTES:,} characters of text, which is the limit.")
-        family = Model.named(name, "claude" if chosen.name == "anthropic" else "other")
-        return cls(given, body, chosen, family, messages, len(numbered))
+        return cls(given, body, chosen, model_in(chosen.name, name), messages, len(numbered), format_is_guess=is_guess)
 
     @property
     def history_on_server(self) -> bool:
@@ -133,6 +135,11 @@ def system_length(originals: Sequence[Any]) -> int:
 
 def _messages_key(body: Mapping[str, Any]) -> str:
     return "messages" if "messages" in body else "input"
+
+
+def model_in(format: str | None, name: str) -> Model:
+    """A model that we do not know by name is taken for Claude if it speaks Anthropic's format."""
+    return Model.named(name, "claude" if format == "anthropic" else "other")
 
 
 def take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
