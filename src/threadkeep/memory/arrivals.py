@@ -88,9 +88,10 @@ class Arrivals:
         request = Request.of(given, body, numbered, format=self._format, model=self._model)
         fresh = arrivals_of(request, seal, originals)
         shown = None if request.format_is_guess else request.format.name
-        self.format = shown if changed[:1] == [0] and len(changed) == len(sent) else shown or self.format
         if changed[:1] == [0]:
             self.view = seal.opened(request.messages[0].text)[1] if request.messages[0].role == "user" else None
+        is_another = changed[:1] == [0] and len(changed) == len(sent) and not self.view
+        self.format = shown if is_another else shown or self.format
         del self._copies[len(sent) :], self._all[len(sent) :]
         for n, snapshot in zip(changed, copies, strict=True):
             if new := fresh[n + head]:  # the caller may change its own object later
