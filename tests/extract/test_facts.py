@@ -153,6 +153,47 @@ def test_a_plain_statement_is_kept_under_the_speakers_own_words(messages, fact, 
     assert (latest.describe(), latest.type) == (fact, kind)
 
 
+@pytest.mark.parametrize(
+    ("messages", "facts"),
+    [
+        (["Ghent is where I live."], ["user / lives in: Ghent"]),
+        (["The person who runs the raffle is Bo."], ["raffle / owner: Bo"]),
+        (["Figs make my throat swell up."], ["user / allergic to: figs"]),
+        (["Skip the celery, I hate it."], ["user / dislikes: celery"]),
+        (["I work at Acme.", "New job! I'm with Initech."], ["user / works at: Initech"]),
+        (["I commute by tram."], ["user / commutes by: tram"]),
+        (["the zine is called top deck", "we're calling it last stop"], ["zine / name: last stop"]),
+        (["The gala is on 4 May. Nothing's booked yet."], ["gala / date: 4 May (tentative)"]),
+        (["The gala is on 4 May.", "I'm switching the gala to 11 May."], ["gala / date: 11 May"]),
+        (["I'm learning Greek.", "I've given up Greek."], []),
+    ],
+)
+def test_a_statement_need_not_be_in_plain_order_or_use_a_listed_verb(messages, facts):
+    assert held(tell(*messages)) == facts
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "facts"),
+    [
+        ("Where does your uncle live?", "Up in Halifax, actually.", ["user's uncle / lives in: Halifax"]),
+        ("What line of work are you in?", "Glazier.", ["user / job: glazier"]),
+        ("How long can each session be?", "No more than 50 minutes.", ["session / limit: 50 minutes"]),
+        ("How are you finding it?", "Pretty tough.", []),
+        ("What would you like to talk about?", "Dunno.", []),
+    ],
+)
+def test_an_answer_completes_the_question_as_a_statement(question, answer, facts):
+    assert held(tell(answer, previous=question)) == facts
+
+
+@pytest.mark.parametrize(
+    "remark", ["That is SO petty.", "My tea's cold, so toodle-oo.", "I saw a film where the hero lives in Oslo."]
+)
+def test_plain_words_in_small_talk_replace_nothing(remark):
+    told = ["I live in Ghent.", "I have eczema.", "I prefer miles."]
+    assert held(tell(*told, remark)) == held(tell(*told))
+
+
 def test_only_a_pet_has_a_breed():
     assert held(tell("My brother is Ivo.", "He's a gem.", "Python is a language.")) == ["user / brother: Ivo"]
 
@@ -278,7 +319,9 @@ def test_the_development_cases_stay_right():
     assert len(wrong) <= 0.03 * len(cases), wrong
 
 
-@pytest.mark.parametrize(("name", "allowed"), [("development", 0.1), ("short_development", 0.03)])
+@pytest.mark.parametrize(
+    ("name", "allowed"), [("development", 0.1), ("short_development", 0.03), ("varied_development", 0.1)]
+)
 def test_the_development_conversations_stay_right(name, allowed):
     benchmark = runpy.run_path(str(ROOT / "benchmarks" / "facts.py"))
     verdicts = list(benchmark["judge"](benchmark["CASES"] / f"conversations_{name}.txt"))

@@ -19,14 +19,14 @@ import numpy as np
 from threadkeep.extract import facts
 from threadkeep.extract.facts import PatternExtractor, Turn, likeness, notes
 from threadkeep.extract.facts.claim import Claim
+from threadkeep.extract.facts.features import features
 from threadkeep.extract.facts.settings import Setting
 from threadkeep.facts import Fact, Ledger
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "facts.py"))
-# Not the short statements: grammar alone reads those, and their labels would teach the models to keep any value.
-CASES = [BENCHMARK["CASES"] / name for name in ("conversations_development.txt", "development.txt")]
+CASES = sorted(BENCHMARK["CASES"].glob("*development.txt"))
 STEPS, RATE = 600, 0.1
-PENALTY = {"states": 1.0, "amends": 0.7}
+PENALTY = {"states": 1.2, "amends": 0.7}
 RARE = 3  # A feature seen less often gets no weight.
 
 Conversation = list[tuple[str, str, dict[str, list[str]]]]
@@ -49,7 +49,7 @@ class Teacher:
         stated = self.has("+?", at.spot.text)
         # A bare correction is no fact without what it corrects, and that is the other model's business.
         if (stated and (at.topic or not self.labels["-"])) or not self.has("+?~", at.spot.text):
-            self.choices["states"].append(([at.features(claim)], 0 if stated else -1))
+            self.choices["states"].append(([features(at, claim)], 0 if stated else -1))
         return stated and bool(at.topic or not self.labels["-"])
 
     def choose(self, claim: Claim, candidates: list[tuple[Fact, list[str]]]) -> Fact | None:
@@ -77,6 +77,13 @@ def conversations(path: Path) -> Iterator[Conversation]:
         yield [("", text, labels) for text, labels in zip(case.say, said, strict=True)]
 
 
+def with_uncased(found: list[Conversation]) -> list[Conversation]:
+    """Add every third conversation again without its capitals."""
+    return found + [
+        [(previous, text.lower(), labels) for previous, text, labels in conversation] for conversation in found[::3]
+    ]
+
+
 def with_strays(found: list[Conversation]) -> list[Conversation]:
     """Put each conversation that has no facts after one that has, so that there is something to leave alone."""
     has_facts = [any(labels["+"] for _, _, labels in conversation) for conversation in found]
@@ -92,7 +99,7 @@ def with_strays(found: list[Conversation]) -> list[Conversation]:
 def collect(paths: list[Path]) -> dict[str, list[Choice]]:
     teacher = Teacher()
     with patch.object(notes, "is_stated", teacher.is_stated), patch.object(likeness, "choose", teacher.choose):
-        for conversation in with_strays([found for path in paths for found in conversations(path)]):
+        for conversation in with_uncased(with_strays([found for path in paths for found in conversations(path)])):
             ledger = Ledger()
             for number, (previous, text, teacher.labels) in enumerate(conversation):
                 for operation in PatternExtractor().extract(Turn(f"m{number}", text, previous=previous), ledger):

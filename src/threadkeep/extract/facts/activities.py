@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim
-from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.things import readings
 from threadkeep.extract.facts.values import FREQUENCY, NUMBER, count, name, phrase, quantity
 from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, canonical, head, participle, singular

@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
-from threadkeep.extract.facts.grammar import Clause, parse
+from threadkeep.extract.facts.clause import Clause
+from threadkeep.extract.facts.grammar import parse
 from threadkeep.extract.facts.markers import doubts, without_openers
 from threadkeep.extract.facts.news import changes
-from threadkeep.extract.facts.words import LABELS, head
+from threadkeep.extract.facts.words import LABELS, WORDS, head, singular, tokens
 
 _BOUNDARY = re.compile(
-    r"""( ,[ ](?:(?:and|but|so|or|who)[ ])? | [;:][ ] | [—–](?!\d) | \) | \.{2,} | …
+    r"""( ,[ ](?:(?:and|but|so|or|who|even[ ](?:if|though|when))[ ])? | [;:][ ] | [—–](?!\d) | \) | \.{2,} | …
         | [ ] (?: --?[ ] | \(
                 | (?: and | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who
                     | so(?![ ]far|[ ]much) ) [ ]
@@ -18,12 +19,17 @@ _BOUNDARY = re.compile(
         )""",
     re.VERBOSE,
 )
-_BYGONE = re.compile(r"(?:back|before|as a (?:kid|child)|years ago|growing up)\b", re.IGNORECASE)
+_BYGONE = re.compile(r"(?:back|before|as a (?:kid|child)|(?:\w+ )?years ago|growing up)\b", re.IGNORECASE)
 _NAME_AT_END = re.compile(r"(?:\b[A-Z]\w+ )?\b[A-Z]\w+$")
 _CONDITION = re.compile(
     r"(?:if|unless|assuming|provided|supposing|in case|whether|once|when|whenever|wish|i wish)\b", re.I
 )
-_REPORTS = frozenset({"say", "tell", "claim", "think", "insist", "joke", "believe", "reckon", "ask", "assume"})
+_RUMOUR = re.compile(
+    r"(?:on|in|from) (?:an?|the) \w+ that |(?:somewhere|online) |an? (?:\w+ )?(?:article|advert|ad|post)\b"
+)
+_REPORTS = frozenset(
+    {"say", "tell", "claim", "think", "insist", "joke", "believe", "reckon", "ask", "assume", "inform"}
+)
 
 
 def clauses(sentence: str) -> list[Clause]:
@@ -43,7 +49,12 @@ def clauses(sentence: str) -> list[Clause]:
                 break
         elif joint == ": " and found and _is_label(found[-1]):
             found[-1] = replace(
-                found[-1], subject=found[-1].rest, verb="be", rest=piece, text=f"{found[-1].rest} is {piece}"
+                found[-1],
+                subject=found[-1].rest,
+                verb="be",
+                verbs="is",
+                rest=piece,
+                text=f"{found[-1].rest} is {piece}",
             )
         elif piece and (not hearsay or joint.strip(", ") in ("so", "but")):
             hearsay = not _add(found, piece, joint, adjunct, marks)
@@ -74,11 +85,17 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
     last = found[-1] if found else None
     piece = re.sub(r"^which (?=\w+ )(?!I |we )", "it ", piece).removeprefix("which ")
     clause = parse(piece, last if last and last.verb else None)
+    if clause and clause.verb in ("hear", "read", "see") and clause.tense == "past" and _RUMOUR.match(clause.rest):
+        return False
     if clause and clause.verb in _REPORTS and clause.subject.lower() not in ("i", "we", ""):
         reported = re.sub(r"^(?:me |us )?(?:that )?", "", clause.rest)
+        # News of a change is worth having, and so is the word of someone whose business it is.
+        advises = _advises(head(clause.subject))
         if (
-            clause.verb in ("say", "tell") and reported and (changes(piece) or reported == "yes")
-        ):  # News of a change is worth having.
+            clause.verb in ("say", "tell", "inform")
+            and reported
+            and (advises or changes(piece) or "changed" in marks or reported == "yes")
+        ):
             return _add(
                 found, reported if reported != "yes" else f"{clause.subject} is confirmed", joint, adjunct, marks
             )
@@ -108,6 +125,10 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
     return True
 
 
+def _advises(who: str) -> bool:
+    return who in WORDS["role"] | WORDS["institution"] or who.endswith("ist")
+
+
 def _continues(last: Clause, piece: str, joint: str, marks: set[str]) -> bool:
     """Whether a piece with no verb belongs to the one before, as the rest of a list or of "not this, that" does."""
     if joint.endswith("so "):
@@ -135,7 +156,7 @@ def _find_subject(clause: Clause, found: list[Clause], joint: str) -> None:
 
 def _is_label(clause: Clause) -> bool:
     """Whether a piece before a colon names what follows it, as in "Deadline: Friday"."""
-    return not clause.verb and clause.rest.count(" ") < 3 and head(clause.rest) in LABELS
+    return not clause.verb and clause.rest.count(" ") < 6 and not LABELS.isdisjoint(map(singular, tokens(clause.rest)))
 
 
 def _asks(clause: Clause) -> bool:

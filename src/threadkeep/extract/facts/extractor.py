@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from threadkeep.extract.facts import targets
 from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim, planned
 from threadkeep.extract.facts.denials import denied
+from threadkeep.extract.facts.fields import PERSONAL
 from threadkeep.extract.facts.known import Known
 from threadkeep.extract.facts.likeness import REACH
 from threadkeep.extract.facts.reading import claims
@@ -15,6 +16,7 @@ from threadkeep.extract.facts.values import kind_of, meant
 from threadkeep.extract.facts.words import WORDS, head, keywords
 from threadkeep.facts import Fact, Ledger, Operation, accumulates
 from threadkeep.facts.fact import normal, utc
+from threadkeep.facts.index import slot
 
 _LONGEST_SOURCE = 400
 _PASSING = timedelta(days=14)  # How long a passing state with no end date is believed.
@@ -81,8 +83,9 @@ class _Changes:
         if target is None and claim.spotted and self._is_old_news(claim):
             return
         if target is None and (label := claim.label):
-            subject, claim.predicate, claim.type = self.known.subject(label), label.predicate, label.type
-        claim.many |= claim.spotted and target is None  # What amends nothing must not displace anything.
+            subject, claim.predicate, claim.type = self.known.subject(label) or subject, label.predicate, label.type
+        single = claim.predicate in PERSONAL and not claim.vague
+        claim.many |= claim.spotted and target is None and not single  # What amends nothing must not displace anything.
         self._keep_history(claim, subject, target)
         fact = self._fact(claim, subject, target)
         if not fact.requires_confirmation:
@@ -161,7 +164,14 @@ class _Changes:
             elif target.memory_id not in self.known.ended:
                 self.known.ended.add(target.memory_id)
                 self._delete([f for f in self.known.mentioning(keywords(target.object)) if _is_twin(f, target)])
-                if claim.corrects or claim.changes or claim.replaces or claim.many or accumulates(fact.predicate):
+                if (
+                    claim.corrects
+                    or claim.changes
+                    or claim.replaces
+                    or claim.many
+                    or accumulates(fact.predicate)
+                    or slot(fact) != slot(target)
+                ):
                     fact = replace(fact, updated_from_memory_id=target.memory_id)
         appends = (
             claim.many
@@ -182,8 +192,11 @@ class _Changes:
                 self.operations.append(Operation("delete_memory", (item,)))
 
     def _fact(self, claim: Claim, subject: str, target: Fact | None) -> Fact:
+        inherits = target and (claim.vague or claim.needs_known or not targets.is_better_named(claim, target))
         subject, predicate, kind = (
-            (target.subject, target.predicate, target.type) if target else (subject, claim.predicate, claim.type)
+            (target.subject, target.predicate, target.type)
+            if target and inherits
+            else (subject, claim.predicate, claim.type)
         )
         date, expires = self._dates(claim, predicate, kind, target)
         return Fact(

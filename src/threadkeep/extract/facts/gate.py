@@ -2,7 +2,7 @@
 
 import re
 
-from threadkeep.extract.facts.grammar import VERBS
+from threadkeep.extract.facts.verbs import VERBS
 from threadkeep.extract.facts.words import PEOPLE, WORDS
 
 _LOWER_CASE = "pet possession trait diet marital condition ailment body drug pastime software gadget vehicle race"

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim
-from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.readers import READERS
 
+_BY_CHANNEL = ("you|", r"me (?:by|via|on|through|over) (?!\S*[@\d]|\w+day)", "words", SELF, "contact by")
 # For each verb: the subject, the words before the value, its reader, and the claim's subject and predicate.
 _IDIOMS = {
     "be": [
@@ -15,7 +16,8 @@ _IDIOMS = {
         ("today|yesterday|it", r"my first (?:day|week) at ", "company", SELF, "works at"),
         ("there", r"(?=\S+ (?:people|engineers|developers|of us)\b)", "amount", TEAM, "number of people"),
     ],
-    "reach": [("you|", r"me (?:at|on) ", "code", SELF, "contact")],
+    "reach": [("you|", r"me (?:at|on) ", "code", SELF, "contact"), _BY_CHANNEL],
+    "contact": [_BY_CHANNEL],
     "forget": [("", r"(?:what|everything) I (?:said|told you) about ", "phrase", SELF, "*")],
 }
 

@@ -5,18 +5,22 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from threadkeep.extract.facts.claim import PERSON, SELF, TEAM, THING, Claim
+from threadkeep.extract.facts.topics import stems
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, canonical, keywords, spellings
+from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, canonical, head, keywords, spellings
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.facts.fact import normal, utc
 
 _CANDIDATES = 24  # For each word or subject.
 _JUST_SAID = 6  # Facts that a bare "it" can reach.
+_THINGS_BACK = 3  # Facts in which to look for the thing that "it" is.
 _FRESH = timedelta(days=2)
 _IDENTITY = ("name", "job", "age", "lives in", "works at", "from", "born in", "degree in", "wakes at", "time ")
 _RELATIONS = PEOPLE | WORDS["pet"]
+_NO_THINGS = PEOPLE | WORDS["sum"] | WORDS["attribute"] | WORDS["feature"]
 _RELATION = re.compile(rf"\b(?:my|our|your|new) ({any_of('kin')}|{any_of('role')})(?:s\b|\b)", re.IGNORECASE)
-_LOOK_BACK = 300  # Characters in which to look for the person that "she" is.
+CONTEXT = 300
+"""Characters of a turn that may say what is amended, or who "she" is."""
 
 
 class Known:
@@ -47,6 +51,11 @@ class Known:
         fresh = (f for f in latest if not (now and (said := f.restated_at or f.stated_at) and abs(now - said) > _FRESH))
         return self._merged(self.added, fresh)
 
+    def said_by(self, claim: Claim) -> frozenset[str]:
+        """The stems of the turn as far as the end of the claim's sentence, but for those of its value."""
+        end = self.turn.text.find(claim.sentence) + len(claim.sentence)
+        return stems(self.turn.text[max(0, end - CONTEXT) : end]) - stems(claim.value)
+
     def is_open(self, fact: Fact) -> bool:
         """False for what another speaker said of themselves, which a vague correction must not touch."""
         return fact.author == self.author or fact.author not in (fact.subject, owner(fact.subject))
@@ -63,7 +72,7 @@ class Known:
             own = subject.removeprefix(PERSON)
             return person and (person if person.endswith(own) else person + own)
         if subject == THING:
-            return self._last_thing()
+            return self._last_thing() or ("plan" if claim.spotted else "")
         if subject.startswith(SELF):
             role = subject.removeprefix(f"{SELF}'s ")
             named = self.about(self.author, role) if role != subject else []
@@ -90,15 +99,15 @@ class Known:
         return unnamed if self.about(unnamed) and len(self.about(link.subject, link.predicate)) == 1 else link.object
 
     def _last_thing(self) -> str:
-        for fact in self.recent(1)[:1]:
-            if fact.subject not in (self.author, TEAM):
+        for fact in self.recent(_THINGS_BACK):
+            if fact.subject not in (self.author, TEAM) and head(fact.subject) not in _NO_THINGS:
                 return fact.subject
             if fact.predicate in ("has", "works on", "runs", "drives"):
                 return fact.object
         return ""
 
     def _last_person(self) -> str:
-        if said := _RELATION.search(self.turn.text[:_LOOK_BACK]):
+        if said := _RELATION.search(self.turn.text[:CONTEXT]):
             return self.subject(Claim(f"{SELF}'s {canonical(said[1])}", "", ""))
         for fact in self.recent():
             if gives_name(fact):
@@ -108,7 +117,7 @@ class Known:
             is_person = fact.subject.istitle() or fact.subject.rpartition("'s ")[2] in _RELATIONS
             if is_person and fact.subject != self.author:
                 return fact.subject
-        for text in (self.turn.previous[-_LOOK_BACK:], *(fact.source_text for fact in self.recent())):
+        for text in (self.turn.previous[-CONTEXT:], *(fact.source_text for fact in self.recent())):
             if said := _RELATION.search(text):
                 return self.subject(Claim(f"{SELF}'s {canonical(said[1])}", "", ""))
         return ""

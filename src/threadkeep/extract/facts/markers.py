@@ -2,19 +2,22 @@
 
 import re
 
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.words import WORDS, tokens
 
 _CORRECTS = r"""actually | sorry | oops | whoops | wait
             | no(?=$|\W*(?:it|i|we|that|the|my|wait|sorry|no|not|make|actually|\d\w*)\b) | nope | correction | typo
             | update | edit | in\ fact
-    | my\ (?:bad|mistake) | hang\ on | or\ rather | (?:it\ )?turns\ out | never\ ?mind | change\ of\ plans?
+    | my\ (?:bad|mistake) | hang\ on | or\ rather | (?:it\ )?turns\ out | never\ ?mind | change\ of\ \w+ | \w+\ change
     | (?:scratch|scrap|strike|forget|ignore)\ that | on\ second\ thoughts? | that\ (?:is|was)\ (?:wrong|not\ right)
-    | i\ (?:misspoke | was\ wrong | got\ (?:that|it|the\ \w+)\ wrong | made\ a\ mistake(?:\ earlier)? | lied)
+    | i\ (?:misspoke | was\ (?:wrong|mistaken) | (?:got|had)\ (?:\S+\ ){1,3}wrong
+        | (?:mixed|muddled|messed)\ (?:\w+\ ){0,2}up | misremembered | stand\ corrected
+        | made\ a\ mistake(?:\ earlier)? | lied)
     | i\ (?:have\ )?changed\ my\ mind | (?:small|quick|slight|one)\ (?:correction|change|update)
-    | i\ mistyped | forget\ (?-i:[A-Z])\w+$"""
+    | i\ mistyped | forget\ (?!it$)\w+$"""
 _HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | tentatively | supposedly | ideally
     | (?:i|we)\ (?:think|guess|believe|suspect|reckon|hope|assume|expect
-                |(?:have\ )?heard) | (?:it\ )?(?:looks|seems|sounds)\ like
+                |(?:have\ )?heard(?!\ (?:on|in|from)\ )) | (?:it\ )?(?:looks|seems|sounds)\ like
     | i\ am\ (?:pretty|fairly|almost|not)\ (?:\S+\ )?(?:sure|certain)(?:\ yet)? | not\ sure(?:\ yet)?
     | there\ is\ (?:a\ (?:\w+\ )?(?:chance|possibility)|talk) | chances\ are | it\ is\ (?:possible|likely) | word\ is
     | rumou?r\ has\ it
@@ -29,24 +32,29 @@ _IDLE = r"""oh | ah | um+ | uh+ | hm+ | well | so | and | but | also | plus | th
     | (?:just\ )?so\ you\ know | you\ should\ know | (?:big|good|bad)\ news | by\ (?:trade|profession|training)
     | for\ (?:the\ record | context | (?:future\ )?reference | a\ living | work | now)
     | since(?=\ (?:i|we|my|our|the|it)\b) | (?:just\ )?a\ (?:quick\ )?reminder | we\ (?:have\ )?agreed(?=\ that)
-    | remember | note | (?:keep|bear)\ in\ mind | do\ not\ forget
+    | i\ (?:was|have\ been)\ told | remember | note | (?:keep|bear)\ in\ mind | do\ not\ forget
     | i\ (?:should|forgot\ to|want(?:ed)?\ to)\ (?:mention | say | add | tell\ you | let\ you\ know)
     | i\ am\ (?:\w+\ )?(?:happy|proud|glad|pleased|excited|sorry|sad)\ to\ (?:say|report|share|announce)
     | (?:i|we)\ (?:have\ )?(?:just\ )?(?:noticed | reali[sz]ed | found\ out | learned | confirmed | remembered)"""
-_ADJUNCT = r"""today | yesterday | (?:last|this|every)\ \w+ | on\ \w+days | most\ \w+s | so\ far
-    | (?:after|before|in|at|for|on|with|since|despite)\ (?:\S+\ ){1,6}?(?=(?:i|we)\ )"""
+_ADJUNCT = r"""today | yesterday | (?:last|this|every)\ \w+ | on\ \w+days | most\ \w+s | so\ far | (?:\w+\ ){1,2}ago
+    | day\ to\ day | \w+-wise
+    | (?:after|before|in|at|for|on|with|since|despite|outside|during|from|by|as\ of|\w+\ to)
+      \ (?:\S+\ ){1,6}?(?=(?:i|we)\ )"""
 _OPENER = re.compile(
     rf"""(?: (?P<corrects> {_CORRECTS} ) | (?P<hedges> {_HEDGES} ) | (?P<changed> {_CHANGED} ) | {_IDLE}
            | (?P<adjunct> (?:{_ADJUNCT}) (?=\ ?(?:i|we|my|our)\ ) )
          ) (?: \ that(?!\ is) )? (?: $ | [\ !.]+ | (?<=\ ) )""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE,
 )
 _DOUBT = re.compile(
     r"""\b(?: not\ (?:yet\ |been\ |100%\ )*
-              (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone )
+              (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone
+                | committed | booked | (?:really\ )?agreed | fixed | approved | promised )
               (?!\ (?:if|wh\w+|how|about|of)\b)
             | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled)
-            | nothing\ (?:is\ )?(?:agreed|fixed) | dunno | (?:just|only)\ an?\ (?:idea|thought)
+            | nothing\ (?:is\ )?(?:agreed|fixed|reserved|firm) | dunno | (?:just|only|is)\ an?\ (?:thought|guess)
+            | (?:just|only)\ an\ idea | ,\ (?:but\ )?(?:\w+\ ){0,2}(?:no|not)\ (?:\w+\ ){1,3}yet$ | depends\ on
+            | (?:hard|early|soon)\ to\ (?:say|tell) | waiting\ (?:on|for)\ (?:an?\ |the\ )?(?:quote|confirm\w+|approval)
             | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
             | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending
             | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
@@ -54,18 +62,33 @@ _DOUBT = re.compile(
             | (?:i\ think|i\ guess|i\ believe|maybe|probably|perhaps|possibly|hopefully)$ )\b""",
     re.VERBOSE,
 )
+HEDGED = re.compile(
+    r"""\b(?: probably | maybe | possibly | perhaps | might | (?-i:may)\ (?=[a-z]) | tentative\w* | provisional\w*
+            | pencil\w* | either | leaning | thinking | considering | evaluating | eyeing | depending | think\ to
+            | hop(?:e|ing) | trial+ing | interviewing | applying | likely | looking\ (?:at|into) | supposed\w*
+            | apparently | hopefully | weighing | toying | tempted | shortlist\w* | half\ a\ mind | front-runner
+            | (?:an?|one)\ (?:possibility|option|idea|candidate|contender) )\b
+        | \ or\ (?!more|less|so\b|there)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SOFT = re.compile(r"\b(?:would|could|want|wants|should|ideally|expect|expected)\b", re.IGNORECASE)
 
 
 def without_openers(piece: str, marks: set[str]) -> tuple[str, str]:
     """`piece` without its opening markers, whose kinds join `marks`, and the time or place that opened it."""
     adjunct = ""
-    while piece and (opener := _OPENER.match(piece)):
+    while piece and (opener := _OPENER.match(piece.lower())):
         if opener.lastgroup == "adjunct":
-            adjunct = opener["adjunct"].strip()
+            adjunct = piece[: opener.end("adjunct")].strip()
         elif opener.lastgroup:
             marks.add(opener.lastgroup)
         piece = piece[opener.end() :]
     return piece, adjunct
+
+
+def is_wanted(clause: Clause) -> bool:
+    """Whether a clause is hedged only as a wish is: "I would like to stay under $900"."""
+    return not clause.doubted and bool(_SOFT.search(clause.text)) and not HEDGED.search(clause.text)
 
 
 def corrects(sentence: str) -> bool:

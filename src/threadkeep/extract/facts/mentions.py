@@ -21,7 +21,7 @@ _OWNING = re.compile(r"\b(?:have|has|got|adopted|rescued|my|our|own)\b", re.IGNO
 _UNREAL = re.compile(
     r"\b(?:if|would|wish|had|used to|not|late|old|former|ex|you|said|says|want|thinking)\b", re.IGNORECASE
 )
-_AS_A = re.compile(r"(?:Speaking )?(?:[Aa]s|Being) an? (?=.*\b(?:I|i|my)\b)")
+_AS_A = re.compile(r"(?:Speaking )?(?:[Aa]s|Being) an? (?=.*\b(?:I|i|my)\b|.*,)")
 _CALL_ME = re.compile(r"\b(?:[Cc]alls? me|[Tt]his is(?= \w+ from)) (\S.*)")
 _AVOIDED = re.compile(r"[Nn]o (\w+)(?: please| for (?:me|us))?")
 _HERE = re.compile(r"([A-Z]\w+) here")
@@ -30,11 +30,11 @@ _HERE = re.compile(r"([A-Z]\w+) here")
 def relation(noun: str) -> str:
     """The word for a relation, keeping only the modifiers that tell two people apart ("best friend")."""
     *modifiers, last = noun.lower().split(" ")
-    if singular(last) in WORDS["breed"]:
-        return "dog"
     kept = [word for word in modifiers if word not in FILLER and not word[0].isdigit()]
     return " ".join(
-        [*kept, canonical(last)] if singular(last) in WORDS["role"] or kept == ["best"] else [canonical(last)]
+        [*kept, canonical(last)]
+        if (singular(last) in WORDS["role"] and kept != ["line"]) or kept == ["best"]
+        else [canonical(last)]
     )
 
 
@@ -51,9 +51,12 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
 
     def introduce(match: re.Match[str]) -> str:
         words, who = match["noun"].split(" "), match["name"]
-        named = _NAMED if match[0][:2].lower() in ("my", "ou") else WORDS["role"]
+        owned = match[0][:2].lower() in ("my", "ou") or sentence.endswith(("have ", "got "), 0, match.start())
+        named = _NAMED if owned else WORDS["role"]
         if singular(words[-1]) not in named or not STOP.isdisjoint(set(words) - {"best"}) or name(who) != who:
             return match[0]
+        if not (owned or match["close"]) and re.match(r" \w+s\b", sentence[match.end() :]):
+            return match[0]  # "Bo is the editor, Cy writes."
         if _UNREAL.search(sentence, max(0, match.start() - 12), match.end()) or sentence.lower().startswith("if "):
             return match[0]
         found.append(naming(relation(match["noun"]), who))
@@ -63,7 +66,11 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
         sentence = _APPOSITION.sub(introduce, sentence)
     if ("called " in sentence or "named " in sentence) and not sentence.endswith("?"):
         found += _called(sentence)
-    if (role := _AS_A.match(sentence)) and (title := job(sentence[role.end() :])) and not _UNREAL.search(sentence):
+    if (
+        (role := _AS_A.match(sentence))
+        and (title := job(sentence[role.end() :]))
+        and not _UNREAL.search(sentence.split(",")[0])
+    ):
         found.append(Claim(SELF, "job", title))
     plural = _LISTED.search(sentence) if "s, " in sentence else None
     if plural and singular(plural[1]) in _NAMED and not _UNREAL.search(sentence, 0, plural.end()):

@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from threadkeep.extract.facts.claim import IT, SELF, Claim
-from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.values import phrase
-from threadkeep.extract.facts.words import WORDS, head, tokens
+from threadkeep.extract.facts.words import WORDS, any_of, head, tokens
 
 _CHANGES = re.compile(
     r"""\b(?: (?<!right\ )(?<!for\ )(?<!hs\ )(?<!rs\ )(?<!ks\ )now(?!\ that|\ for) | instead
-            | (?:^|(?<=,\ )|(?<=is\ )|(?<=are\ )) actually | actually$ | these\ days | so\ (?=\S+(?:\ \S+)?$) |
-            after\ all | in\ the\ end | rather\ than | end(?:ed)?\ up
+            | (?:^|(?<=,\ )|(?<=is\ )|(?<=are\ )) actually | actually$ | these\ days | so\ (?=[$€£\d]\S*(?:\ \S+)?$)
+            | after\ all | in\ the\ end | rather\ than | end(?:ed)?\ up
             | in\ (?:his|her|its|their)\ place | make\ (?:it|that) | meant | on\ reflection | turn(?:s|ed)\ out
             | chang(?:e|es|ed|ing) | switch\w* | swap\w* | replac\w+ | revis\w+ | updat\w+ | correct(?:ion|ed)
             | mov(?:e|ed|es|ing)\ (?:\S+\ ){0,4}?(?:to|up|forward|back) | push\w* | bump\w* | shift\w* | slip\w*
-            | re(?:schedul|book|nam|assign|locat|duc)\w+ | defer\w* | negotiated | postpon\w+ | delay\w* | extend\w*
-            | extension | (?:transferr|relicens)\w+ | (?:a|\w+)\ (?:day|week|month)s?\ (?:earlier|later) | increase
+            | re(?:schedul|book|nam|titl|assign|locat|duc)\w+ | defer\w* | negotiated | postpon\w+ | delay\w*
+            | extend\w* | extension
+            | (?:transferr|relicens)\w+ | (?:a|\w+)\ (?:day|week|month)s?\ (?:earlier|later) | increase
             | brought\ (?:\w+\ ){0,3}forward | sooner
             | not\ (?:\w+\ ){1,3}till | pulled\ (?:\w+\ ){0,2}forward | put\ (?:\w+\ )?(?:back|off)
             | (?:will|give\ \w+)\ only | is\ better
@@ -27,10 +28,11 @@ _CHANGES = re.compile(
             | upp(?:ed|ing) | stretch
             | (?:dropp?|grow|grew|rose|rise|jump|shr[aiu]nk|fell|hand)\w*\ (?:\w+\ ){0,3}to | as\ (?:low|high)\ as
             | more\ like
-            | (?:(?:^|(?<=,\ )|(?<=so\ ))(?:(?:the|our|my)\ )?|have\ (?:a\ )?|found\ (?:a\ )?)new | take[sn]?\ over
+            | (?:(?:^|(?<=,\ )|(?<=so\ ))(?:(?:the|our|my)\ )?|have\ (?:a\ )?|found\ (?:a\ )?|is\ (?:the|our|my)\ )new
+            | inherit\w+ | works\ better | take[sn]?\ over
             | taking\ over | took\ over | (?:stepp|fill)(?:ing|ed)\ in | covering | covers | which\ (?:makes|brings)
             | a\ raise | sorry | wrong | mistake | my\ bad
-            | not\ (?:\w+\ ){1,3}until | ,\ not | scratch | going\ forward )\b""",
+            | not\ (?:\w+\ ){1,3}until | ,\ not(?!\ (?:sure|yet|certain|\w+ed)\b) | scratch | going\ forward )\b""",
     re.VERBOSE,
 )
 _OVER = re.compile(
@@ -39,9 +41,11 @@ _OVER = re.compile(
         (?: (?: off | out | dead | gone | full | left | closed | closing | a\ no(?:-go)?
               | off\ the\ (?:table|list|cards)
             | passed ) (?= $ | \ (?:now|down|after|for\ good|the\ (?:team|project|company))\b )
-          | cancell?ed | postponed\ indefinitely | called\ off | scrapped | shelved | abandoned | axed | sold\ out
+          | cancell?ed | scrapped | shelved | abandoned | axed | postponed\ indefinitely
+          | (?:called|written|cried|cry)\ off | sold\ out
           | booked\ (?:up|out|solid) | unavailable
-          | f[ae]ll(?:en)?\ through | withdr[ea]wn? | (?:dropped|pulled|backed|drop|pull)\ out | quit | resigned
+          | f[ae]ll(?:en)?\ through | withdr[ea]wn? | (?:dropped|pulled|backed|drop|pull)\ out
+          | (?:quit|resigned)(?!\ (?:from\ )?(?-i:[A-Z]))
           | bailed | let\ (?:us|me)\ down | went\ (?:bust|under) | ghosted
           | double-booked | turned\ (?:us|me|it)\ down | declined | is\ taken | said\ no
           | (?:will\ )?(?:not|no\ longer)\ (?:be\ )?
@@ -55,7 +59,8 @@ _DROPS = re.compile(
             | forget(?:\ about)? | scratch
             | never\ mind | call(?:ed|ing)?\ off | call(?:ed|ing)?(?=\ .*\ off$)
             | (?:pull|dropp?|back)(?:ed|ing)?\ out\ of | withdr\w+\ from
-            | (?:giv\w+|gave)\ up\ on | ruled?\ out | parted\ ways\ with | fired | nixed | vetoed | let(?=\ .*\ go$)
+            | (?:giv\w+|gave)\ up(?:\ on)? | pack(?:ed|ing)\ in | (?:ended|terminated)(?=\ (?:the|our|my)\ )
+            | ruled?\ out | parted\ ways\ with | fired | nixed | vetoed | let(?=\ .*\ go$)
             | (?:am|are|is)\ (?:so\ )?(?:done\ with|over(?=\ [a-z]+$)) | decided\ against | turned\ down | no\ more
             | ^no(?=\ .*\ (?:after\ all|any\ ?more|for\ us$))
             | (?:not|no\ longer)\ (?:be\ |to\ )?(?: go(?:ing)?\ (?:to|with|ahead\ with|on) | doing | using | taking
@@ -107,6 +112,8 @@ def claims(piece: Clause, clause: Clause, topic: str) -> Iterator[Claim]:
 
 def _ended(text: str) -> str:
     """The words for what is called off or has become unavailable, if anything is."""
+    if " is about " in text:  # "It is about abandoned mines."
+        return ""
     over, drops = _OVER.match(text), _DROPS.search(text)
     if (
         over
@@ -125,4 +132,7 @@ def _ended(text: str) -> str:
         return ""  # "Drop it to 40" ends nothing.
     what = phrase(words)
     named = re.match(r" (?:to|with|in|at) ((?:[A-Z]\w+ ?){1,3})", words.partition(what or "#")[2])
+    if named and head(what) in WORDS["arrangement"]:  # To cancel the contract with Acme is to drop Acme.
+        return named[1].strip()
+    what = re.sub(rf" {any_of('arrangement')}$", "", what)
     return f"{what} {named[1].strip()}" if named and head(what) in WORDS["event"] else what

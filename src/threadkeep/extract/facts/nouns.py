@@ -98,7 +98,8 @@ def _is_the_speakers(noun: Noun, predicate: str) -> bool:
     if noun.link == "of" and noun.head not in _ASPECTS and noun.head not in WORDS["role"]:
         return False
     if predicate in ("amount", IS, "place"):
-        return noun.head in _SETTLED or noun.noun.lower().startswith("project ")
+        official = " " in noun.noun and noun.noun.rpartition(" ")[2].istitle()  # "The Standard Rate is 5%."
+        return (noun.head in _SETTLED and not official) or noun.noun.lower().startswith("project ")
     return noun.head in (_SCHEDULED if predicate == "time" else NOUNS)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import SELF, TEAM, Claim, planned
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.frames import FRAMES, Frame
-from threadkeep.extract.facts.grammar import Clause
 from threadkeep.extract.facts.readers import READERS
 from threadkeep.extract.facts.values import phrase
 from threadkeep.extract.facts.words import WORDS
@@ -92,7 +92,8 @@ def _lasts(clause: Clause) -> bool:
 
 def _fits(flags: frozenset[str], clause: Clause, subject: str) -> bool:
     needs = {
-        "not": clause.negated and clause.tense in ("present", "future"),
+        "not": clause.negated
+        and (clause.tense in ("present", "future") or (clause.tense == "perfect" and "preference" in flags)),
         "passive": clause.passive,
         "simple": not clause.progressive or clause.tense == "perfect",
         "still": not clause.progressive,

@@ -43,7 +43,19 @@ _DRUG_ENDING = re.compile(
 _NOT_EMPLOYERS = (WORDS["software"] | WORDS["social"]) - {"stripe", "oracle", "github", "gitlab", "figma", "vercel"}
 _GOES_ON = re.compile(r" (?:about|the|an?|my|to|that|how|it|them|out|up|down|with|around)\b")
 _NARROWED = re.compile(r" (?:that|with|who|where|which)\b")
-_LIGHT_GERUNDS = ("being", "having", "getting", "using", "doing", "trying", "making", "seeing", "going", "hearing")
+_LIGHT_GERUNDS = (
+    "being",
+    "having",
+    "getting",
+    "using",
+    "doing",
+    "trying",
+    "making",
+    "seeing",
+    "going",
+    "hearing",
+    "buying",
+)
 
 
 def place(text: str) -> str:

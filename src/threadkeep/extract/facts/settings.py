@@ -1,79 +1,36 @@
-"""The words around a value: who says it of what, and whether it is current, ordered, hedged or only mused on."""
+"""The words around a value: who says it, of what, and with which verb."""
 
 import re
-from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
-from threadkeep.extract.facts.answers import Question
-from threadkeep.extract.facts.claim import IS, Claim
-from threadkeep.extract.facts.grammar import VERBS, Clause
-from threadkeep.extract.facts.news import changes
+from threadkeep.extract.facts.claim import PERSON, SELF
+from threadkeep.extract.facts.clause import Clause
+from threadkeep.extract.facts.fields import Field, fields_of
+from threadkeep.extract.facts.markers import HEDGED, is_wanted
+from threadkeep.extract.facts.mentions import relation
 from threadkeep.extract.facts.spots import Spot
-from threadkeep.extract.facts.topics import occasion_of, topic_of
-from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, any_of, canonical, class_of, head, tokens
+from threadkeep.extract.facts.talk import Talk
+from threadkeep.extract.facts.topics import DEFINITE, topic_of
+from threadkeep.extract.facts.values import WORDY
+from threadkeep.extract.facts.verbs import VERBS
+from threadkeep.extract.facts.words import LISTED, NOUNS, PEOPLE, WORDS, canonical, head, tokens
 
-_NO_DATE = re.compile(
-    r"today|tonight|this year|yesterday|last |.* ago|\d{4}$|daily|weekly|every (?!\w+day|other)", re.IGNORECASE
-)
-_BOUND = re.compile(r"\b(?:until|till|before|than|over|above|past|exceed\w*|beyond) (?:the )?$")
-_LINK = re.compile(rf"\b({any_of('link')}) (?:the |an? )?$", re.IGNORECASE)
+PRONOUNS = frozenset({"i", "we", "you", "he", "she", "it", "that", "they", "there", "this"})
+NO_PLACES = WORDS["software"] - WORDS["also a word"] | WORDS["language"]
 _COPULA = re.compile(
     r"""(?: \b(?:is|are|be) | : )
-        \ (?:(?:now|actually|still|about|around|roughly|only|just|the|an?|in\ fact
+        \ (?:(?:now|actually|still|about|around|roughly|only|just|mostly|the|an?|in\ fact
               |at\ (?:least|most)|under|max)\ )*$""",
     re.VERBOSE,
 )
-_HEDGED = re.compile(
-    r"""\b(?: probably | maybe | possibly | perhaps | might | (?-i:may)\ (?=[a-z]) | tentative\w* | provisional\w*
-            | pencil\w* | either
-            | leaning | thinking | considering | evaluating | eyeing | depending | think\ to | hop(?:e|ing)
-            | trial+ing | interviewing | applying | likely | looking\ at | supposed\w* | apparently | hopefully )\b
-            | \ or\ (?!more|less|so\b|there)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_SOFT = re.compile(r"\b(?:would|could|want|wants|should|ideally|expect|expected)\b", re.IGNORECASE)
 _GROUP = re.compile(
     r"\b(?:family|group|party|team|table|dinner|lunch|reservation|booking) (?:of|for) $|^we are (?:now )?$",
     re.IGNORECASE,
 )
 _AUXILIARIES = {"am": "be", "is": "be", "are": "be", "be": "be", "been": "be", "was": "was", "were": "was"}
-_PRONOUNS = frozenset({"i", "we", "you", "he", "she", "it", "that", "they", "there", "this"})
-_PLAIN_PREDICATES = ("date", "time", "amount", IS, "place", "owner", "name", "destination", "length", "chose")
-_SETTLES = WORDS["arranges"] - {"tell"}
-_RECALLED = {"remember", *(word for word, (_, form) in VERBS.items() if form == "ed")}
-FIRST_PERSON = frozenset({"i", "we", "my", "our", "me", "us"})
-_VERB_CLASSES = ("muses", "arranges", "replaces", "shifts", "performs", "happens", "amends")
-_NOUN_CLASSES = ("event", "sum", "role", "kin", "feature", "setting", "thing", "attribute", "job", "span", "possession")
-
-
-@dataclass(slots=True)
-class Talk:
-    """What the turn has established so far."""
-
-    question: Question | None = None
-    sentence: str = ""
-    manner: tuple[str, ...] = ()
-    """Features of the whole message and of the current sentence."""
-    topic: str = ""
-    """What "it" would mean."""
-    thing: str = ""
-    """The last thing that was introduced, whether or not a fact was kept of it."""
-    aside: bool = False
-    """The message mainly asks for advice or narrates, so a value in it is seldom its point."""
-    asks: bool = False
-    """The message asks or says more, so that what the speaker is "thinking of" is only its occasion."""
-    plain: bool = True
-    """The sentence is short enough to read its names and numbers."""
-    changing: bool = False
-    """Some earlier value is giving way."""
-    olds: list[str] = field(default_factory=list)
-    """The values that are named as giving way."""
-
-
-def is_wanted(clause: Clause) -> bool:
-    """Whether a clause is hedged only as a wish is: "I would like to stay under $900"."""
-    return not clause.doubted and bool(_SOFT.search(clause.text)) and not _HEDGED.search(clause.text)
+_KIN = WORDS["kin"] | WORDS["pet"] - {"family"}
+_UNSUITED = {"works at": ("in", "on", "under"), "lives in": ("at", "with", "by", "on", "as"), "manager": ("at", "in")}
+_PLACES = ("destination", "hotel", "lives in", "works at")
 
 
 class Setting:
@@ -83,223 +40,123 @@ class Setting:
         self.piece, self.clause, self.spot, self.talk, self.text = piece, clause, spot, talk, piece.text
         self.before, self.after = piece.text[: spot.start], piece.text[spot.end :]
         self.lead, self.main, self.who = tokens(self.before), piece is clause, clause.subject.lower()
-        self._found = found
-        self.link = link[1].lower() if (link := _LINK.search(self.before)) else ""
+        self.found, self.link = found, spot.link
         self.follows = any(other.kind == spot.kind and other.end < spot.start and not other.old for other in found)
         self.unit = head(spot.text) if spot.kind == "number" and " " in spot.text else ""
-        self.travels = not WORDS["travel"].isdisjoint([*tokens(piece.text.replace(spot.text, "")), head(talk.topic)])
         self.verb, self.form = self._last_verb()
         if self.main and clause.subject == spot.text:
             self.verb, self.form = clause.verb, "ing" if clause.progressive else clause.tense
-        picks = spot.text.isdigit() and talk.question and set(talk.question.asks) == {"thing"}  # From a list.
-        bare = not picks and (not clause.verb or not self.who or self.who in _PRONOUNS)
-        self.question = talk.question if talk.question and bare and talk.question.takes(spot.kind) else None
+        said = talk.answer.lower()
+        self.answers = bool(said) and (spot.text.lower() in said or spot.text.lower().startswith(f"{said} "))
+        """The value is the bare answer to the assistant's question."""
+        self.question = self.answers or talk.question.takes(spot.kind)
 
     @cached_property
+    def travels(self) -> bool:
+        return not WORDS["travel"].isdisjoint([*self.lead, *tokens(self.after), head(self.talk.topic)])
+
+    @cached_property
+    def _topic(self) -> tuple[str, str]:
+        return topic_of(self.spot, self.found, self.piece)
+
+    @property
     def topic(self) -> str:
-        return topic_of(self.text, self.spot, self._found)
+        return self._topic[0]
 
-    def is_asserted(self) -> bool:
-        if self.clause.bygone or (self.spot.kind == "date" and _NO_DATE.match(self.spot.text)):
-            return False
-        if (self.clause.negated and self.clause.subject == self.spot.text) or (
-            self.link == "by" and self.unit in WORDS["span"]
-        ):
-            return False
-        if self._is_over() or self._is_mused_on() or (self.talk.aside and not self._stands_out()):
-            return False
-        return {"not", "never", "no"}.isdisjoint(self.lead) or bool(_BOUND.search(self.before))
+    @property
+    def aspect(self) -> str:
+        return self._topic[1]
 
-    def may_amend(self) -> bool:
-        """Whether a value that is no fact by itself could still replace one."""
-        if self.unit in WORDS["span"] and re.match(r" (?:earlier|later|early|late|back|to)\b", self.after):
-            return False  # "Two weeks earlier" says how far, not to what.
-        cued = self.talk.changing or self.clause.follows or (self.spot.kind != "name" and not self.talk.aside)
-        return self.talk.plain and (cued or not (self.before or self.talk.aside)) and not self.after.startswith("'s ")
+    @cached_property
+    def noun(self) -> Spot | None:
+        """The phrase that the topic was taken from."""
+        return next((spot for spot in self.found if spot.kind == "text" and self.topic.endswith(spot.text)), None)
 
-    def is_remark(self) -> bool:
-        """Whether a name is only part of a remark on the world: "there are many birds in Yellowstone"."""
-        if self.spot.kind != "name" or not self.before or self.question or self.who == "we" or self.is_complement():
+    @cached_property
+    def holder(self) -> str:
+        """The person whom the clause is about, if any."""
+        if self.who in ("i", "we", "he", "she"):
+            return SELF if self.who in ("i", "we") else PERSON
+        for other in (other for other in self.found if other is not self.spot and not other.old):
+            named = other.kind == "name" and other.text.lower() not in WORDS["software"] and " " not in other.text
+            named &= other.subject or (not other.article and other.text.lower() not in WORDS["nationality"])
+            if named and (other.subject or self.text.startswith("'s", other.end) or other.link in ("for", "")):
+                return other.text
+            kin = other.text.partition("'s")[0]
+            if head(kin) in _KIN and (other.article in ("my", "our") or (other.subject and not other.article)):
+                return f"{SELF}'s {relation(kin)}"
+        if self.clause.subject.istitle() and self.clause.subject not in self.text and self.who not in PRONOUNS:
+            return self.clause.subject  # It was named a clause earlier.
+        return SELF if self.talk.speaks else ""
+
+    @cached_property
+    def field(self) -> Field | None:
+        """The attribute that the clause speaks of. One that says nothing by itself speaks of the message's."""
+        kind, value, talk = self.spot.kind, self.spot.text, self.talk
+        if self.aspect and head(self.aspect) not in PEOPLE | {"job", "place", "home"} and kind in WORDY:
+            return None
+        # Only the head of "working title" says what it is.
+        text = self.text.replace(self.topic, head(self.topic)) if self.is_complement() else self.text
+        kinds = [kind, "name"] if kind == "text" and talk.uncased and head(value) not in LISTED else [kind]
+        found = [f for k in kinds for f in fields_of(value, k, f"{text} {talk.question.words * self.answers}")]
+        bare = self.who in ("", "it", "that", "i", "we") and self.clause.verb in ("", "be")
+        if not found and talk.pointed and (self.spot.subject or not self.topic):
+            context = f"{talk.lead_in * bare} {talk.sentence * (bare or self.spot.subject or kind == 'text')}"
+            found = [field for field in fields_of(value, kind, context) if "person" in field.flags]
+        return next(filter(self._suits, found), None)
+
+    def _suits(self, field: Field) -> bool:
+        spot, clause = self.spot, self.clause
+        if field.predicate in _PLACES and spot.kind == "name":
+            employs = field.predicate == "works at" and not WORDS["employs"].isdisjoint(tokens(self.text))
+            placed = clause.passive or clause.rest.partition(" ")[0] in WORDS["link"] - {"on", "for"}
+            if spot.subject and (placed or not (employs or clause.verb == "be")):
+                return False
+            if self.after.startswith("'s") or spot.text.lower() in NO_PLACES:
+                return False
+        if self.link in _UNSUITED.get(field.predicate, ()) and not self.answers:
             return False
-        placed = (
-            self.verb in _SETTLES | WORDS["performs"] or self.travels or self.spot.text.lower() in WORDS["software"]
-        )
-        return (
-            bool(self.topic)
-            and head(self.topic) not in NOUNS
-            and not (placed or self.talk.changing)
-            and len(self.lead) > 5
-        )
+        if field.predicate == "drives" and not (spot.article or field.takes(spot.text) or self.is_complement()):
+            return self.answers
+        if "person" not in field.flags:
+            return bool(self.topic) or field.predicate not in ("place", "owner")
+        # "We work with Acme on the roof" is about the roof, whatever its verb.
+        foreign = self.topic and not fields_of(spot.text, spot.kind, self.topic)
+        own = self.noun and self.noun.article in ("the", "our") and head(self.topic) not in PEOPLE
+        about_thing = foreign and own and spot.kind == "name" and not field.takes(spot.text)
+        return bool(self.holder or not foreign) and not about_thing
+
+    def is_loosely_titled(self) -> bool:
+        """Whether the topic may be only an agent or a circumstance: "after the survey", "the college cut it to six"."""
+        noun = self.noun
+        if not noun or self.answers or self.is_complement():
+            return False
+        acts = noun.subject and bool(re.match(r"(?:\w+ )?(?:it|us|me|them)\b", self.clause.rest))
+        unknown = noun.article not in DEFINITE and head(noun.text) not in NOUNS
+        return acts or unknown or noun.link in ("after", "before", "since", "with") or head(noun.text) in PEOPLE
 
     def is_hedged(self) -> bool:
         """What is wanted instead of something else is firm."""
         hedged = self.clause.hedged and not (self.talk.changing and is_wanted(self.clause))
-        return (
-            hedged
-            or (self.piece.hedged and not self.main)
-            or bool(_HEDGED.search(self.text))
-            or " is between " in f" {self.text}"
-        )
+        between = " is between " in f" {self.text}"
+        return hedged or between or (self.piece.hedged and not self.main) or bool(HEDGED.search(self.text))
 
     def is_complement(self) -> bool:
         """Whether the words say no more than that the topic is the value: "retention is 90 days", "budget 2k"."""
         if not self.topic:
             return False
-        return self.before.lower() == f"{self.topic.lower()} " or (
-            self.who not in _PRONOUNS and bool(_COPULA.search(self.before))
-        )
+        if self.spot.subject and self.clause.verb == "be":
+            return bool(re.match(r"(?:now )?(?:the|my|our) ", self.clause.rest))
+        labels = self.before.lower() == f"{self.topic.lower()} "
+        return labels or (self.who not in PRONOUNS and bool(_COPULA.search(self.before)))
 
     def is_headcount(self) -> bool:
         if self.spot.kind != "number":
             return False
-        named = (
-            canonical(self.unit) == "people"
-            or (not self.unit and head(self.topic) in WORDS["heads"])
-            or re.match(r" of us| on the (?:guest )?list", self.after)
-        )
-        return bool(named or (not self.unit and _GROUP.search(self.before)))
-
-    def cues(self) -> tuple[str, ...]:
-        """The features that also bear on whether the value amends another."""
-        order = self.clause.verb and not self.who and self.form == "base"
-        place = "opens" if not self.before else "complement" if self.is_complement() else f"link={self.link}"
-        return (
-            f"verb={class_of(self.verb, _VERB_CLASSES) or ('be' if self.verb in ('be', 'was') else bool(self.verb))}",
-            f"form={'order' if order else self.form}",
-            place,
-            f"verbless={not (self.clause.verb and self.main)}",
-            f"closes={not self.after}",
-            f"itself changes={self.clause.changed or self.clause.corrects or changes(self.text)}",
-            f"follows on={self.clause.follows}",
-        )
-
-    def features(self, claim: Claim) -> list[str]:
-        """What the model of facts weighs: each feature alone, and again with the kind of value."""
-        clause, words = self.clause, tokens(self.text)
-        first = self.who.partition(" ")[0]
-        who = (
-            first
-            if first in _PRONOUNS or first in WORDS["determiner"]
-            else "name"
-            if clause.subject.istitle()
-            else bool(first)
-        )
-        verbs = {VERBS[word][0] for word in self.lead if word in VERBS}
-        following = tokens(self.after)[:1]
-        named = claim.predicate if claim.predicate in _PLAIN_PREDICATES else claim.predicate.startswith("number")
-        general = [
-            "bias",
-            *self.cues(),
-            *self.talk.manner,
-            f"who={who}",
-            f"who={who} {self.form} {clause.tense}",
-            f"named={named} {claim.vague}",
-            f"tense={clause.tense} {clause.progressive}",
-            f"topic={class_of(head(self.topic), _NOUN_CLASSES) or bool(self.topic)}",
-            f"clause={class_of(clause.verb, _VERB_CLASSES) or clause.verb == 'be'}",
-            f"shape={self._shape()}",
-            f"words={min(len(words) // 4, 4)}",
-            f"next={following[0] if following and following[0] in STOP else bool(following)}",
-            *(f"first={word}" for word in FIRST_PERSON.intersection(words)),
-        ]
-        flags = {
-            "muses": verbs & WORDS["muses"],
-            "has was": "was" in self.lead or "were" in self.lead,
-            "answers": self.question,
-            "hedged": clause.hedged,
-            "unreal": clause.unreal,
-            "changing": self.talk.changing,
-            "carried": self.talk.topic,
-            "occasion": occasion_of(self.before),
-            "travels": self.travels,
-            "follows": self.follows,
-            "headcount": self.is_headcount(),
-            "bounded": WORDS["bounds"].intersection(words),
-            "judges": WORDS["judgement"].intersection(words),
-            "addresses": "you" in words or "your" in words,
-        }
-        general += (name for name, holds in flags.items() if holds)
-        kind = self.spot.kind
-        return [
-            *general,
-            *(f"{kind} {feature}" for feature in general),
-            f"lemma={self.verb or clause.verb}",
-            f"head={head(self.topic)}",
-        ]
-
-    def _is_over(self) -> bool:
-        """Whether the value belongs to something that has happened. An arrangement still stands."""
-        verb, form = (self.verb, self.form) if self.verb else (self.clause.verb, self.clause.tense)
-        recalls = any(word in ("i", "we") and following in _RECALLED for word, following in pairwise(self.lead))
-        if (
-            (self.clause.negated and self.clause.tense == "past" and not self.talk.changing)
-            or self.link == "since"
-            or (self.talk.aside and recalls and not (self.talk.plain and (self.verb in _SETTLES or self.talk.changing)))
-        ):
-            return True
-        if form not in ("past", "was", "perfect") and not (self.talk.aside and self.clause.tense == "past"):
-            return False
-        if self.spot.kind in ("date", "time") and self.link in ("on", "in", "at") and verb in WORDS["attends"]:
-            return form == "past" or verb != "get"
-        happened = self.spot.kind == "date" and self.link == "on" and form == "past"
-        return (self.talk.aside or happened) and not (verb in _SETTLES or self.talk.changing)
-
-    def _stands_out(self) -> bool:
-        """Whether a value is put forward, in a message that names many things only in order to ask about them."""
-        if (
-            (self.is_complement() and not self.follows)
-            or self.verb in _SETTLES
-            or (self.talk.changing and changes(self.text))
-        ):
-            return True
-        if self.spot.kind in ("date", "time"):
-            numbered = self.spot.kind == "date" and any(map(str.isdigit, self.spot.text))
-            event = head(self.topic) in WORDS["event"] and not self.spot.text.startswith("this ")
-            return numbered or event or self.talk.changing or self.verb == "see"
-        if self.spot.kind == "money":
-            return self.who == "we" or head(self.topic) in WORDS["sum"] or self.talk.changing
-        if self.spot.kind == "number":
-            return self.is_headcount() or self.travels or self.talk.changing or (self.verb == "have" and self.main)
-        placed = (
-            self.link in ("at", "by", "called", "named") or self.verb == "stay" or (self.talk.changing and self.main)
-        )
-        return (
-            (placed and self.who != "i")
-            or (self.clause.subject == self.spot.text and self.verb in WORDS["performs"])
-            or (self.travels and self.who == "we" and self.link in ("to", "in"))
-        )
-
-    def _is_mused_on(self) -> bool:
-        """Whether it is a shopping thought, such as "I might get a Dell", and names no plan or setting."""
-        muses = (
-            self.who == "i"
-            and (self.clause.hedged or self.clause.unreal)
-            and self.spot.kind in ("name", "text", "number")
-        )
-        return muses and not (
-            self.question
-            or self.talk.changing
-            or self.travels
-            or head(self.topic) in WORDS["feature"] | WORDS["event"]
-            or self.unit
-        )
-
-    def _shape(self) -> str:
-        text = self.spot.text
-        if self.spot.kind == "name":
-            listed = class_of(text.lower().partition(" ")[0], ("software", "given name", "nationality"))
-            return listed or ("acronym" if text.isupper() else f"{min(text.count(' '), 2)}")
-        if self.spot.kind == "date":
-            return (
-                "numbered"
-                if any(map(str.isdigit, text))
-                else "loose"
-                if " " in text
-                else "day"
-                if "day" in text
-                else "month"
-            )
-        return class_of(self.unit, ("span",)) or ("unit" if self.unit else "whole" if text.isdigit() else "other")
+        if self.unit:
+            return canonical(self.unit) == "people"
+        named = head(self.aspect or self.topic) in WORDS["heads"] or WORDS["attending"].intersection(tokens(self.text))
+        return bool(named or _GROUP.search(self.before) or re.match(r" of us| on the (?:guest )?list", self.after))
 
     def _last_verb(self) -> tuple[str, str]:
         """The verb nearest before the value, and its form. The clause's own verb may be far away, or unknown."""
@@ -309,12 +166,14 @@ class Setting:
                 return _AUXILIARIES[word], "was" if word in ("was", "were") else "be"
             verb, form = VERBS.get(word) or (word, "ed" if word.endswith("ed") else "")
             if form and not (earlier and earlier[-1] in WORDS["determiner"]) and not (word in NOUNS and not index):
-                helped = (
-                    "passive"
-                    if {"is", "are", "be", "am"} & set(earlier)
-                    else "perfect"
-                    if {"has", "have"} & set(earlier)
-                    else "past"
-                )
-                return verb, form if form != "ed" else "base" if earlier[-1:] in (["will"], ["to"]) else helped
+                return verb, form if form != "ed" else _helped(word, earlier)
         return "", ""
+
+
+def _helped(word: str, earlier: list[str]) -> str:
+    """The form of a verb that looks like a participle, by the words before it."""
+    if earlier[-1:] in (["will"], ["to"]):
+        return "base"
+    if {"is", "are", "be", "am"}.intersection(earlier):
+        return "passive"
+    return "perfect" if {"has", "have"}.intersection(earlier) else "base" if word in WORDS["unchanging"] else "past"

@@ -26,9 +26,12 @@ _MAKE_BELIEVE = re.compile(
       | \b(?: (?:in|for)\ (?:this|my|the|our)\ (?:\w+\ )?
               (?:story|novel|game|dream|scenario|role-?play|campaign|screenplay)(?:,?\ i|(?=,?\ the\ ))
             | (?:my|main)\ character | protagonist | the\ (?:villain|hero|heroine|narrator)
-            | in\ chapter\ \w+,?\ (?:his|her|the|he|she) | i\ dream(?:t|ed) )\b""",
+            | in\ chapter\ \w+,?\ (?:his|her|the|he|she)
+            | i\ (?:dream(?:t|ed)|(?:sometimes\ |often\ )?(?:joke|daydream|fantasi[sz]e)) )\b""",
     re.VERBOSE,
 )
+_CODE = re.compile(r"""^(?:[;/#+.-]|"\w+": )(?! ?[A-Za-z]{2,} |\w+$)|^[;/] |\t|\w=\S|_\w+ =|[{}]""")
+_FICTION = re.compile(r"\b(?:novel|book|film|movie|show|story|series) where\b")
 _IRONY = re.compile(
     r"""(?: oh,?\ (?:great|sure|yes|yeah|wonderful|joy|perfect|fantastic|brilliant|lovely|how)
         | yeah,?\ (?:right|sure|because)
@@ -40,7 +43,7 @@ _JOKE_ENDINGS = tuple(WORDS["ends a joke"])
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
         (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
-          | (?: can | could | would | should | do | does | did | are | is | will | (?:has|was)(?=.*\?$) )
+          | (?: can | could | would | should | do | does | are | is | will | (?:has|was|did)(?=.*\?$) | did(?!\ the) )
             (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b) )\b""",
     re.VERBOSE,
 )
@@ -48,7 +51,8 @@ _ASKS = re.compile(
     r"(?:Do|Does|Did|What|How|Why|Who|Whe|Which|Are|Is|Has|Have|Was|Were|Any|Can|Could|Would|Should)\w?\w?\b"
 )
 _TELLS_TOO = re.compile(
-    r"\b(?:I|my|we|our|it to|that to|make|always|instead|move|push|change|plan|organi.e|pretend|role|act)\b"
+    r"\b(?:I|my|we|our|it to|that to|make|always|instead|move|push|change|bump|raise|lower"
+    r"|plan|organi.e|pretend|role|act)\b"
 )
 _GROUNDS = re.compile(
     r"(?:\b(?:since|because|considering|given|as|now that|remember|note|mention|mind)(?: that)?|[,;:–—-]) "
@@ -66,6 +70,7 @@ _AMENDING = re.compile(
           | .*\ instead )""",
     re.VERBOSE,
 )
+_FLOATS = re.compile(r"(?:[\w']+ ){0,5}(?:maybe|probably|possibly) [^,]+\?")  # A doubt, which asks for no answer.
 
 
 def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Iterator[tuple[str, str]]:
@@ -80,13 +85,15 @@ def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Ite
             continue
         if strict and (index or sentence.startswith("Th")) and is_remote(sentence, len(text)):
             continue
+        if _is_code(sentence):
+            continue
         said = sentence[:_LONGEST_SENTENCE].replace("’", "'")
         lower, words = said.lower(), tokens(said)
         cued = not WORDS["make-believe"].isdisjoint(words) or lower.startswith("you are")
         if cued and (game := _MAKE_BELIEVE.search(lower)):
             yield sentence, spelled(said[: game.start()], words) if not _QUESTION.match(lower) else ""
             return
-        if strict and words and not may_inform(said, words):
+        if (strict and words and not may_inform(said, words)) or ("where" in words and _FICTION.search(lower)):
             continue
         if _IRONY.match(lower) or lower.rstrip(".!) ").endswith(_JOKE_ENDINGS):
             continue
@@ -96,7 +103,13 @@ def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Ite
         if strict and (kept := without_requests(said)) != said:
             said = kept if kept and may_inform(kept, words := tokens(kept)) else ""
         if said:
-            yield sentence, spelled(said, words)
+            yield sentence, spelled(said, words, cased=sparing and sentence[0].isupper())
+
+
+def _is_code(sentence: str) -> bool:
+    """Whether a line was pasted from a program or a table."""
+    suspect = not sentence[:1].isalpha() or "=" in sentence or "{" in sentence or "\t" in sentence
+    return suspect and bool(_CODE.search(sentence, 0, _LONGEST_SENTENCE))
 
 
 def _typed(text: str) -> str:
@@ -114,6 +127,8 @@ def _telling_part(said: str, lower: str) -> str:
         return "I am planning " + said[request.end() :].rstrip("?")
     if lower.endswith("?") and (request := _AMENDING.match(lower)):
         return said[request.end() :].rstrip("?")
+    if not _QUESTION.match(lower) and _FLOATS.fullmatch(lower):
+        return said.rstrip("?")
     if not _QUESTION.match(lower) or (not lower.endswith("?") and said[1:2].isupper()):
         return said
     grounds = _GROUNDS.search(lower)

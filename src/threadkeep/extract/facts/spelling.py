@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from threadkeep.extract.facts.grammar import VERBS
-from threadkeep.extract.facts.words import LISTED, NOUNS, WORDS, any_of, pairs, singular
+from threadkeep.extract.facts.verbs import VERBS
+from threadkeep.extract.facts.words import LISTED, NOUNS, STOP, WORDS, any_of, pairs, singular
 from threadkeep.tokens import Model, tokenizer_for
 
 _QUOTED = re.compile(
@@ -33,13 +33,22 @@ _INTRODUCED = re.compile(
     r"(?<!ed)(?<!ing)(?=$|[,.!]| (?:is|and|has|will)\b)"
 )
 _DOUBLED = re.compile(r"^((?:My|Our|my|our) \w+(?: [A-Z]\w+)?),? (?:s?he|it)\b")  # "My son he likes chess."
-_LOWER_WORD = re.compile(r"(?<![\w'./@-])[^\W\d_]{3,}+(?![./@_-]\w|\d)")
+_LOWER_WORD = re.compile(
+    r"(?<![\w'./@-])(?<!\ba )(?<!\ban )(?<!^the )(?<!\bmy )(?<!\bour )[^\W\d_]{3,}+(?![./@_-]\w|\d)"
+)
+_AFTER_NAME = re.compile(r"\b([A-Z][a-z]+) ([a-z]{3,})\b(?= ?(\w*))")
+_PREDICATIVE = WORDS["fault"] | WORDS["adjective"]
+_TITLE = re.compile(
+    r"\b(?:(?:is|be) called|(?:call|nam|renam|retitl)\w+ it(?: to)?|(?:name|title)(?: is(?: now)?|:)) "
+    r"(?!(?:a|an|my|off|that|this|it|not|now|too|so|still|taken)\b)"
+    r"([a-z][\w-]*(?: [\w-]+){0,2}?)(?=$|[,.!]| (?:now|instead)\b)"
+)
 _DERIVED = ("ing", "ed", "ly", "tion", "ment", "ness", "able", "ful", "ous", "ive", "ish", "less", "ers", "ist", "est")
 
 
-def spelled(said: str, tokens: list[str]) -> str:
-    """`said`, whose lower-cased words are `tokens`, as the grammar reads it."""
-    uncased = not _TITLED.search(said) and not (said.startswith("I") and not said[1:].replace("I", "").islower())
+def spelled(said: str, tokens: list[str], *, cased: bool = False) -> str:
+    """`said`, whose lower-cased words are `tokens`, as the grammar reads it. A `cased` writer marks names already."""
+    marked = cased or _TITLED.search(said) or (said.startswith("I") and not said[1:].replace("I", "").islower())
     if '"' in said or "“" in said or " '" in said or "`" in said:
         said = _QUOTED.sub(_title, said)
     said = (
@@ -57,18 +66,20 @@ def spelled(said: str, tokens: list[str]) -> str:
             said = said.replace(sign, word)
     if not said.isascii() or "*" in said or ")" in said:
         said = _DECORATION.sub("", said)
-    if uncased and len(tokens) < 40:
+    if not marked and len(tokens) < 40:
         said = re.sub(
             r"\b(?:dr|mr|mrs|ms|prof|may(?= \d)|(?<=\d\w\w )may|(?<=\d )may|(?<=in )may)\b",
             lambda word: word[0].title(),
             said,
         )
+        said = _TITLE.sub(lambda found: found[0].removesuffix(found[1]) + _titled(found[1]), said)
         said = _INTRODUCED.sub(
             lambda word: word[0] if word[2] in LISTED or word[2] in VERBS else word[1] + word[2].title(), said
         )
         said = _LOWER_WORD.sub(
             lambda word: word[0].title() if word[0].islower() and is_name(word[0]) else word[0], said
         )
+        said = _AFTER_NAME.sub(_whole_name, said)
     said = f"I have {said[4:]}" if said.startswith(("Got a ", "Got an ", "got a ", "got an ")) else said
     said = _DOUBLED.sub(r"\1", said) if tokens[:1] in (["my"], ["our"]) else said
     return " ".join(said.split()).rstrip(".!… ")
@@ -94,6 +105,32 @@ def is_name(word: str) -> bool:
     return not lower.endswith(_DERIVED) and (stem == lower or count(f" {stem}") > 1) and not re.search(r"(.)\1$", lower)
 
 
+@lru_cache(maxsize=20_000)
+def is_rare(word: str) -> bool:
+    """Whether a word is too rare to have a token of its own."""
+    return tokenizer_for("o200k_base", Model()).count(f" {word}") > 1
+
+
+def may_be_name(word: str) -> bool:
+    """Whether a word that opens a sentence is better taken for a name: it is one, or is rare and no plural."""
+    lower = word.lower()
+    if is_name(word) or lower in LISTED or lower in VERBS or singular(lower) != lower:
+        return is_name(word)
+    return not lower.endswith(_DERIVED) and is_rare(lower)
+
+
+def _titled(words: str) -> str:
+    return words if words in _PREDICATIVE | WORDS["judgement"] else words.title().replace(" And ", " & ")
+
+
+def _whole_name(found: re.Match[str]) -> str:
+    """In text without capitals, the word after a name is mostly its second half."""
+    word, closes = found[2], not found[3] or found[3] in STOP
+    verb = word in VERBS and not (VERBS[word][1] in ("s", "base") and (not found[3] or found[3] in WORDS["after name"]))
+    apart = verb or word in STOP or singular(word) in WORDS["event"] or word.endswith(("ed", "ly", "ing"))
+    return found[0] if apart or not closes or found[1].lower() in LISTED else f"{found[1]} {word.title()}"
+
+
 def _written_out(found: re.Match[str]) -> str:
     word = found[0].lower()
     return found[0] if found[0].isupper() else _SHORTHAND.get(word) or _UNMARKED[word]
@@ -117,7 +154,7 @@ def _expanded(found: re.Match[str]) -> str:
     if following in ("been", "got", "gone", "moved", "changed", "slipped", "dropped", "left", "pulled", "fallen"):
         return f"{word} has"
     verbal = following.endswith("ed") or (following.endswith("ing") and following in VERBS and following not in NOUNS)
-    if verbal or following in WORDS["after is"] or following in WORDS["fault"] or lower in WORDS["before is"]:
+    if verbal or following in WORDS["after is"] or following in _PREDICATIVE or lower in WORDS["before is"]:
         return f"{word} is"
     names_value = following[:1].isdigit() or following[:1].isupper() or following[:1] in "$€£"
     return f"{word} is" if names_value and following and lower in NOUNS - WORDS["kin"] else found[0]

@@ -1,4 +1,4 @@
-"""Find every typed value in a few words, wherever it stands: dates, times, money, numbers, names and choices."""
+"""Find every typed value in a few words, wherever it stands: dates, times, money, numbers and names."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from threadkeep.extract.dates import DATE, TIME
-from threadkeep.extract.facts.grammar import VERBS
-from threadkeep.extract.facts.spelling import is_name
-from threadkeep.extract.facts.values import FREQUENCY, MONEY, NOT_NAMES, name, phrase, quantity
+from threadkeep.extract.facts.spelling import may_be_name
+from threadkeep.extract.facts.values import FREQUENCY, MONEY, name, quantity
+from threadkeep.extract.facts.verbs import VERBS
 from threadkeep.extract.facts.words import NOUNS, STOP, WORDS, any_of, head, tokens
 
 _DIGIT = re.compile(r"\d")
@@ -16,42 +16,29 @@ _NUMERIC_DATE = re.compile(r"\d(?:st|nd|rd|th|[/-]\d)|[Qq]\d")
 _NO_DATE = re.compile(
     r"(?:once|twice|\dx|\S+ (?:times|days|nights|mornings|hours)) (?:a|per|each|every) |Q\d [a-z]{4}", re.IGNORECASE
 )
+_SPAN = re.compile(r"(?<=from )([A-Za-z]+ \d\d?) to (?=\d\d? [A-Za-z])")  # "From May 1 to 9 June" is two dates.
 _TOOLS = WORDS["software"] - WORDS["also a word"]
 _LOWER_CASE = _TOOLS | WORDS["number"]
 _START = re.compile(r"(?<![\w'’./:$€£#-])\w[\w'.+#-]*")
 _CODE = re.compile(r"[a-z]{2,6}-[a-z]+-?\d\b|v\d+(?:\.\d+)*\b|[\w.+-]+@[\w-]+\.[\w.-]*\w")
-_CHOOSES = re.compile(
-    r"""\b(?: (?:go|going|went|gone|stick|sticking)\ with | (?<=will\ )(?:do|use) | (?<=it\ is\ all\ )about
-            | must\ (?:be|have)
-            | (?:host|deploy|runn?|putt?)(?:ing)?\ it\ on | we\ are\ doing | we\ m(?:ay|ight)\ do
-            | (?:went|gone|opt\w*|decided)\ for | chose | chosen | picked
-            | (?:settled?|decided|agreed|landed)\ on | leaning(?:\ more)?\ to(?:wards?)?
-            | (?:switch|chang|swapp?)(?:e|ed|ing)?\ (?:[\w']+\ ){0,3}?(?:to|for) | replac\w+\ (?:\w+\ ){1,3}?with
-            | make\ (?:it|that) | meant | (?<=I\ )mean | (?<=it\ is\ )actually )\ (?:actually\ )?""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_PREFERRED = re.compile(r"(?:\b[\w-]+ ){1,3}?(?=instead\b|rather than |it is$|after all$)")
-_REJECTS = re.compile(r"(?:^not|instead of|rather than|in place of|replaces|replacing|I said|I told you) ", re.I)
 _GIVES_WAY = re.compile(
-    r"""\b(?: not | instead\ of | rather\ than | place\ of | replac\w+ | said | was | were | swap\w* | chang\w+
-            | switch\w*
-            | (?:up|down)\ from | ditch\w* | against | forget
-            | scratch )\ (?:(?:on|at|in|for|to|from|out|the|an?)\ )*$""",
+    r"""\b(?: (?: not | instead\ of | rather\ than | said | was | were | (?:gave|given)\ up )
+              (?:\ (?:on|at|in|for|to|from|with|by))?
+            | (?: replac\w+ | swap\w* | chang\w+ | switch\w* | trad(?:ed|ing) | dropp(?:ed|ing) ) (?:\ (?:from|out|in))?
+            | place\ of | (?:up|down)\ from | ditch\w* | against | forget | scratch | scrap | gone\ off | goodbye
+            ) \ (?:(?:the|my|an?)\ )?$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_MOVES_FROM = re.compile(
-    r"""\b(?: mov | chang | switch | push | bump | shift | went | gone | grow | grew | rais | cut | slip | drop
-            | resched | reduc | [id][ne]creas | migrat | upgrad )\w*\ .*\b(?:from|off)\ (?:the\ )?$""",
+_MOVES = re.compile(
+    r"""\b(?: mov | chang | switch | push | bump | shift | went | gone | grow | grew | rais | cut | slip | drop | pass
+            | resched | reduc | [id][ne]creas | migrat | upgrad | reassign | transferr | lower | brought
+            | ris | rose )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_TAKES_OVER = re.compile(r"\b(?:over|up|down|inherit\w+) (?:\S+ ){0,4}from (?!.* to )")
 _FAULTED = re.compile(
     rf" (?:is|was|are|were|seems|feels|turned out(?: to be)?|proved|got) (?:\w+ ){{0,2}}?"
     rf"(?:too|not|{any_of('fault')})\b"
-)
-_IS = re.compile(
-    rf"(?:(?:^|(?<=[Tt]he )|(?<=[Oo]ur )|(?<=[Mm]y ))(?:\w+ )?{any_of('feature')}s? (?:is|are|will be)"
-    rf"|^(?!I |We |It |You )\w+s will be|^{any_of('feature')}:) ",
-    re.I,
 )
 
 
@@ -62,12 +49,17 @@ class Spot:
     text: str
     start: int
     end: int
+    article: str = ""
+    link: str = ""
+    """The preposition before it."""
+    subject: bool = False
+    """It comes before the verb."""
     old: bool = False
     """It is named as the value that gives way."""
 
 
 def spots(piece: str, *, wordy: bool, opening: bool = True) -> list[Spot]:
-    """The values in `piece`, in order and not overlapping. Numbers, names and choices only if `wordy`.
+    """The values in `piece`, in order and not overlapping. Numbers and names only if `wordy`.
 
     A capital on the `opening` word of a sentence does not make it a name.
     """
@@ -75,13 +67,23 @@ def spots(piece: str, *, wordy: bool, opening: bool = True) -> list[Spot]:
     for kind, text, start in _candidates(piece, wordy, opening):
         end = start + len(text)
         if text and start >= 0 and all(end <= other.start or other.end <= start for other in found):
-            found.append(Spot(kind, text, start, end, bool(_GIVES_WAY.search(piece, max(0, start - 24), start))))
-    found.sort(key=lambda spot: spot.start)
+            found.append(Spot(kind, text, start, end))
+    return found
+
+
+def mark_olds(piece: str, found: list[Spot]) -> None:
+    """Mark the values that the wording sets aside."""
+    for spot in found:
+        is_topic = spot.kind == "text" and spot.article in ("the", "my", "our")
+        spot.old = (
+            spot.start > 0 and not is_topic and bool(_GIVES_WAY.search(piece, max(0, spot.start - 24), spot.start))
+        )
+    if found and found[-1].link == "from" and _TAKES_OVER.search(piece):
+        found[-1].old = True
     for spot, following in pairwise(found):  # In "moved from Monday to Friday", Monday gives way.
-        spot.old |= bool(_MOVES_FROM.search(piece, 0, spot.start)) and " to " in piece[spot.end : following.start]
+        spot.old |= spot.link in ("from", "off") and following.link in ("to", "onto") and bool(_MOVES.search(piece))
     if found and found[0].start < 5 and _FAULTED.match(piece, found[0].end):
         found[0].old = True
-    return found
 
 
 def _candidates(piece: str, wordy: bool, opening: bool) -> Iterator[tuple[str, str, int]]:
@@ -92,6 +94,7 @@ def _candidates(piece: str, wordy: bool, opening: bool) -> Iterator[tuple[str, s
         yield from (("money", found[0], found.start()) for found in MONEY.finditer(piece))
     if not WORDS["calendar"].isdisjoint(words) or (digits and _NUMERIC_DATE.search(piece)):
         padded = f"on {piece}"  # Some dates are only dates after a preposition.
+        padded = _SPAN.sub(lambda span: f"{span[1]} __ ", padded) if " from " in padded else padded
         for pattern in (
             (FREQUENCY, DATE) if "days" in piece or "very " in piece or "ngs" in piece or "nights" in piece else (DATE,)
         ):
@@ -106,15 +109,6 @@ def _candidates(piece: str, wordy: bool, opening: bool) -> Iterator[tuple[str, s
             if found[0].isalpha() and found[0].islower() and found[0] not in _LOWER_CASE and "@" not in piece:
                 continue
             yield *_word(piece, found, opening and not found.start()), found.start()
-    chooses = not WORDS["choosing"].isdisjoint(words)
-    leads = [*_CHOOSES.finditer(piece), *_REJECTS.finditer(piece)] if chooses else []
-    for lead in leads + (list(_IS.finditer(piece)) if "be" in words or not WORDS["feature"].isdisjoint(words) else []):
-        text = phrase(piece[lead.end() :])
-        yield "text", text if _is_a_choice(text) else "", piece.find(text, lead.end())
-    if chooses and (preferred := _PREFERRED.search(piece)):
-        run = preferred[0].split()
-        text = " ".join(run[max((n + 1 for n, word in enumerate(run) if not _is_a_choice(word)), default=0) :])
-        yield "text", text, preferred.end() - len(text) - 1
 
 
 def _word(piece: str, found: re.Match[str], opening: bool) -> tuple[str, str]:
@@ -127,26 +121,19 @@ def _word(piece: str, found: re.Match[str], opening: bool) -> tuple[str, str]:
         code = _CODE.match(rest) if not word.isalpha() or "@" in rest else None
         return "name", code[0] if code else word if word in _TOOLS else ""
     if (
-        lower in STOP
+        (lower in STOP and not (found.start() and lower != "the" and word != "I" and " " in name(rest)))
         or (lower in WORDS["not name"] and not (found.start() and " " in name(rest)))
         or (word[:3].isupper() and (head(lower) in NOUNS or not found.start()))
     ):
         return "name", ""
-    text = name(rest)
-    if opening and word.istitle() and not rest.startswith(f"{word} it is") and not (is_name(word) or lower in _TOOLS):
-        text = text if " " in text and lower not in VERBS and lower not in NOUNS else ""
+    text = "" if opening and lower in WORDS["adverb"] else name(rest)
+    if (
+        opening
+        and word.istitle()
+        and not rest.startswith(f"{word} it is")
+        and not (may_be_name(word) or lower in _TOOLS)
+    ):
+        text = text if " " in text and lower not in VERBS and (lower not in NOUNS or text.istitle()) else ""
     if home := re.match(r"\w+'s (?:place|house|flat|apartment|office)\b", rest):
         return "name", home[0]
     return "name", text if " " in text and not rest.startswith(f"{text} ") else text.removesuffix("'s")
-
-
-def _is_a_choice(text: str) -> bool:
-    lower = text.lower()
-    verb = (lower in VERBS and head(lower) not in NOUNS) or lower.endswith(("ed", "ly"))
-    return (
-        bool(text)
-        and not verb
-        and lower not in STOP
-        and lower not in NOT_NAMES
-        and WORDS["judgement"].isdisjoint(lower.split())
-    )

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from threadkeep.extract.facts.claim import IS, PERSON, SELF, TEAM, THING, Claim
-from threadkeep.extract.facts.grammar import VERBS, Clause, parse_openly
-from threadkeep.extract.facts.markers import doubts
+from threadkeep.extract.facts.clause import Clause
+from threadkeep.extract.facts.grammar import parse_openly
+from threadkeep.extract.facts.markers import doubts, is_wanted
 from threadkeep.extract.facts.mentions import relation
 from threadkeep.extract.facts.nouns import Noun, noun_phrase
-from threadkeep.extract.facts.settings import Talk, is_wanted
-from threadkeep.extract.facts.topics import nouns
+from threadkeep.extract.facts.talk import Talk
 from threadkeep.extract.facts.values import complement, kind_of, name
+from threadkeep.extract.facts.verbs import VERBS
 from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, head, participle, singular, third_person, tokens
 
 _IDLE = WORDS["muses"] - {"learn", "try", "read"} | WORDS["idle verb"]
@@ -24,12 +25,20 @@ _BIDS = r"(?:^|, |please |always |(?P<never>never |do not (?:ever )?))"
 _REQUEST = re.compile(rf"{_BIDS}(?P<verb>{any_of('presents')}) (?:to me )?(?P<rest>.+)", re.IGNORECASE)
 _STANDING = re.compile(
     r"""\b(?:always|never|not\ ever)\b | from\ now\ on | going\ forward | in\ (?:the\ )?future\b
-      | by\ default | when(?:ever)?\ you | (?:in|for|keep)\ (?:all\ (?:of\ )?(?:my|our|your)|every)\b""",
+      | by\ default | \b(?:any|every)thing\ you | \b(?:with|for)\ me\b | ^(?:please\ )?give\ (?:me\ )?\w+s\ in\x20
+      | when(?:ever)?\ you | (?:in|for|keep)\ (?:all\ (?:of\ )?(?:my|our|your)|every)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _HABIT = re.compile(r"\b(?:I|we|you|they|s?he) (?:(?!to )\w+ )?(?:always|never|do not) $", re.IGNORECASE)
 _FORM = re.compile(r"(?:me |us )?(?:all )?(?:my |our |your |the )?((?:[\w-]+ ){1,2}?)(?=(?:in|as|with|under) )")
-_LIMIT = re.compile(r"(?:^| )(?=(?:before|after|until|past|under|over|within|at night|in the \w+ings?)\b)")
+_LIMIT = re.compile(
+    r"(?:^| )(?=(?:before|after|until|past|under|over|within|at night|in the \w+ings?|on (?i:\w+days|weekends))\b)"
+)
+_RECURS = r"(?: (?:before|after) (?:\d|noon)|\b(?i:\w+days|weekends|mornings|evenings|nights)\b)"
+_RULED_OUT = re.compile(
+    rf"(?:[Pp]lease )?[Nn]o ((?:[a-z]+ ){{1,2}}?(?:on |at |in the |(?=before|after)))"
+    rf"((?=.*{_RECURS}|before|after)[^,]+)"
+)
 _TASTE = re.compile(r"like (?:my \w+ \w+|to \w+ (?:before|after)|[a-z]+ \w+s$)|want all .+ in ")
 _AHEAD = re.compile(r"\b(?:(?:this|next|a|per) (?:year|summer|winter|spring|autumn)|by|some ?day|one day|eventually)\b")
 _FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+)", re.IGNORECASE)
@@ -48,6 +57,14 @@ def of_sentence(said: str, message: str) -> Iterator[Claim]:
         predicate = "avoids" if asked["never"] else f"prefers {form[1]}{link}" if form else "prefers"
         if value:
             yield Claim(SELF, predicate, value, "preference", many=not form, fallback=True)
+    elif ruled := _RULED_OUT.match(said):
+        yield Claim(
+            SELF,
+            f"has no {ruled[1].strip()}",
+            " ".join(ruled[2].split()[:2]).removesuffix(" please"),
+            "constraint",
+            fallback=True,
+        )
     elif (idea := _FLOATED.match(said)) and (doubts(said) or doubts(message)) and not parse_openly(idea[1]):
         link, value = complement(idea[1])
         predicate = kind_of(value) if kind_of(value) in ("date", "time") else f"might be {link}".strip()
@@ -55,28 +72,20 @@ def of_sentence(said: str, message: str) -> Iterator[Claim]:
             yield Claim("idea", predicate, value, "plan", many=True, tentative=True, fallback=True)
 
 
-def of_clause(clause: Clause, talk: Talk) -> Iterator[Claim]:
+def of_clause(clause: Clause, talk: Talk) -> Claim | None:
     """The statement that a clause makes. What it introduces is what "it" means next."""
     if clause.text.endswith("?") or clause.bygone or not (clause := _reread(clause)).verb:
-        return
+        return None
     own = clause.subject.lower() in ("i", "we", "")
     claim = _change(clause, talk) or (_of_speaker(clause, talk) if own else _of_thing(clause, talk))
-    if claim and claim.value:
-        changes = claim.changes or clause.changed or clause.corrects or clause.rest.endswith((" now", " instead"))
-        yield replace(claim, fallback=True, changes=changes, many=claim.many and (own or not changes))
     if own and _INTRODUCED.match(clause.rest):
         talk.thing = complement(clause.rest)[1]
     elif noun := not own and noun_phrase(clause.subject):
         talk.thing = noun.noun
-
-
-def label(claim: Claim, clause: Clause, talk: Talk) -> Claim | None:
-    """For a value that has no topic: the clause's subject, a noun before the value, or what the speaker does."""
-    if (noun := noun_phrase(clause.subject)) and noun.head not in _PASSING:
-        return replace(claim, subject=noun.noun, mine=noun.article == "my")
-    light = clause.verb in WORDS["shifts"] | WORDS["amends"] | {"be", "have", "make"}
-    named = [*nouns(clause.text.partition(claim.value)[0]), talk.thing if light else clause.verb]
-    return replace(claim, subject=named[0]) if named[0] else None
+    if not (claim and claim.value):
+        return None
+    changes = claim.changes or clause.changed or clause.corrects or clause.rest.endswith((" now", " instead"))
+    return replace(claim, fallback=True, changes=changes, many=claim.many and (own or not changes))
 
 
 def _reread(clause: Clause) -> Clause:
@@ -84,7 +93,8 @@ def _reread(clause: Clause) -> Clause:
     if clause.text.lower().startswith(("the ", "my ", "our ")) and (other := parse_openly(clause.text)):
         other.hedged |= clause.doubted
         clause = replace(other, text=clause.text, changed=clause.changed, corrects=clause.corrects)
-    verb = {"goal": "aim", "aim": "aim", "target": "aim", "preference": "prefer"}.get(head(clause.subject))
+    subject = re.sub(r" (?:this|for|next) .*", "", clause.subject)
+    verb = {"goal": "aim", "aim": "aim", "target": "aim", "preference": "prefer"}.get(head(subject))
     if verb and clause.verb == "be" and clause.tense == "present" and clause.rest.startswith(("to ", "for ")):
         return replace(clause, subject="we" if clause.subject[0] in "Oo" else "I", verb=verb)
     return clause
@@ -113,10 +123,14 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
         return None
     if clause.negated:
         passing = verb in _IDLE or re.match(r"the |my |it\b|th[ai]", rest)
-        lasting = not passing and (clause.able or re.search(r" (?:before|after) (?:\d|noon)", rest))
+        lasting = not passing and (clause.able or re.search(_RECURS, rest))
         return _doing(who, f"cannot {verb}", rest, "constraint") if lasting else None
     if verb == "prefer" or (verb in ("like", "want") and _TASTE.match(f"{verb} {rest}")):
-        return None if clause.hedged else _preference(re.sub(r"^it (?:when|if) you ", "to ", rest))
+        return (
+            None
+            if clause.hedged or " to be " in f" {rest}"
+            else _preference(re.sub(r"^it (?:when|if) you ", "to ", rest))
+        )
     aims = verb in ("aim", "want", "hope", "try", "learn") and rest.startswith("to ")
     if aims and verb != "learn":
         _, verb, rest = f"{rest} ".split(" ", 2)
@@ -133,7 +147,7 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
 
 def _plan(who: str, clause: Clause, talk: Talk) -> Claim | None:
     """What may be done. "I think I'll try the stew" only takes up a suggestion, and "I may have misread" is past."""
-    if not (clause.hedged or clause.progressive):
+    if not (clause.hedged or clause.progressive) or " could be " in clause.text:
         return None
     said, (link, value) = set(tokens(clause.text.replace(" May", ""))), complement(clause.rest)
     ponders = clause.progressive and clause.verb in ("consider", "think") and " or " not in clause.rest

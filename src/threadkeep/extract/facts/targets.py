@@ -1,20 +1,25 @@
 """Find the fact that a claim replaces or repeats: which "review" moved, what "actually, 40" corrects."""
 
-from threadkeep.extract.facts.claim import IS, TEAM, Claim
-from threadkeep.extract.facts.known import Known, gives_name, is_vital, overlap
-from threadkeep.extract.facts.likeness import likeliest
-from threadkeep.extract.facts.values import alike, kind_of
+from threadkeep.extract.facts.claim import IS, PERSON, TEAM, THING, Claim
+from threadkeep.extract.facts.fields import PERSONAL
+from threadkeep.extract.facts.known import CONTEXT, Known, gives_name, is_vital, overlap
+from threadkeep.extract.facts.likeness import REACH, likeliest
+from threadkeep.extract.facts.pairs import matters_of
+from threadkeep.extract.facts.topics import stems
+from threadkeep.extract.facts.values import WORDY, alike, kind_of
 from threadkeep.extract.facts.words import RIVALS, WORDS, category, head, keywords
 from threadkeep.facts import Fact
 from threadkeep.facts.fact import normal
 
-_UNSPECIFIC = (IS, "amount", "chose", "uses", "prefers", "owner", "date", "time", "place")
+_NAMES = ("name", "title")
 _TASTES = ("uses", "chose", "prefers", "likes", "drinks", "has")
 
 
 def target(known: Known, claim: Claim, subject: str) -> Fact | None:
-    if claim.replaces and (named := _holding(known, claim, subject)):
+    if named := _named(known, claim, subject):
         return named
+    if settled := _settled(known, claim):
+        return settled
     same = [] if claim.many or claim.vague else known.about(subject, claim.predicate)
     if same and not (
         claim.spotted and (claim.needs_known or not same[0].memory_id or not alike(claim.value, same[0].object))
@@ -32,28 +37,76 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
         return None
     if claim.many and not (claim.vague or claim.changes or claim.corrects or claim.type in ("plan", "decision")):
         return None
-    renames = claim.predicate == "name" and (claim.corrects or claim.changes)
-    return (known.link(subject) if renames else None) or likeliest(known, claim, subject)
+    renames = claim.predicate == "name" and (claim.corrects or claim.changes or claim.subject == THING)
+    if renames and (fact := known.link(subject) or _last_name(known, claim)):
+        return fact
+    return likeliest(known, claim, subject)
 
 
-def _holding(known: Known, claim: Claim, subject: str) -> Fact | None:
-    """The fact with the value that the speaker says is replaced."""
+def is_better_named(claim: Claim, fact: Fact) -> bool:
+    """Whether the claim's label should take the place of the fact's, which says less."""
+    if normal(claim.value) == normal(fact.object):
+        return False
+    untitled = fact.subject in ("plan", "idea") and not claim.subject.startswith("<")
+    return untitled or (
+        claim.predicate in PERSONAL and fact.predicate not in PERSONAL and " fav" not in f" {fact.predicate}"
+    )
+
+
+def _named(known: Known, claim: Claim, subject: str) -> Fact | None:
+    """The fact whose value the speaker names as the one that gives way."""
     old = keywords(claim.replaces)
-    for fact in filter(known.is_open, [*known.vacated, *known.mentioning(old)]):
-        guessed = (
-            claim.needs_known
-            or (claim.predicate in _UNSPECIFIC and not is_vital(fact))
-            or (claim.vague and claim.corrects)
-        )
-        related = (
+    opposed = (claim.changes or claim.corrects or " but " in claim.sentence) and kind_of(claim.value) in WORDY
+    if not old and (claim.aside or not opposed):
+        return None
+    said = keywords(claim.sentence[:CONTEXT]) - keywords(f"{claim.value} {subject}")
+    ours = matters_of(claim)
+    for fact in filter(
+        known.is_open, [*known.mentioning(old), *known.vacated, *(known.recent(REACH) if opposed else ())]
+    ):
+        held = keywords(fact.object)
+        if not alike(claim.value, fact.object) or normal(fact.object) == normal(claim.value) or not held:
+            continue
+        theirs = matters_of(fact)
+        same = (
             claim.predicate == fact.predicate
-            or guessed
-            or (fact.predicate in _UNSPECIFIC or (claim.vague and not is_vital(fact)))
+            or bool(ours & theirs)
+            or (claim.predicate == "prefers" and fact.type == "preference")
         )
-        related &= not (gives_name(fact) and claim.predicate not in (fact.predicate, IS, "owner", "name", "chose"))
-        if related and overlap(old, keywords(fact.object)) and alike(claim.value, fact.object):
+        guessed = claim.needs_known or claim.vague or not (ours and theirs)
+        if gives_name(fact) and claim.predicate not in (fact.predicate, IS, "owner", "name", "chose") and not same:
+            continue
+        if overlap(old, held) and (same or (guessed and (claim.needs_known or claim.vague or not is_vital(fact)))):
+            return fact
+        # In "I said Graz but it's really Linz", only the attribute that they share says which gives way.
+        if (
+            opposed
+            and same
+            and (ours or claim.predicate in _TASTES)
+            and fact.memory_id
+            and fact.subject == subject
+            and held <= said
+        ):
             return fact
     return None
+
+
+def _last_name(known: Known, claim: Claim) -> Fact | None:
+    """The name that was last given, when one is changed without saying whose."""
+    if not (claim.vague or claim.subject.startswith((THING, PERSON)) or head(claim.subject) in _NAMES):
+        return None
+    others = (fact for fact in known.recent(REACH) if fact.memory_id and fact.subject != known.author)
+    return next((fact for fact in others if fact.predicate == "name" or head(fact.subject) in _NAMES), None)
+
+
+def _settled(known: Known, claim: Claim) -> Fact | None:
+    """The tentative fact that the claim repeats without its doubt."""
+    if claim.tentative or not claim.spotted:
+        return None
+    ours = stems(f"{claim.subject} {claim.predicate}")
+    unsure = (fact for fact in known.mentioning(keywords(claim.value)) if fact.requires_confirmation and fact.memory_id)
+    same = (fact for fact in unsure if normal(fact.object) == normal(claim.value))
+    return next((fact for fact in same if ours & stems(f"{fact.subject} {fact.predicate}")), None)
 
 
 def _last_count(known: Known, claim: Claim, subject: str) -> Fact | None:

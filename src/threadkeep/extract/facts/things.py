@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from threadkeep.extract.dates import DATE, TIME
 from threadkeep.extract.facts.claim import IS, SELF, Claim
-from threadkeep.extract.facts.grammar import Clause
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.nouns import Noun, claim_about
 from threadkeep.extract.facts.readers import READERS, job, tool
 from threadkeep.extract.facts.values import FREQUENCY, MONEY, ROUGHLY, count, name, phrase, proper, quantity, words

@@ -3,81 +3,68 @@
 import re
 from functools import lru_cache
 
-from threadkeep.extract.facts.grammar import VERBS
-from threadkeep.extract.facts.spelling import is_name
+from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.spots import Spot
-from threadkeep.extract.facts.values import NOT_NAMES, phrase
-from threadkeep.extract.facts.words import FILLER, NOUNS, PEOPLE, STOP, VAGUE, WORDS, head, keywords, pairs, tokens
+from threadkeep.extract.facts.verbs import VERBS
+from threadkeep.extract.facts.words import NOUNS, PEOPLE, VAGUE, WORDS, head, is_adjective, keywords, pairs, tokens
 
-_PURPOSE = re.compile(
-    r"(?: (?:a|per|each) \w+| each| max| total)? (?P<link>for|as|on|to do|to handle|is) "
-    r"(?P<article>(?:the|our|my|an?) )?"
-)
-_DONE_TO = re.compile(r"(?<!for)(?<!of)(?<!with) (?:us|me|it)(?= )")
-_MOVED = re.compile(r" (?:moved|pushed|changed|rescheduled) to (?:the )?$")
+DEFINITE = frozenset({"the", "my", "our", "his", "her", "their", "'s", "each"})
 _OCCASIONS = pairs("occasion")
-_NO_TOPIC = STOP | FILLER | NOT_NAMES | WORDS["adverb"] | WORDS["hedge"] | WORDS["judgement"] | WORDS["no topic"]
-_TELLING = {
-    "date": WORDS["event"] | {"birthday", "anniversary"},
-    "time": WORDS["event"],
-    "money": WORDS["sum"],
+_SCHEDULED = WORDS["event"] | {"birthday", "anniversary"}
+_TELLING = {"date": _SCHEDULED, "time": _SCHEDULED, "money": WORDS["sum"]}
+_ASPECTS = {
+    **dict.fromkeys(("date", "time"), WORDS["aspect of a date"]),
+    **dict.fromkeys(("money", "number"), WORDS["sum"] | WORDS["heads"] | {"number", "list", "length", "size", "money"}),
+    **dict.fromkeys(("name", "text"), WORDS["feature"] | WORDS["role"] | WORDS["aspect of a name"]),
 }
+_EMPTY = VAGUE - NOUNS | WORDS["no topic"] | WORDS["not name"]
 _KINDRED = [frozenset(group.split("/")) for group in WORDS["kindred"]]
 _STEM = 5  # Letters that "photos" and "photographer" share.
 
 
-def topic_of(piece: str, spot: Spot, others: list[Spot]) -> str:
-    """The noun after "for" or "as", or the nearest one before the value that can have such a value, or the nearest."""
-    blanked = piece
-    for other in others:
-        if other.kind != "name" or other is spot:
-            blanked = blanked[: other.start] + "#" * len(other.text) + blanked[other.end :]
-    if done_to := _DONE_TO.search(blanked, 0, spot.start):  # In "the airline moved us", the airline is no topic.
-        blanked = "#" * done_to.end() + blanked[done_to.end() :]
-    before, telling = nouns(blanked[: spot.start]), _TELLING.get(spot.kind, NOUNS)
-    purpose = _PURPOSE.match(blanked, spot.end)
-    after = next(iter(nouns(phrase(blanked[purpose.end() :]))), "") if purpose else ""
-    if after and purpose and spot.kind in ("name", "text") and purpose["link"] not in ("on", "is"):
-        return after
-    following = nouns(blanked[spot.end :])[:1] if spot.kind != "name" else []
-    near = [*reversed(before), after, *following]
-    if told := next((noun for noun in near if head(noun) in telling), ""):
-        return told
-    if spot.kind in ("date", "time") and (occasion := occasion_of(blanked[: spot.start])) == "deadline":
-        return next((noun for noun in before if head(noun) not in PEOPLE and not noun.istitle()), occasion)
-    roles = spot.kind == "name" and not piece[: spot.start].endswith((" at ", " in ", " to "))
-    roles |= bool(_MOVED.search(piece, 0, spot.start))  # "The dentist moved to Monday."
-    near = near[: len(before) + 1] if " is " not in piece[: spot.start] else before
-    return next(
-        (noun for noun in near if not noun.rpartition(" ")[2].istitle() and (roles or head(noun) not in PEOPLE)), ""
-    )
+def is_empty(noun: Spot) -> bool:
+    """Whether a phrase names nothing in particular, as "the way" does, but "the open day" does not."""
+    last = head(noun.text)
+    if is_adjective(last):
+        return True
+    compound = " " in noun.text and last in VAGUE and (noun.article in DEFINITE or noun.subject or last == "night")
+    return last in _EMPTY and not (compound and not is_adjective(noun.text.partition(" ")[0]))
 
 
-@lru_cache(maxsize=64)
-def nouns(text: str) -> list[str]:
-    """The runs of words that are neither function words nor verbs."""
-    runs: list[list[str]] = [[]]
-    prior = ""
-    for index, word in enumerate(text.split()):
-        lower = word.lower().rstrip(",:")
-        named = (
-            prior in WORDS["determiner"]
-            or (not index and lower.endswith("ing") and text.startswith(f"{word} is "))
-            or (head(lower) in NOUNS and prior not in WORDS["before verb"])
-        )
-        verb = not named and (lower in VERBS or lower.endswith(("ed", "ly")) or prior in WORDS["before verb"])
-        if lower == "due" and named:
-            runs.append([lower])
-        elif verb or lower in _NO_TOPIC or not word[0].isalpha() or (head(lower) in VAGUE and head(lower) not in NOUNS):
-            runs.append([])
-        else:
-            runs[-1].append(
-                lower if not index and not word[1:2].isupper() and head(lower) in NOUNS else word.rstrip(",:")
-            )
-        prior = lower
-    if runs[0] and runs[0][0].istitle() and not is_name(runs[0][0].removesuffix("'s")):
-        runs[0][0] = runs[0][0].lower()
-    return [" ".join(run[-3:]) for run in runs if run]
+def topic_of(value: Spot, found: list[Spot], clause: Clause) -> tuple[str, str]:
+    """The thing that a value is said of, and the attribute of it, if that is named too: "the date of the fair"."""
+    nouns = [s for s in found if s.kind == "text" and s is not value and s.article != "former"]
+    aspects = [s for s in nouns if head(s.text) in _ASPECTS[value.kind] or (s.link == "as" and s.article in DEFINITE)]
+    ranked = sorted(((_aptness(s, value, found, clause), -abs(s.start - value.start), n) for n, s in enumerate(nouns)))
+    apt = [nouns[n] for score, _, n in reversed(ranked) if score > 0]
+    thing = next((s for s in apt if s not in aspects), None)
+    aspect = next((s for s in aspects if s.article != "a" or s.link != "for"), None)
+    if thing and aspect and (thing.article in DEFINITE or thing.link in ("for", "of")):
+        return _whole(thing, value, found), aspect.text
+    topic = aspect if aspect and not is_empty(aspect) else apt[0] if apt else None
+    return _whole(topic, value, found) if topic else "", ""
+
+
+def _aptness(noun: Spot, value: Spot, found: list[Spot], clause: Clause) -> int:
+    """How well a noun would do as the topic. An agent does less well than what it acts on."""
+    last, definite = head(noun.text), noun.article in DEFINITE
+    if is_empty(noun) or (noun.link in ("with", "because", "like") and last not in NOUNS):
+        return 0
+    acted_on = not (noun.subject or noun.link) and clause.verb not in ("", "be") and definite
+    score = 2 * definite + (last in NOUNS) + 3 * (last in _TELLING.get(value.kind, ())) + 3 * acted_on
+    score += 2 * (noun.subject and not noun.link) + (noun.link in ("for", "of", "as", "on")) + (noun is found[0])
+    if value.kind != "text":
+        score += not noun.link and noun.start < value.start
+    score -= 2 * (noun.link in ("after", "before", "since"))
+    return min(score, 1) if last in PEOPLE else score
+
+
+def _whole(noun: Spot, value: Spot, found: list[Spot]) -> str:
+    """The noun with the name that qualifies it: "Lisbon trip", "Ana's birthday"."""
+    before = next((s for s in found if s.kind == "name" and s is not value and 0 < noun.start - s.end < 4), None)
+    if before and (noun.article == "'s" or noun.start - before.end == 1):
+        return f"{before.text}'s {noun.text}" if noun.article == "'s" else f"{before.text} {noun.text}"
+    return " ".join(noun.text.split(" ")[-4:])
 
 
 def occasion_of(text: str) -> str:

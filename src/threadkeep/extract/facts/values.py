@@ -6,9 +6,10 @@ from functools import lru_cache
 from itertools import takewhile
 
 from threadkeep.extract.dates import DATE, TIME, Period, resolve
-from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, any_of, head, singular
+from threadkeep.extract.facts.words import FILLER, NOUNS, STOP, VAGUE, WORDS, any_of, head, is_adjective, singular
 
 MAX_WORDS = 4
+WORDY = ("name", "text")
 NUMBER = rf"(?:\d[\d,.:]*(?<![,.:])[km]?|{any_of('number')}(?:[- ]{any_of('number')})?)"
 ROUGHLY = r"(?:(?:about|around|roughly|approximately|nearly|almost|over|only|just|exactly|like|close to|up to|~) ?)*"
 MONEY = re.compile(
@@ -29,7 +30,9 @@ FREQUENCY = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NUMBER = re.compile(rf"{ROUGHLY}({NUMBER}(?:-\d+)?(?:%|[a-z]{{1,3}}\b)?)(?![\w/-])", re.IGNORECASE)
-_PARTICLES = frozenset({"of", "de", "del", "da", "do", "van", "von", "der", "la", "le", "am", "upon", "&", "al", "bin"})
+_PARTICLES = frozenset(
+    {"of", "de", "del", "di", "da", "do", "van", "von", "der", "la", "le", "am", "upon", "&", "al", "bin"}
+)
 _DETERMINERS = WORDS["determiner"]
 DEICTIC = re.compile(
     r"(?:the|an?|some|all|both|those|these|any|his|her|its|their|my|our)\b(?! (?-i:[A-Z]))", re.IGNORECASE
@@ -83,7 +86,7 @@ def complement(text: str, *, measured: bool = False) -> tuple[str, str]:
     while run and (run[0] in _DETERMINERS or run[0] in FILLER):
         run.pop(0)
     run = list(takewhile(lambda word: word not in STOP and word != "I", run))
-    if not run or len(run) > MAX_WORDS or run[-1] in WORDS["judgement"] or run[-1].endswith(("ly", "ous", "ful")):
+    if not run or len(run) > MAX_WORDS or is_adjective(run[-1]) or run[-1].endswith("ly"):
         return link, ""
     vague = head(run[-1]) in VAGUE and run[-1].islower() and run[-1] not in ("mornings", "evenings", "nights")
     if " ".join(run) in WORDS["passing value"] or (vague and (len(run) == 1 or head(run[-1]) in _PROFORMS)):

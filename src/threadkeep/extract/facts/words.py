@@ -26,18 +26,24 @@ STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
 PEOPLE = WORDS["kin"] | WORDS["role"]
 NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
 LABELS = WORDS["event"].union(*(WORDS[name] for name in ("sum", "setting", "role", "feature")))
-LABELS |= {"date", "birthday", "timezone"}
+LABELS |= {"date", "time", "birthday", "timezone", "employer", "job", "car", "hobby", "address", "location", "allergy"}
 LISTED = frozenset[str]().union(
     *(members for name, members in WORDS.items() if name not in ("vehicle", "social", "errand"))
 )
 RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in group.split("/")}
 _SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
+_ADJECTIVES = WORDS["adjective"] | WORDS["judgement"]
+_ADJECTIVE = re.compile(r"[a-z]{3,}(?:ous|ful|less|ible|(?<!et)able)")
 _KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
 
 
 def pairs(name: str) -> dict[str, str]:
     """A class whose members are written "key=value"."""
     return {key: value for key, _, value in (member.partition("=") for member in WORDS[name])}
+
+
+LINK_AFTER = pairs("link after")
+"""The preposition that answers "where" after these verbs."""
 
 
 def any_of(name: str) -> str:
@@ -89,6 +95,11 @@ def tokens(text: str) -> list[str]:
     return lower.encode().translate(_BLANKED).decode().split() if lower.isascii() else _TOKEN.findall(lower)
 
 
+def is_adjective(word: str) -> bool:
+    """Whether a word says how something is or strikes one, and names nothing."""
+    return word in _ADJECTIVES or (word not in NOUNS and bool(_ADJECTIVE.fullmatch(word)))
+
+
 def class_of(word: str, names: tuple[str, ...]) -> str:
     """The first of these classes that has `word`."""
     return next((name for name in names if word in WORDS[name]), "")
@@ -100,6 +111,8 @@ def category(value: str) -> str:
 
 
 def third_person(verb: str) -> str:
+    if verb == "have":
+        return "has"
     return re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("s", "sh", "ch", "o", "x")) else "s")
 
 

@@ -1,0 +1,107 @@
+"""Put a sentence that stresses or postpones its value back in plain order, so that one grammar reads them all."""
+
+import re
+
+from threadkeep.extract.facts.clause import Clause
+from threadkeep.extract.facts.phrases import phrases
+from threadkeep.extract.facts.topics import is_empty
+from threadkeep.extract.facts.verbs import VERBS
+from threadkeep.extract.facts.words import LINK_AFTER, NOUNS, PEOPLE, STOP, WORDS, head, third_person, tokens
+
+_START = r"(?:^|(?<=,\ )|(?<=:\ )|(?<=\ and\ )|(?<=\ but\ )|(?<=\ so\ ))"
+_VALUE = r"(?!(?:[Tt]h(?:at|is|ere)|[Ii]t|[Hh]ere|and|but|so)\ )(?P<value>[^\ ,]+(?:\ [^\ ,]+){0,3}?)"
+_CLAUSE = r"(?P<clause>(?:[Ii]|we|s?he|(?:my|our|the)\ \w+|[A-Z]\w+)\ [^,]+)"
+_CLEFTS = [
+    re.compile(_START + pattern, re.VERBOSE)
+    for pattern in (
+        rf"""{_VALUE}\ (?:is|are)\ (?:(?:now|actually|really|still)\ )?
+             (?: (?P<wh>where|when|how|what|who) | (?:the|one|a)\ (?:(?:one|only)\ )?[a-z]+(?=\ (?:that|[Ii]|we)\ )
+               | something | all )\ (?:that\ )?{_CLAUSE}""",
+        rf"[Ii]t\ is\ (?:actually\ |really\ )?{_VALUE}\ (?:that\ |(?=(?:[Ii]|we)\ )){_CLAUSE}",
+        rf"""(?: (?P<wh>[Ww]h(?:at|ere)) | [Aa]ll | [Ss]omething
+               | (?:[Tt]he(?:\ only|\ one)?|[Oo]ne|[Aa])\ \w+(?:\ that)?(?=\ (?:[Ii]|we)\ ) )
+             \ {_CLAUSE}\ is\ {_VALUE}(?=$|,)""",
+    )
+]
+_LINKS = {"where": "in", "when": "on", "how": "with"}
+_RELATIVE = re.compile(r"\b((?:in|at|from) [A-Z][^,]*), (?:which is )?where ((?:[Ii]|we|s?he) \w+)(?: now)?$")
+_NAME_FIRST = re.compile(
+    r"(?P<name>(?:Dr\.? )?\b[^\W\da-z_][\w-]+|(?:^|(?<=to ))[a-z]+), (?P<who>(?:my|our) (?:[a-z]+ )?[a-z]+)(?:,|$)"
+)
+_HAS_ONE = re.compile(
+    r"\b(?:[Ii]|[Ww]e) have (?:got )?an? ((?:\w+ )??\w+) (?:(?:who|that) (?=\w+s )|(\w+ing) |(?=(?:in|over in) [A-Z]))"
+)
+_TITLE = re.compile(
+    r"((?:(?:is|be) called|name is|titled?(?: is)?|(?:renam|call)\w+ it(?: to)?) [A-Z]\w+) and (?=[A-Z]\w+(?:$|,))"
+)
+_TOGETHER = re.compile(r"\b[Mm]e and (?:an?|my|some) (?:\w+ )?\w+(?= (?:are|have|will) )")
+_DOER = r"[Tt]he (?:one|person) (?:who (?P<does>\w+s)|(?P<doing>\w+ing|in charge|responsible)) (?P<what>[^,]+?)"
+_DOER_FIRST = re.compile(rf"(?P<who>\b\w+) is {_DOER}(?=$|,)")
+_DOER_LAST = re.compile(rf"{_DOER} is (?P<who>\w+(?: [A-Z]\w+)?)(?=$|,)")
+_RELATED = PEOPLE | WORDS["pet"]
+_DANGLING = re.compile(r"(?:(?:\w+ly |very )?(?P<bare>allergic|intolerant)(?: to (?:it|them))?|it|them|the stuff)")
+
+
+def plain(said: str) -> str:
+    """ "Graz is where I live" as "I live in Graz"; "Bo, my son," as "my son Bo"; "I have an aunt in Graz" likewise."""
+    if " is " in said or " are " in said:
+        for cleft in _CLEFTS:
+            said = cleft.sub(_uncleft, said, count=1)
+    if " and " in said:
+        said = _TOGETHER.sub("we", _TITLE.sub(r"\1 & ", said))
+    if " one " in said or " person " in said:
+        said = _DOER_FIRST.sub(_does, _DOER_LAST.sub(_does, said))
+    if " where " in said:
+        said = _RELATIVE.sub(lambda found: f"{found[1]}, and {found[2]} in {found[1].partition(' ')[2]}", said)
+    if ", my " in said or ", our " in said:
+        said = _NAME_FIRST.sub(_name_last, said)
+    return _HAS_ONE.sub(_owned, said) if " have " in said else said
+
+
+def _uncleft(found: re.Match[str]) -> str:
+    words, value = found["clause"].split(" "), found["value"]
+    lead = re.match(r"(?:(?:[Aa]ctually|[Ss]orry|[Nn]ow|[Tt]urns out|[Tt]hese days) )*", value)
+    before, value = (lead[0], value[lead.end() :]) if lead else ("", value)
+    if value.lower() in STOP or (words[0].istitle() and words[0] != "I" and len(words) < 3):
+        return found[0]
+    value = next((spot.text for spot in phrases(Clause(text=value)) if spot.text == value.lower()), value)
+    wh = (found.groupdict().get("wh") or "").lower()
+    verb = next((VERBS[word][0] for word in reversed(words) if word in VERBS), "")
+    link = LINK_AFTER.get(verb, "in") if wh == "where" else _LINKS.get(wh, "")
+    stranded = words[-1] in WORDS["link"]
+    at = next((n for n, word in enumerate(words) if n > 1 and word in WORDS["link"] - {"to"}), len(words))
+    at = len(words) if stranded or wh in ("when", "how") else at
+    return before + " ".join(filter(None, [*words[:at], "" if stranded else link, value, *words[at:]]))
+
+
+def _does(found: re.Match[str]) -> str:
+    return f"{found['who']} {found['does'] or 'is ' + found['doing']} {found['what']}"
+
+
+def _name_last(found: re.Match[str]) -> str:
+    known = found["name"].lower() in STOP | WORDS["not name"] | WORDS["adverb"] | WORDS["no noun"] | {"anyway"}
+    opens = found.end() == len(found.string) or found[0].endswith(",")
+    fits = head(found["who"]) in _RELATED and opens and not known and head(found["name"]) not in NOUNS
+    return f"{found['who']} {found['name'][0].upper()}{found['name'][1:]}" if fits else found[0]
+
+
+def _owned(found: re.Match[str]) -> str:
+    if head(found[1]) not in WORDS["kin"] or (found[2] and found[2] not in VERBS):
+        return found[0]
+    verb = third_person(VERBS[found[2]][0]) if found[2] else "" if found[0].endswith(("who ", "that ")) else "lives"
+    return f"my {found[1]} {verb} ".replace("  ", " ")
+
+
+def fill_objects(parsed: list[Clause]) -> None:
+    """In "no okra, I hate it" and "hold the nuts, Bo is allergic", the object was named a clause earlier."""
+    for index, clause in enumerate(parsed):
+        gap = _DANGLING.fullmatch(clause.rest) if index else None
+        if not gap or not (gap["bare"] or clause.verb in WORDS["feels about"]):
+            continue
+        found = [spot for earlier in parsed[:index] for spot in phrases(earlier) if not is_empty(spot)]
+        things = [spot for spot in found if spot.kind == "text" and spot.article in ("", "no", "any", "the")]
+        if things and (things[0].article != "the" or not parsed[0].subject):  # "The logo is loud" is no taste.
+            rest = f"{gap['bare']} to {things[0].text}" if gap["bare"] else things[0].text
+            clause.text, clause.rest = clause.text.removesuffix(clause.rest) + rest, rest
+            people = [spot.text for spot in found if spot.kind == "name" and len(tokens(spot.text)) == 1]
+            clause.subject = people[-1] if people and clause.subject in ("he", "she") else clause.subject
