@@ -195,3 +195,13 @@ def test_a_thread_follows_claude_behind_chat_completions(head):
         thread.fit([*head, ASK])
         first, again = (thread.fit([*head, *history]) for _ in range(2))
     assert (first.report.format, again.report.format, again.request) == ("chat", "chat", first.request)
+
+
+def test_an_empty_reply_goes_with_the_call_that_it_opened():
+    history = [ASK, {"role": "assistant", "content": ""}, {"type": "computer_call", "call_id": "c"}, ASK]
+    assert compact(history, 1000).request == [ASK, ASK]
+
+
+def test_a_text_that_joins_a_result_counts_as_it_does_when_read_again():
+    result = compact([ASK, {"role": "assistant", "content": [USE]}, ASK], 1000)
+    assert result.report.tokens_after == compact(result.request, 1000).report.tokens_before

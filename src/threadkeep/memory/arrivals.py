@@ -87,7 +87,7 @@ class Arrivals:
         numbered = [(n + head, sent[n]) for n in changed]
         request = Request.of(given, body, numbered, format=self._format, model=self._model)
         fresh = arrivals_of(request, seal, originals)
-        shown = None if request.format_is_guess else request.format.name
+        shown = None if request.format_is_guess or not changed else request.format.name
         if changed[:1] == [0]:
             self.view = seal.opened(request.messages[0].text)[1] if request.messages[0].role == "user" else None
         is_another = changed[:1] == [0] and len(changed) == len(sent) and not self.view

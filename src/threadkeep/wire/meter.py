@@ -86,8 +86,9 @@ class Meter:
                 self._apart.setdefault(message, Counter())[_BY_KIND[part.kind]] += tokens
         if message.role == "tool":
             # Results that were joined for sending count as they would when read apart again.
-            joined = max(0, sum(part.kind == "result" for part in message.parts) - 1)
-            total += self.request.format.call_tokens * (1 + joined) + (MESSAGE_TOKENS - 1) * joined
+            pieces = self.request.format.pieces(message.item) if len(message.parts) > 1 else [message]
+            results = sum(piece.role == "tool" for piece in pieces)
+            total += self.request.format.call_tokens * results + (MESSAGE_TOKENS - 1) * (len(pieces) - 1)
         elif "name" in message.item and "role" in message.item:
             total += 1 + self.text(str(message.item["name"]))
         self._known[message] = total = total + (self._channel if message.role == "assistant" else 0)

@@ -19,6 +19,8 @@ def repair(request: Request) -> tuple[list[Message], list[str]]:
     format, repairs = request.format, list[str]()
     messages = list(_without_blanks(request.messages, format, repairs))
     messages = _paired(messages, format, repairs)
+    if repairs:  # An empty text may have stood only for the calls that followed it.
+        messages = list(_without_blanks(messages, format, repairs))
     messages = format.mend(messages, request.model, repairs)
     if not messages:
         raise FormatError("The request has no messages." if not request.length else "Every message is empty or stray.")
