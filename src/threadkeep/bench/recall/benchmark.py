@@ -60,15 +60,15 @@ class Contest:
     def _results(self, history: History, question: Question, name: str, retriever: Retriever) -> Iterator[Result]:
         blank = Result(question.id, name, {}, group=question.category, cluster=history.id)
         for budget in self.budgets:
-            found = retriever.recall(question.text, budget)
+            found = retriever.recall(question.text, budget, question.asked_on)
             metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in found.hits])
             data = {}
             if self.model and budget == max(self.budgets):
-                dated = f"{question.text} (Asked on {question.asked_on}.)" if question.asked_on else question.text
-                data["hypothesis"] = answering.read(self.model, found.text, dated)
+                asked = f" (Asked on {question.asked_on:%Y/%m/%d (%a) %H:%M}.)" if question.asked_on else ""
+                data["hypothesis"] = answering.read(self.model, found.text, question.text + asked)
                 metrics |= scores.answer(question, data["hypothesis"], self.judge)
             yield replace(blank, metrics=metrics, budget=budget, data=data)
-        hits = retriever.recall(question.text, _TOKENS_A_RANK * max(self.ks)).hits if self.ks else ()
+        hits = retriever.recall(question.text, _TOKENS_A_RANK * max(self.ks), question.asked_on).hits if self.ks else ()
         for k in self.ks:
             metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in hits], k)
             yield replace(blank, variant=f"{name} top {k}", metrics=metrics)

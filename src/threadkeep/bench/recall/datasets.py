@@ -45,7 +45,7 @@ class Question:
     turns: frozenset[Place]
     conversations: frozenset[int]
     """With `turns`, its evidence."""
-    asked_on: str = ""
+    asked_on: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _longmemeval(fields: Fields) -> History:
         is_answerable=not name.endswith("_abs"),
         turns=places,
         conversations=named or frozenset(n for n, _ in places),
-        asked_on=fields.get("question_date", str, ""),
+        asked_on=_time(date, fields) if (date := fields.get("question_date", str, "")) else None,
     )
     return History(name, tuple(conversations), (question,))
 

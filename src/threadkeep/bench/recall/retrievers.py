@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import Protocol
 
 from threadkeep.bench.recall.datasets import History, Place
@@ -21,7 +22,7 @@ class Retriever(Protocol):
     places: dict[str, Place]
     """Of the turn behind each reference."""
 
-    def recall(self, query: str, budget: int) -> Recall: ...
+    def recall(self, query: str, budget: int, at: datetime | None = None) -> Recall: ...
 
     def close(self) -> None: ...
 
@@ -35,8 +36,8 @@ class Ours:
             refs = self._memory.add(messages, f"conversation-{n}", at=conversation.at) if turns else []
             self.places |= zip(refs, turns, strict=True)
 
-    def recall(self, query: str, budget: int) -> Recall:
-        return self._memory.recall(query, budget)
+    def recall(self, query: str, budget: int, at: datetime | None = None) -> Recall:
+        return self._memory.recall(query, budget, at=at)
 
     def close(self) -> None:
         self._memory.close()
@@ -58,7 +59,7 @@ class Bm25:
         texts = (f"{each.document.author}: {each.text}".encode(errors="replace").decode() for each in self._passages)
         self._index.executemany("INSERT INTO passages (rowid, text) VALUES (?, ?)", enumerate(texts))
 
-    def recall(self, query: str, budget: int) -> Recall:
+    def recall(self, query: str, budget: int, at: datetime | None = None) -> Recall:
         words = {word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS}
         return Packer(budget, tokenizer_for("o200k_base", Model()).count, None).pack(self._ranked(words), query)
 
