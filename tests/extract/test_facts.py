@@ -166,6 +166,15 @@ def test_a_plain_statement_is_kept_under_the_speakers_own_words(messages, fact, 
         (["The gala is on 4 May. Nothing's booked yet."], ["gala / date: 4 May (tentative)"]),
         (["The gala is on 4 May.", "I'm switching the gala to 11 May."], ["gala / date: 11 May"]),
         (["I'm learning Greek.", "I've given up Greek."], []),
+        (["My trade? Thatcher."], ["trade / is currently: Thatcher"]),
+        (["Be careful with Eskil, he's allergic to apricots."], ["Eskil / allergic to: apricots"]),
+        (["Dr. Ngata is the vet I go to."], ["user / vet: Dr. Ngata"]),
+        (["My cousin Bo is doing the cake."], ["user / cousin: Bo", "cake / is by: Bo"]),
+        (
+            ["I'm writing a play.", "There may be a chorus."],
+            ["user / works on: play", "play / might have: chorus (tentative)"],
+        ),
+        (["The subscription is $4.", "We're lowering the price to $3."], ["subscription / amount: $3"]),
     ],
 )
 def test_a_statement_need_not_be_in_plain_order_or_use_a_listed_verb(messages, facts):

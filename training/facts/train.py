@@ -78,9 +78,9 @@ def conversations(path: Path) -> Iterator[Conversation]:
 
 
 def with_uncased(found: list[Conversation]) -> list[Conversation]:
-    """Add every third conversation again without its capitals."""
+    """Add every second conversation again without its capitals."""
     return found + [
-        [(previous, text.lower(), labels) for previous, text, labels in conversation] for conversation in found[::3]
+        [(previous, text.lower(), labels) for previous, text, labels in conversation] for conversation in found[::2]
     ]
 
 

@@ -1,4 +1,4 @@
-"""Read an answer with the question before it: "Porto." after "Where do you live?" says "I live in Porto"."""
+"""Read an answer with the question before it: "Ghent." after "Where do you live?" says "I live in Ghent"."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _ASKS = re.compile(
           | (?P<place> where(?:abouts)? ) | (?P<person> whom? ) | (?P<manner> how(?!\ about) )
           | (?P<thing> what(?!\ about) | which )
           | (?P<any> (?:(?:is|are)\ there|do\ you\ have|have\ you\ (?:got|picked|chosen|booked|found|\w+ed\ on))
-                     (?:\ (?:any|an?))? | any | and(?=\ (?:the|your|an?)\ ) ) )\b\ ?""",
+                     (?:\ (?:any|an?))? | (?:got\ )?any | and(?=\ (?:the|your|an?)\ ) ) )\b\ ?""",
     re.VERBOSE | re.IGNORECASE,
 )
 _INVERTED = re.compile(
@@ -38,6 +38,7 @@ _LEAD = re.compile(
              |about|around|roughly|max|at\ (?:least|most))
             \b[,.]?\x20
           | (?:it|that|they|s?he)(?:'s|'d\ be|'ll\ be|'re|\ is|\ are|\ would\ be|\ will\ be|\ has\ to\ be)\x20
+          | (?:i|we)(?:\ went|'re\ going|'m\ going)\ (?:with|for)\x20 | (?:i|we)\ (?:chose|picked)\x20
           | (?:i'd|i\ would|let's)\ say\x20 | (?P<hedge>maybe|probably|possibly|perhaps|i\ think),?\x20
           | (?:over|up(?=\ in)|down|out|in|at|on|by|for|to|from|with|via|outside|near|(?:an?\ \w+\ )?called)\x20 )*""",
     re.VERBOSE | re.IGNORECASE,
@@ -51,7 +52,6 @@ _EVASION = re.compile(
           | any\w* | good | both | up\ to\ you | surprise | right | oh | well | fine | great | (?:ha)+h? | lol )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
-_GERUND = re.compile(r"\w+ing \w+s")
 _SUBJECTS = WORDS["determiner"] | {"you", "it", "he", "she", "they", "we", "home", "work", "people"}
 _SPEAKER = {"you": "I", "your": "my", "yourself": "myself", "yours": "mine", "I": "you"}
 _LINKS = {"date": "on", "time": "at", "place": "in", "manner": "by"}
@@ -89,7 +89,8 @@ class Question:
         comma, rest = ("", "") if rest == "actually" else (comma, rest)  # It corrects nothing.
         if not value or value.count(" ") > 5 or "?" in value or _EVASION.match(value):
             return sentence, ""
-        clause = None if value.istitle() or _GERUND.fullmatch(value) else parse(value)
+        compound = value.count(" ") == 1 and STOP.isdisjoint(tokens(value))  # "Text message" is no order.
+        clause = None if value.istitle() or compound else parse(value)
         if (clause and (clause.rest or not clause.subject or clause.subject.lower() in STOP)) or value in STOP:
             return sentence, ""
         spots = phrases(Clause(text=value), opening=not (value.istitle() and set(self.asks) <= {"place", "person"}))

@@ -92,7 +92,7 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
         # News of a change is worth having, and so is the word of someone whose business it is.
         advises = _advises(head(clause.subject))
         if (
-            clause.verb in ("say", "tell", "inform")
+            clause.verb in ("say", "tell", "inform", "reckon")
             and reported
             and (advises or changes(piece) or "changed" in marks or reported == "yes")
         ):

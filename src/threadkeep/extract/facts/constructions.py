@@ -6,7 +6,16 @@ from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.phrases import phrases
 from threadkeep.extract.facts.topics import is_empty
 from threadkeep.extract.facts.verbs import VERBS
-from threadkeep.extract.facts.words import LINK_AFTER, NOUNS, PEOPLE, STOP, WORDS, head, third_person, tokens
+from threadkeep.extract.facts.words import (
+    LINK_AFTER,
+    NOUNS,
+    PEOPLE,
+    STOP,
+    WORDS,
+    head,
+    is_adjective,
+    third_person,
+)
 
 _START = r"(?:^|(?<=,\ )|(?<=:\ )|(?<=\ and\ )|(?<=\ but\ )|(?<=\ so\ ))"
 _VALUE = r"(?!(?:[Tt]h(?:at|is|ere)|[Ii]t|[Hh]ere|and|but|so)\ )(?P<value>[^\ ,]+(?:\ [^\ ,]+){0,3}?)"
@@ -15,7 +24,8 @@ _CLEFTS = [
     re.compile(_START + pattern, re.VERBOSE)
     for pattern in (
         rf"""{_VALUE}\ (?:is|are)\ (?:(?:now|actually|really|still)\ )?
-             (?: (?P<wh>where|when|how|what|who) | (?:the|one|a)\ (?:(?:one|only)\ )?[a-z]+(?=\ (?:that|[Ii]|we)\ )
+             (?: (?P<wh>where|when|how|what|who) | (?:the|one|a)\ (?:(?:one|only)\ )?(?P<noun>[a-z]+)
+                 (?=\ (?:that|[Ii]|we)\ )
                | something | all )\ (?:that\ )?{_CLAUSE}""",
         rf"[Ii]t\ is\ (?:actually\ |really\ )?{_VALUE}\ (?:that\ |(?=(?:[Ii]|we)\ )){_CLAUSE}",
         rf"""(?: (?P<wh>[Ww]h(?:at|ere)) | [Aa]ll | [Ss]omething
@@ -38,12 +48,13 @@ _TOGETHER = re.compile(r"\b[Mm]e and (?:an?|my|some) (?:\w+ )?\w+(?= (?:are|have
 _DOER = r"[Tt]he (?:one|person) (?:who (?P<does>\w+s)|(?P<doing>\w+ing|in charge|responsible)) (?P<what>[^,]+?)"
 _DOER_FIRST = re.compile(rf"(?P<who>\b\w+) is {_DOER}(?=$|,)")
 _DOER_LAST = re.compile(rf"{_DOER} is (?P<who>\w+(?: [A-Z]\w+)?)(?=$|,)")
+_PLACING = ("in", "at", "to", "from", "near")
 _RELATED = PEOPLE | WORDS["pet"]
 _DANGLING = re.compile(r"(?:(?:\w+ly |very )?(?P<bare>allergic|intolerant)(?: to (?:it|them))?|it|them|the stuff)")
 
 
 def plain(said: str) -> str:
-    """ "Graz is where I live" as "I live in Graz"; "Bo, my son," as "my son Bo"; "I have an aunt in Graz" likewise."""
+    """ "Ghent is where I live" as "I live in Ghent"; "Bo, my son," as "my son Bo"; "I have an aunt in Ghent" likewise."""
     if " is " in said or " are " in said:
         for cleft in _CLEFTS:
             said = cleft.sub(_uncleft, said, count=1)
@@ -64,6 +75,10 @@ def _uncleft(found: re.Match[str]) -> str:
     before, value = (lead[0], value[lead.end() :]) if lead else ("", value)
     if value.lower() in STOP or (words[0].istitle() and words[0] != "I" and len(words) < 3):
         return found[0]
+    if is_adjective(value):  # "It is possible that"
+        return found[0]
+    if (noun := found.groupdict().get("noun")) in WORDS["role"]:  # "Bo is the vet I use."
+        return f"{before}my {noun} is {value}"
     value = next((spot.text for spot in phrases(Clause(text=value)) if spot.text == value.lower()), value)
     wh = (found.groupdict().get("wh") or "").lower()
     verb = next((VERBS[word][0] for word in reversed(words) if word in VERBS), "")
@@ -92,16 +107,21 @@ def _owned(found: re.Match[str]) -> str:
     return f"my {found[1]} {verb} ".replace("  ", " ")
 
 
-def fill_objects(parsed: list[Clause]) -> None:
-    """In "no okra, I hate it" and "hold the nuts, Bo is allergic", the object was named a clause earlier."""
+def fill_gaps(parsed: list[Clause], lead_in: str) -> None:
+    """Name what pronouns stand for: "no okra, I hate it", "Okra? Hate it", "ask Bo, he is the cook"."""
+    asked = [Clause(text=lead_in[:-1])] if lead_in.endswith("?") and lead_in.count(" ") < 2 else []
     for index, clause in enumerate(parsed):
-        gap = _DANGLING.fullmatch(clause.rest) if index else None
-        if not gap or not (gap["bare"] or clause.verb in WORDS["feels about"]):
+        gap = _DANGLING.fullmatch(clause.rest)
+        lacks = gap and (gap["bare"] or clause.verb in WORDS["feels about"])
+        if not (earlier := asked + parsed[:index]) or not (lacks or clause.subject in ("he", "she")):
             continue
-        found = [spot for earlier in parsed[:index] for spot in phrases(earlier) if not is_empty(spot)]
-        things = [spot for spot in found if spot.kind == "text" and spot.article in ("", "no", "any", "the")]
-        if things and (things[0].article != "the" or not parsed[0].subject):  # "The logo is loud" is no taste.
-            rest = f"{gap['bare']} to {things[0].text}" if gap["bare"] else things[0].text
+        found = [spot for piece in earlier for spot in phrases(piece) if not is_empty(spot)]
+        people = [s.text for s in found if s.kind == "name" and " " not in s.text and s.link not in _PLACING]
+        if clause.subject in ("he", "she") and people and not any(head(s.text) in _RELATED | {"name"} for s in found):
+            clause.subject, clause.text = people[-1], clause.text.replace(clause.subject, people[-1], 1)
+        # "The logo is loud, I hate it" tells of no taste.
+        things = [s.text for s in found if s.kind == "text" and s.article in ("", "no", "any", "the" * (not s.subject))]
+        if gap and lacks and things:
+            rest = f"{gap['bare']} to {things[0]}" if gap["bare"] else things[0]
             clause.text, clause.rest = clause.text.removesuffix(clause.rest) + rest, rest
-            people = [spot.text for spot in found if spot.kind == "name" and len(tokens(spot.text)) == 1]
-            clause.subject = people[-1] if people and clause.subject in ("he", "she") else clause.subject
+            clause.subject = clause.subject or "I"

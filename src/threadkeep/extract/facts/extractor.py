@@ -7,7 +7,7 @@ from threadkeep.extract.facts import targets
 from threadkeep.extract.facts.claim import IT, PERSON, SELF, Claim, planned
 from threadkeep.extract.facts.denials import denied
 from threadkeep.extract.facts.fields import PERSONAL
-from threadkeep.extract.facts.known import Known
+from threadkeep.extract.facts.known import Known, is_vital
 from threadkeep.extract.facts.likeness import REACH
 from threadkeep.extract.facts.reading import claims
 from threadkeep.extract.facts.topics import stems
@@ -44,7 +44,8 @@ class PatternExtractor:
 
 def _is_twin(fact: Fact, other: Fact) -> bool:
     """Whether one statement was kept twice, as the trip's date and as the flight's."""
-    return (fact.object, fact.source_text, fact.type) == (other.object, other.source_text, other.type)
+    same = (fact.object, fact.source_text, fact.type) == (other.object, other.source_text, other.type)
+    return same and not is_vital(fact)
 
 
 class _Changes:
@@ -106,10 +107,9 @@ class _Changes:
     def _is_old_news(self, claim: Claim) -> bool:
         """Whether a value that is already held is only being talked about, as in "the 17th is a holiday"."""
         passing = claim.vague or "opens" in claim.cues or kind_of(claim.value) in ("name", "text")
+        duty = claim.predicate.endswith(("owner", " by", " with"))
         held = (*self.known.vacated, *self.known.mentioning(keywords(claim.value)))
-        return (
-            passing and claim.predicate != "owner" and any(normal(fact.object) == normal(claim.value) for fact in held)
-        )
+        return passing and not duty and any(normal(fact.object) == normal(claim.value) for fact in held)
 
     def _confirm(self, claim: Claim) -> None:
         """Make firm the tentative facts that the turn names, or that its "it" can only mean."""

@@ -38,6 +38,8 @@ def _gives_way(claim: Claim, plain: Claim) -> bool:
     """Whether the plain reading knows better where the value is, or that it is a goal."""
     if plain.type == "goal" and claim.spotted and claim.value in plain.value:
         return claim.predicate not in PERSONAL
+    if plain.predicate == "works on":
+        return claim.value == plain.value and claim.spotted
     amends = claim.value == plain.value and (claim.changes or claim.corrects)
     titled = claim.value == plain.value and claim.predicate.startswith("choice for")
     named = plain.predicate == "breed" or not plain.subject.startswith((THING, PERSON))
@@ -55,5 +57,6 @@ def _label(claim: Claim, plain: Claim, clause: Clause) -> Claim | None:
 
 def _settles(claim: Claim, plain: Claim) -> bool:
     """What a thing is or does was told already if the clause gave a firm value, but a plan is more than its date."""
-    firm = not claim.needs_known and (plain.type == "fact" or plain.value in claim.subject)
+    adds = plain.type != "fact" and plain.value not in claim.subject
+    firm = not (claim.needs_known or adds)
     return firm or claim.denied or claim.confirms

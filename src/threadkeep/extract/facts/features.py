@@ -2,7 +2,7 @@
 
 import re
 
-from threadkeep.extract.facts.claim import IS, SELF, Claim
+from threadkeep.extract.facts.claim import IS, SELF, THING, Claim
 from threadkeep.extract.facts.news import changes
 from threadkeep.extract.facts.settings import PRONOUNS, Setting
 from threadkeep.extract.facts.spelling import is_rare
@@ -77,6 +77,7 @@ def features(at: Setting, claim: Claim) -> list[str]:
         f"layout={_position(at) if not at.link else 'linked'} {definite} {clause.tense == 'past'} {talk.speaks}",
         f"words={min(len(words) // 4, 4)}",
         f"next={following[0] if following and following[0] in STOP else bool(following)}",
+        f"field at={_position(at) if at.field else None}",
         f"field={at.field and (at.field.takes(at.spot.text), at.holder == SELF)}",
         f"speaker={at.holder == SELF} {clause.tense} {clause.progressive} {rare}",
         *(f"first={word}" for word in sorted(FIRST_PERSON.intersection(words))),
@@ -97,6 +98,7 @@ def features(at: Setting, claim: Claim) -> list[str]:
         "unreal": clause.unreal,
         "habit": clause.habit or not WORDS["habitual"].isdisjoint(words),
         "changing": talk.changing,
+        "about it": claim.subject == THING,
         "carried": talk.topic,
         "occasion": occasion_of(at.before),
         "travels": at.travels,

@@ -61,6 +61,8 @@ _STATES = re.compile(
       | \b(?:i|we)(?:'d|\ would)?\ (?: prefer | rather | might | may | can'?t | have\ .*\ in\ my ) | ^it'?s\ about""",
     re.VERBOSE,
 )
+_CURT = 60
+_POINTS = re.compile(r" (?:[A-HJ-Z\d]|(?:me|my|our|always)\b)|^[A-Z]\w+ (?:is|has|will) ")
 _WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
 
 
@@ -100,8 +102,10 @@ def may_inform(sentence: str, words: list[str]) -> bool:
 
 
 def may_state(sentence: str) -> bool:
-    """Whether a sentence has the shape of a plain statement, whatever its words."""
-    return not sentence.endswith("?") and bool(_STATES.search(sentence.lower()))
+    """Whether a sentence has the shape of a plain statement, or is curt and names something."""
+    if sentence.endswith("?"):
+        return False
+    return bool(_STATES.search(sentence.lower()) or (len(sentence) < _CURT and _POINTS.search(sentence)))
 
 
 def _verbs(words: list[str]) -> set[str]:

@@ -52,9 +52,11 @@ class Known:
         return self._merged(self.added, fresh)
 
     def said_by(self, claim: Claim) -> frozenset[str]:
-        """The stems of the turn as far as the end of the claim's sentence, but for those of its value."""
+        """The stems of the turn as far as the end of the claim's sentence, but for those of values that it keeps."""
         end = self.turn.text.find(claim.sentence) + len(claim.sentence)
-        return stems(self.turn.text[max(0, end - CONTEXT) : end]) - stems(claim.value)
+        return stems(self.turn.text[max(0, end - CONTEXT) : end]) - stems(
+            " ".join([claim.value, *(f.object for f in self.added)])
+        )
 
     def is_open(self, fact: Fact) -> bool:
         """False for what another speaker said of themselves, which a vague correction must not touch."""
@@ -72,7 +74,7 @@ class Known:
             own = subject.removeprefix(PERSON)
             return person and (person if person.endswith(own) else person + own)
         if subject == THING:
-            return self._last_thing() or ("plan" if claim.spotted else "")
+            return self._last_thing() or ("plan" if not claim.fallback or claim.type in ("constraint", "plan") else "")
         if subject.startswith(SELF):
             role = subject.removeprefix(f"{SELF}'s ")
             named = self.about(self.author, role) if role != subject else []
@@ -102,7 +104,7 @@ class Known:
         for fact in self.recent(_THINGS_BACK):
             if fact.subject not in (self.author, TEAM) and head(fact.subject) not in _NO_THINGS:
                 return fact.subject
-            if fact.predicate in ("has", "works on", "runs", "drives"):
+            if fact.predicate in ("has", "works on", "runs", "drives", "organises", "organizes"):
                 return fact.object
         return ""
 

@@ -41,14 +41,16 @@ def _about(at: Setting, topic: str, predicate: str = "", kind: str = "fact", *, 
 
 def _carried(at: Setting, otherwise: str = IT) -> str:
     """What a clause with no topic is about: what was asked, what the turn has named, or what "it" was before."""
-    named = at.talk.question.topic(at.spot.kind) or at.talk.topic or at.talk.thing
+    named = (
+        at.talk.question.topic(at.spot.kind) or at.talk.topic or (at.talk.thing if at.who not in ("i", "we") else "")
+    )
     return named or (THING if at.who == "it" and at.talk.pointed and at.clause.verb != "be" else otherwise)
 
 
 def _or_as_said(at: Setting, claim: Claim) -> Claim:
     """A claim that names no topic, with the speaker's verb to fall back on."""
     telling = at.clause.verb not in _EMPTY_VERBS or (at.clause.verb == "be" and at.link == "on")
-    if telling and at.main and at.holder and at.talk.pointed:
+    if telling and at.main and (at.holder or at.who == "it") and at.talk.pointed:
         claim.label = replace(_as_said(at), type=claim.type)
     return claim
 
@@ -62,6 +64,8 @@ def _when(at: Setting) -> Claim:
     claim = _about(at, topic, kind="plan", default=carried if own else occasion or "plan")
     if at.link in ("to", "until", "through") and at.follows:
         claim.predicate = "end date"
+    if own and not topic and at.clause.verb in ("open", "close", "start", "end", "begin", "finish"):
+        claim.label = replace(claim, predicate=_as_said(at).predicate)
     return claim if topic or own else _or_as_said(at, claim)
 
 
@@ -89,12 +93,17 @@ def _count(at: Setting) -> Claim:
     if at.topic and (aspect or spans or not at.unit or "%" in at.spot.text or at.is_complement() or at.link):
         return _about(at, at.topic, aspect)
     if not at.unit or (spans and not per):
-        return _or_as_said(at, _about(at, "", aspect, default=_carried(at) if at.unit else IT))
+        default = _carried(at, THING if at.holder else IT) if at.unit else "budget" if _is_funds(at) else IT
+        return _or_as_said(at, _about(at, "", aspect, default=default))
     counted = f"number of {at.spot.text.rpartition(' ')[2]}" if not per else f"amount per {per[1]}"
     claim = Claim(SELF if at.who == "i" else TEAM, counted, at.spot.text, vague=True)
     if topic := (at.topic if at.who not in ("i", "we") else "") or (at.who == "it" and _carried(at, THING)):
         claim.label = replace(claim, subject=topic, predicate=aspect or counted)
     return _or_as_said(at, claim) if per or spans else claim
+
+
+def _is_funds(at: Setting) -> bool:
+    return at.spot.text.endswith("k") and at.verb in ("have", "get", "spend") and at.who in ("i", "we")
 
 
 def _name(at: Setting) -> Claim:
@@ -105,6 +114,8 @@ def _name(at: Setting) -> Claim:
         return claim
     if at.aspect:
         return _about(at, topic, at.aspect)
+    if topic == "location":
+        return _about(at, "", "place", "plan", default=THING)
     if head(value) in WORDS["lodging"] and not topic:
         return _about(at, "", "place", "plan", default="stay")
     if at.spot.subject and clause.verb and at.main:
@@ -151,7 +162,7 @@ def _of_field(at: Setting, field: Field) -> Claim | None:
 
 def _of_relation(at: Setting) -> Claim | None:
     """The name of one of the speaker's people or pets: "our cat answers to Bo", "Bo has become my coach"."""
-    if at.spot.kind != "name" or not at.noun or at.noun.article not in ("my", "our") or at.aspect:
+    if at.spot.kind != "name" or not at.noun or at.noun.article not in ("my", "our") or at.aspect or at.spot.article:
         return None
     called = at.link in ("to", "by", "as", "") and at.clause.verb in ("answer", "go", "know", "name", "call", "meet")
     equated = at.is_complement() or at.noun.link == "as" or (at.spot.subject and at.clause.verb in ("be", "become"))
@@ -170,7 +181,7 @@ def _of_subject(at: Setting) -> Claim:
         duty = at.topic or (verb if verb in ("chair", "host", "lead", "moderate") else "")
         role = re.match(rf"(?:the |an? )?(.+) (?:for|of|on) (?:the|our) {re.escape(at.topic)}", clause.rest)
         return _about(at, duty, role[1] if role and verb == "be" else "" if verb == "be" else "owner")
-    return _about(at, at.topic, "owner" if verb == "do" else f"{participle(verb)}{_particle(at)} by")
+    return _about(at, at.topic, f"{'is' if verb == 'do' else participle(verb) + _particle(at)} by")
 
 
 def _particle(at: Setting) -> str:
@@ -185,6 +196,14 @@ def _as_said(at: Setting) -> Claim:
     done = VERBS.get(said, ("", ""))[1] == "ed" and said not in WORDS["unchanging"] and not clause.hedged
     plain = clause.verb in VERBS and not (done or clause.passive)
     verb = ("is" if clause.verb == "be" else third_person(clause.verb) if plain else said) + _particle(at)
+    if (
+        noun
+        and noun.article in ("a", "an")
+        and clause.verb in WORDS["creates"]
+        and at.link
+        and noun.end < at.spot.start
+    ):
+        return _about(at, topic, f"is {at.link}")  # "I am writing a play about whalers."
     if noun and (noun.article in ("the", "our") or noun.subject or not at.holder):
         return _about(at, topic, f"{verb} {at.link}".strip())
     if not at.holder or (at.who in ("it", "that", "they", "this") and not topic):
@@ -193,6 +212,8 @@ def _as_said(at: Setting) -> Claim:
     before = near.text if near and near.start < at.spot.start else ""
     after = f"{near.link} {near.text}" if near and not before else ""
     predicate = " ".join(f"{verb} {before} {at.link} {after}".split())
-    many = at.spot.kind in ("name", "text") and not (clause.follows or at.talk.changing)
+    many = at.spot.kind in ("name", "text") and not (
+        clause.follows or at.talk.changing or clause.verb in WORDS["happens"]
+    )
     vague = not near and clause.verb in _EMPTY_VERBS | {"go"}
     return Claim(TEAM if at.who == "we" else at.holder, predicate, at.spot.text, many=many, vague=vague)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim, planned
-from threadkeep.extract.facts.known import Known, gives_name, owner
+from threadkeep.extract.facts.known import Known, gives_name, is_vital, owner
 from threadkeep.extract.facts.pairs import News, Pair, matters_of, topic_words
 from threadkeep.extract.facts.successors import unit_of
 from threadkeep.extract.facts.topics import stems
@@ -31,11 +31,10 @@ def choose(claim: Claim, candidates: list[tuple[Fact, list[str]]]) -> Fact | Non
 
 def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact, list[str]]]:
     recent = [] if claim.aside else [*known.vacated, *known.recent(REACH)]
-    ours, seen = topic_words(known, subject, claim.predicate), {fact.memory_id for fact in recent}
-    named = known.mentioning(keywords(f"{subject} {claim.predicate}") - WORDS["no topic"] - {known.author})
-    older = [
-        f for f in named if f.memory_id not in seen and ours and ours <= topic_words(known, f.subject, f.predicate)
-    ]
+    ours, seen = topic_words(known.author, subject, claim.predicate), {fact.memory_id for fact in recent}
+    words = keywords(f"{subject} {claim.predicate}") - WORDS["no topic"] - {known.author}
+    named = known.mentioning(words) if ours and subject != IT else []
+    older = [f for f in named if f.memory_id not in seen and ours <= topic_words(known.author, f.subject, f.predicate)]
     fitting = [f for f in recent + older if alike(claim.value, f.object) and _may_amend(known, claim, subject, f)]
     if not fitting:
         return
@@ -60,6 +59,8 @@ def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
         or (claim.spotted and claim.value.isalpha() and keywords(claim.value) < keywords(fact.object))
     ):
         return False
+    if is_vital(fact) and gives_name(fact) and claim.predicate not in (fact.predicate, "name") and not claim.corrects:
+        return False  # Whoever takes my brother's place does not become my brother.
     if claim.predicate == "name" and fact.predicate not in ("name", IS, "chose") and not gives_name(fact):
         return False
     if fact.predicate.startswith("number of") and kind_of(claim.value) != "number":

@@ -23,8 +23,10 @@ _HEDGES = r"""maybe | perhaps | probably | possibly | hopefully | apparently | t
     | rumou?r\ has\ it
     | i\ am\ thinking(?!\ of|\ about)"""
 _CHANGED = r"now(?:adays)? | these\ days | from\ now\ on | going\ forward | as\ of\ \w+(?:\ (?:week|month))? | instead"
-_IDLE = r"""oh | ah | um+ | uh+ | hm+ | well | so | and | but | also | plus | then | ok(?:ay)? | yes | yeah | yep | ugh
-    | hi(?:\ there)? | hey | hello | please | anyway | btw | fyi | p\.?s\.? | by\ the\ way | heads[\ -]up | guess\ what
+_IDLE = r"""o+h+ | ah+ | um+ | uh+ | hm+ | well | so+ | and | but | also | plus | then | ok(?:ay)?
+    | yes | yeah | yep | ugh | omg | lol | haha | wow | yay | nah | alright | meanwhile
+    | in\ the\ (?:end|meantime) | hi+(?:\ there)? | hey+
+    | hello | please | anyway | btw | fyi | p\.?s\.? | by\ the\ way | heads[\ -]up | guess\ what
     | you\ know\ what | right\ now | regrettably | context | in\ that\ case | on\ reflection
     | honestly | basically | personally | frankly | luckily | sadly | unfortunately | officially | currently | finally
     | recently | lately | because | considering(?=\ (?:i|we|my|our|that)\b) | given | although | though | however
@@ -52,11 +54,12 @@ _DOUBT = re.compile(
                 | committed | booked | (?:really\ )?agreed | fixed | approved | promised )
               (?!\ (?:if|wh\w+|how|about|of)\b)
             | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled)
-            | nothing\ (?:is\ )?(?:agreed|fixed|reserved|firm) | dunno | (?:just|only|is)\ an?\ (?:thought|guess)
+            | nothing\ (?:is\ )?(?:agreed|fixed|reserved|firm) | dunno | no\ idea$ | idk
+            | (?:just|only|is)\ an?\ (?:thought|guess)
             | (?:just|only)\ an\ idea | ,\ (?:but\ )?(?:\w+\ ){0,2}(?:no|not)\ (?:\w+\ ){1,3}yet$ | depends\ on
             | (?:hard|early|soon)\ to\ (?:say|tell) | waiting\ (?:on|for)\ (?:an?\ |the\ )?(?:quote|confirm\w+|approval)
             | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
-            | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending
+            | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending | permitting
             | (?:could|might|may)\ (?:be\ wrong|change) | we\ will\ see | fingers\ crossed | still\ deciding
             | (?:need|have)\ to\ (?:double-)?(?:check|confirm)
             | (?:i\ think|i\ guess|i\ believe|maybe|probably|perhaps|possibly|hopefully)$ )\b""",
@@ -66,7 +69,8 @@ HEDGED = re.compile(
     r"""\b(?: probably | maybe | possibly | perhaps | might | (?-i:may)\ (?=[a-z]) | tentative\w* | provisional\w*
             | pencil\w* | either | leaning | thinking | considering | evaluating | eyeing | depending | think\ to
             | hop(?:e|ing) | trial+ing | interviewing | applying | likely | looking\ (?:at|into) | supposed\w*
-            | apparently | hopefully | weighing | toying | tempted | shortlist\w* | half\ a\ mind | front-runner
+            | apparently | hopefully | weighing | toying | flirting | wondering\ (?:about|whether) | best\ guess
+            | tempted | shortlist\w* | half\ a\ mind | front-runner
             | (?:an?|one)\ (?:possibility|option|idea|candidate|contender) )\b
         | \ or\ (?!more|less|so\b|there)""",
     re.VERBOSE | re.IGNORECASE,

@@ -15,6 +15,7 @@ _APPOSITION = re.compile(
         (?P<name>(?:(?:Dr|Mr|Mrs|Ms)\.?\ )?[^\W\da-z_][\w-]++(?:\ [^\W\da-z_][\w-]++)?)(?P<close>[,)]?)""",
     re.VERBOSE,
 )
+_MAY_INTRODUCE = re.compile(r" \(?[^\W\da-z_][\w-]")  # Far quicker than the full pattern.
 _CALLED = re.compile(r"\b(?P<noun>[\w-]+),? (?:called|named) (?P<names>[^\W\d].*)")
 _LISTED = re.compile(r"\b(?:have|my|our) (?:\w+ ){0,2}?(\w+s), ((?:[A-Z]\w+, ){0,4}[A-Z]\w+,? and [A-Z]\w+)")
 _OWNING = re.compile(r"\b(?:have|has|got|adopted|rescued|my|our|own)\b", re.IGNORECASE)
@@ -33,7 +34,7 @@ def relation(noun: str) -> str:
     kept = [word for word in modifiers if word not in FILLER and not word[0].isdigit()]
     return " ".join(
         [*kept, canonical(last)]
-        if (singular(last) in WORDS["role"] and kept != ["line"]) or kept == ["best"]
+        if (singular(last) in WORDS["role"] and kept != ["line"]) or kept in (["best"], ["guinea"])
         else [canonical(last)]
     )
 
@@ -62,7 +63,7 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
         found.append(naming(relation(match["noun"]), who))
         return who
 
-    if "y " in sentence or "ur " in sentence or ", " in sentence:
+    if _MAY_INTRODUCE.search(sentence):
         sentence = _APPOSITION.sub(introduce, sentence)
     if ("called " in sentence or "named " in sentence) and not sentence.endswith("?"):
         found += _called(sentence)

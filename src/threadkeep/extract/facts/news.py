@@ -6,14 +6,16 @@ from functools import lru_cache
 
 from threadkeep.extract.facts.claim import IT, SELF, Claim
 from threadkeep.extract.facts.clause import Clause
-from threadkeep.extract.facts.values import phrase
+from threadkeep.extract.facts.values import NUMBER, phrase
+from threadkeep.extract.facts.verbs import VERBS
 from threadkeep.extract.facts.words import WORDS, any_of, head, tokens
 
 _CHANGES = re.compile(
     r"""\b(?: (?<!right\ )(?<!for\ )(?<!hs\ )(?<!rs\ )(?<!ks\ )now(?!\ that|\ for) | instead
             | (?:^|(?<=,\ )|(?<=is\ )|(?<=are\ )) actually | actually$ | these\ days | so\ (?=[$€£\d]\S*(?:\ \S+)?$)
             | after\ all | in\ the\ end | rather\ than | end(?:ed)?\ up
-            | in\ (?:his|her|its|their)\ place | make\ (?:it|that) | meant | on\ reflection | turn(?:s|ed)\ out
+            | in\ (?:his|her|its|their)\ (?:place|stead)
+            | make\ (?:it|that) | meant | on\ reflection | turn(?:s|ed)\ out
             | chang(?:e|es|ed|ing) | switch\w* | swap\w* | replac\w+ | revis\w+ | updat\w+ | correct(?:ion|ed)
             | mov(?:e|ed|es|ing)\ (?:\S+\ ){0,4}?(?:to|up|forward|back) | push\w* | bump\w* | shift\w* | slip\w*
             | re(?:schedul|book|nam|titl|assign|locat|duc)\w+ | defer\w* | negotiated | postpon\w+ | delay\w*
@@ -29,24 +31,28 @@ _CHANGES = re.compile(
             | (?:dropp?|grow|grew|rose|rise|jump|shr[aiu]nk|fell|hand)\w*\ (?:\w+\ ){0,3}to | as\ (?:low|high)\ as
             | more\ like
             | (?:(?:^|(?<=,\ )|(?<=so\ ))(?:(?:the|our|my)\ )?|have\ (?:a\ )?|found\ (?:a\ )?|is\ (?:the|our|my)\ )new
+            | succeeds? | (?:tak\w+|took)\ (?:it\ on|(?:his|her)\ (?:place|job|role))
+            | from\ here\ on | ,\ (?:making|leaving)
             | inherit\w+ | works\ better | take[sn]?\ over
             | taking\ over | took\ over | (?:stepp|fill)(?:ing|ed)\ in | covering | covers | which\ (?:makes|brings)
             | a\ raise | sorry | wrong | mistake | my\ bad
             | not\ (?:\w+\ ){1,3}until | ,\ not(?!\ (?:sure|yet|certain|\w+ed)\b) | scratch | going\ forward )\b""",
     re.VERBOSE,
 )
+_SHIFTS = frozenset(form for form, (verb, _) in VERBS.items() if verb in WORDS["shifts"] - {"set", "come", "go", "put"})
+_TO_A_FIGURE = re.compile(rf" to (?:[$€£]|{NUMBER}\b)")
 _OVER = re.compile(
     r"""(?P<what>(?:\S+\ ){1,5}?)
         (?:(?:is|are|was|were|has|have|had|been|got|just|now|being|officially|fully|all|sadly|totally|also|to)\ )*
         (?: (?: off | out | dead | gone | full | left | closed | closing | a\ no(?:-go)?
-              | off\ the\ (?:table|list|cards)
+              | off\ the\ (?:table|list|cards|job|project)
             | passed ) (?= $ | \ (?:now|down|after|for\ good|the\ (?:team|project|company))\b )
           | cancell?ed | scrapped | shelved | abandoned | axed | postponed\ indefinitely
-          | (?:called|written|cried|cry)\ off | sold\ out
+          | (?:called|written|cried|cry)\ off | sold(?:\ out|$)
           | booked\ (?:up|out|solid) | unavailable
           | f[ae]ll(?:en)?\ through | withdr[ea]wn? | (?:dropped|pulled|backed|drop|pull)\ out
           | (?:quit|resigned)(?!\ (?:from\ )?(?-i:[A-Z]))
-          | bailed | let\ (?:us|me)\ down | went\ (?:bust|under) | ghosted
+          | (?:stood|stepped)\ down | bailed | let\ (?:us|me)\ down | went\ (?:bust|under) | ghosted
           | double-booked | turned\ (?:us|me|it)\ down | declined | is\ taken | said\ no
           | (?:will\ )?(?:not|no\ longer)\ (?:be\ )?
             (?:happen\w*|go(?:ing)?\ ahead|available|coming|joining|needed|an\ option)
@@ -62,6 +68,7 @@ _DROPS = re.compile(
             | (?:giv\w+|gave)\ up(?:\ on)? | pack(?:ed|ing)\ in | (?:ended|terminated)(?=\ (?:the|our|my)\ )
             | ruled?\ out | parted\ ways\ with | fired | nixed | vetoed | let(?=\ .*\ go$)
             | (?:am|are|is)\ (?:so\ )?(?:done\ with|over(?=\ [a-z]+$)) | decided\ against | turned\ down | no\ more
+            | lost\ interest\ in | there\ (?:will\ not\ be|will\ be\ no|is\ not\ going\ to\ be)
             | ^no(?=\ .*\ (?:after\ all|any\ ?more|for\ us$))
             | (?:not|no\ longer)\ (?:be\ |to\ )?(?: go(?:ing)?\ (?:to|with|ahead\ with|on) | doing | using | taking
             | visiting | attending
@@ -93,7 +100,10 @@ def changes(sentence: str, *, surely: bool = False) -> bool:
     """Whether the sentence says that some value gives way to another; `surely`, in a word that means nothing else."""
     if surely and WORDS["surely changing"].isdisjoint(tokens(sentence)):
         return False
-    return not WORDS["changing"].isdisjoint(tokens(sentence)) and bool(_CHANGES.search(sentence.lower()))
+    words = tokens(sentence)
+    if not _SHIFTS.isdisjoint(words) and _TO_A_FIGURE.search(sentence):
+        return True
+    return not WORDS["changing"].isdisjoint(words) and bool(_CHANGES.search(sentence.lower()))
 
 
 def claims(piece: Clause, clause: Clause, topic: str) -> Iterator[Claim]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from threadkeep.extract.facts.claim import IS, IT, PERSON, SELF, Claim
+from threadkeep.extract.facts.claim import IS, IT, PERSON, SELF, THING, Claim
 from threadkeep.extract.facts.mentions import naming
 from threadkeep.extract.facts.words import FILLER, NOUNS, PEOPLE, STOP, VAGUE, WORDS, canonical, head, keywords, pairs
 
@@ -76,6 +76,7 @@ def claim_about(noun: Noun | None, predicate: str, value: str) -> Claim:
     thing, _, aspect = noun.noun.rpartition(" ")
     if aspect in _ASPECTS and (thing or noun.of):  # "The launch date" is the launch's date.
         subject, predicate = thing or noun.of, _ASPECTS[aspect] if predicate in (IS, "amount") else predicate
+    subject = THING if subject in ("date", "time") else subject
     kind = "plan" if predicate in ("date", "time") else "fact"
     kind = "constraint" if noun.head in ("budget", "deadline", "cap", "limit") else kind
     return Claim(subject, predicate, value, kind, mine=mine, needs_known=not _is_the_speakers(noun, predicate))
@@ -93,6 +94,8 @@ def _is_the_speakers(noun: Noun, predicate: str) -> bool:
         return True
     if noun.article == "my":
         return predicate != IS or noun.head in NOUNS
+    if noun.of.count(" ") > 3:
+        return False
     if predicate == "date":
         return noun.article == "the" or noun.head in NOUNS or bool(keywords(noun.noun) & _NAMED_BY_KIND)
     if noun.link == "of" and noun.head not in _ASPECTS and noun.head not in WORDS["role"]:

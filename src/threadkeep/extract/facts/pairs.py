@@ -1,11 +1,12 @@
 """How a new value stands to one known fact: whether it could replace it at all, and the evidence that it does."""
 
 import re
+from functools import lru_cache
 
-from threadkeep.extract.facts.claim import IS, IT, Claim
+from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim
 from threadkeep.extract.facts.fields import PERSONAL, matters
 from threadkeep.extract.facts.known import CONTEXT, Known, gives_name, is_vital
-from threadkeep.extract.facts.successors import resemblance, unit_of
+from threadkeep.extract.facts.successors import are_of_other_sorts, resemblance, unit_of
 from threadkeep.extract.facts.topics import kindred, occasion_of, stems
 from threadkeep.extract.facts.values import kind_of
 from threadkeep.extract.facts.verbs import VERBS
@@ -26,7 +27,7 @@ class News:
 
     def __init__(self, known: Known, claim: Claim, subject: str, recent: list[Fact]) -> None:
         self.known, self.claim, self.subject, self.recent = known, claim, subject, recent
-        self.topic = topic_words(known, subject, claim.predicate)
+        self.topic = topic_words(known.author, subject, claim.predicate)
         self.said = known.said_by(claim) - _MOVING
         self.kind = kind_of(claim.value).replace("text", "name")
         self.moved = claim.changes or claim.corrects
@@ -37,7 +38,7 @@ class News:
 class Pair:
     def __init__(self, news: News, fact: Fact) -> None:
         self.news, self.claim, self.fact = news, news.claim, fact
-        self.topic, self.value = topic_words(news.known, fact.subject, fact.predicate), stems(fact.object)
+        self.topic, self.value = topic_words(news.known.author, fact.subject, fact.predicate), stems(fact.object)
         self.source = stems(_part_with(fact.object, fact.source_text)) - self.value
         self.relation = _relation(news.topic, self.topic, self.source)
         self.same = fact.object == self.claim.value
@@ -49,9 +50,11 @@ class Pair:
 
     def is_plausible(self) -> bool:
         news, claim = self.news, self.claim
+        if not self.named and are_of_other_sorts(claim, news.subject, self.fact):
+            return False
         if self._is_apart() or self._counts_another_thing() or self._touches_identity():
             return False
-        if self.named or self.shared or news.topic & self.topic:
+        if self.named or self.shared or news.topic & self.topic or unit_of(claim.value) & unit_of(self.fact.object):
             return True
         if not claim.vague and (claim.predicate in PERSONAL or head(claim.predicate) in PEOPLE - {"owner"}):
             return False
@@ -113,8 +116,15 @@ class Pair:
         """Whether each has a topic of its own: the design review is not the security review, nor the fair."""
         news = self.news
         both_named = {head(news.subject), head(self.fact.subject)} <= _NAMED
-        apart = self.relation == "sibling" or (self.relation == "unrelated" and (not news.moved or both_named))
-        return apart and not (self.named or self.claim.vague or self.shared & PERSONAL)
+        at_hand = news.moved and not both_named and (news.subject in (news.known.author, TEAM) or news.kind != "name")
+        apart = self.relation == "sibling" or (self.relation == "unrelated" and not at_hand)
+        generic = news.moved and news.subject in _ASPECTS  # "We raised the price."
+        return apart and not (
+            generic
+            or (self.named and (news.moved or news.cued or self.same))
+            or self.claim.vague
+            or self.shared & PERSONAL
+        )
 
     def _counts_another_thing(self) -> bool:
         """ "The upload limit is 5 MB" names its own thing, which one shared word does not make a status code."""
@@ -145,11 +155,12 @@ def matters_of(said: Claim | Fact) -> frozenset[str]:
     return matters(predicate, value, kind_of(value), f"{said.subject} {_part_with(value, source[:CONTEXT])}")
 
 
-def topic_words(known: Known, subject: str, predicate: str) -> frozenset[str]:
+@lru_cache(maxsize=256)
+def topic_words(author: str, subject: str, predicate: str) -> frozenset[str]:
     """The words of a label. Where it has a noun, its verbs say little: a hall is booked, and then moved."""
     words = predicate.split(" ") if predicate not in _UNSPECIFIC else []
     nouns = [word for word in words if word != "choice" and (word not in VERBS or word in NOUNS)]
-    named = stems(" ".join([subject.replace(IT, ""), *nouns])) - stems(known.author)
+    named = stems(" ".join([subject.replace(IT, ""), *nouns])) - stems(author)
     return named or stems(occasion_of(predicate) or " ".join(words))
 
 

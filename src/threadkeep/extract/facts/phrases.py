@@ -126,7 +126,7 @@ def _ends_run(word: str, prior: str, following: str, *, inside: bool) -> bool:
         return True
     form = VERBS[word][1] if word in VERBS else "ed" if word.endswith("ed") and not word.endswith("eed") else ""
     form = form or ("ing" if word.endswith("ing") and len(word) > 5 else "")
-    if prior in WORDS["before verb"] and (prior != "to" or form == "base"):
+    if prior in WORDS["before verb"] and (prior not in ("to", "not") or form == "base"):
         return prior != "to" or singular(word) not in NOUNS or following in _OBJECTS
     if not form or (head(word) in NOUNS and (form == "ing" or following not in _OBJECTS)):
         return False

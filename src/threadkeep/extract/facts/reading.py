@@ -17,17 +17,19 @@ from threadkeep.extract.facts.claim import IT, SELF, TEAM, Claim
 from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.clauses import clauses
 from threadkeep.extract.facts.gate import is_aside, is_impersonal, rambles
+from threadkeep.extract.facts.glance import may_schedule
 from threadkeep.extract.facts.markers import corrects, doubts, is_wanted
 from threadkeep.extract.facts.speech import assertions
 from threadkeep.extract.facts.talk import FIRST_PERSON, Talk
 from threadkeep.extract.facts.turn import Turn
 from threadkeep.extract.facts.values import WORDY, alike, kind_of
-from threadkeep.extract.facts.words import WORDS, canonical, head, tokens
+from threadkeep.extract.facts.words import WORDS, canonical, category, head, tokens
 
 _MOST_CLAIMS = 64
 _SHORT, _LONGEST_ANSWER = 100, 200  # Characters of a message.
 _TO_THE_POINT = 250  # In a message up to this long, a statement is there for its own sake.
 _PLAIN = 45  # The most words in a plain sentence.
+_OWN_QUESTION = re.compile(r"(?:[Mm]y|[Oo]ur) (\w+(?: \w+)?)\?")  # "My trade? Thatcher."
 _SPANS = WORDS["span"] - {"time"}
 _NO_CHANGE = re.compile(r"\b(?:right|for|while|(?:day|week|month|year)s?) now\b")
 _ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
@@ -68,12 +70,14 @@ def _with_olds(found: list[Claim], olds: list[str]) -> list[Claim]:
 
 def _of_sentence(sentence: str, said: str, talk: Talk) -> list[Claim]:
     """The claims of one `sentence`, whose asserting part is `said`."""
+    if own := _OWN_QUESTION.fullmatch(talk.lead_in):
+        talk.question = answers.question_in(f"What is your {own[1]}?")
     said, talk.answer = talk.question.answered(said) if talk.question.asks else (said, "")
     said, named = mentions.introductions(constructions.plain(said) if talk.pointed else said)
     parsed = clauses(said)
     _begin(said, talk)
     if talk.pointed:
-        constructions.fill_objects(parsed)
+        constructions.fill_gaps(parsed, talk.lead_in)
     for clause in parsed:
         if clause.subject != "you":
             clause.corrects |= talk.correcting
@@ -114,7 +118,7 @@ def _of_clause(clause: Clause, named: list[Claim], talk: Talk) -> list[Claim]:
         told = list(activities.recount(clause))
     talk.changing |= not talk.aside and (clause.changed or (clause.corrects and clause.text.count(" ") < 8))
     clause.corrects &= not (talk.aside and clause.tense == "past")  # "I actually went" puts nothing right.
-    for piece in (clause, *clause.tails) if talk.plain or notes.may_schedule(clause) else ():
+    for piece in (clause, *clause.tails) if talk.plain or may_schedule(clause) else ():
         settled = list(news.claims(piece, clause, talk.topic)) if talk.plain else []
         talk.changing |= any(claim.denied for claim in settled)
         firm = [c for c in (*named, *told, *settled) if not c.former and (c.denied or not c.needs_known)]
@@ -141,6 +145,9 @@ def _finish(claim: Claim, clause: Clause, talk: Talk) -> None:
         claim.subject, claim.predicate = TEAM if claim.subject == SELF else claim.subject, "number of people"
     if kind == "number" and claim.predicate == "amount" and unit in _SPANS and head(claim.subject) not in WORDS["sum"]:
         claim.predicate = "length"
+    # After "so", what moved is more often what has just gone wrong than the speaker's home.
+    claim.vague |= claim.predicate == "lives in" and claim.switches and clause.follows
+    claim.vague |= claim.predicate == "uses" and claim.switches and not category(claim.value)
     if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
         claim.tentative = not is_wanted(clause)  # A wanted limit is a limit.
     claim.changes |= talk.changing and (talk.pointed or (talk.plain and not claim.many and kind not in WORDY))

@@ -29,7 +29,12 @@ _GROUP = re.compile(
 )
 _AUXILIARIES = {"am": "be", "is": "be", "are": "be", "be": "be", "been": "be", "was": "was", "were": "was"}
 _KIN = WORDS["kin"] | WORDS["pet"] - {"family"}
-_UNSUITED = {"works at": ("in", "on", "under"), "lives in": ("at", "with", "by", "on", "as"), "manager": ("at", "in")}
+_UNSUITED = {
+    "works at": ("in", "on", "under"),
+    "lives in": ("at", "with", "by", "on", "as"),
+    "manager": ("at", "in"),
+    "job": ("at", "to", "with", "from"),
+}
 _PLACES = ("destination", "hotel", "lives in", "works at")
 
 
@@ -97,9 +102,10 @@ class Setting:
             return None
         # Only the head of "working title" says what it is.
         text = self.text.replace(self.topic, head(self.topic)) if self.is_complement() else self.text
+        asked = self.answers or bool(self.question and self.clause.verb == "be" and not self.topic)
         kinds = [kind, "name"] if kind == "text" and talk.uncased and head(value) not in LISTED else [kind]
-        found = [f for k in kinds for f in fields_of(value, k, f"{text} {talk.question.words * self.answers}")]
-        bare = self.who in ("", "it", "that", "i", "we") and self.clause.verb in ("", "be")
+        found = [f for k in kinds for f in fields_of(value, k, f"{text} {talk.question.words * asked}")]
+        bare = not self.clause.verb or (self.who in ("it", "that", "i", "we") and self.clause.verb == "be")
         if not found and talk.pointed and (self.spot.subject or not self.topic):
             context = f"{talk.lead_in * bare} {talk.sentence * (bare or self.spot.subject or kind == 'text')}"
             found = [field for field in fields_of(value, kind, context) if "person" in field.flags]
@@ -114,14 +120,19 @@ class Setting:
                 return False
             if self.after.startswith("'s") or spot.text.lower() in NO_PLACES:
                 return False
+        if spot.subject and clause.verb in field.cues - WORDS["employs"] and "person" in field.flags:
+            return False  # It does the liking or the living.
         if self.link in _UNSUITED.get(field.predicate, ()) and not self.answers:
             return False
+        if field.predicate == "destination" and not (spot.link or spot.subject or self.clause.verb or self.is_hedged()):
+            return self.answers or ":" in self.talk.sentence
         if field.predicate == "drives" and not (spot.article or field.takes(spot.text) or self.is_complement()):
             return self.answers
         if "person" not in field.flags:
             return bool(self.topic) or field.predicate not in ("place", "owner")
         # "We work with Acme on the roof" is about the roof, whatever its verb.
-        foreign = self.topic and not fields_of(spot.text, spot.kind, self.topic)
+        compound = " " in self.topic and self.noun and self.noun.article == "the"  # "The open house" is no house.
+        foreign = self.topic and (compound or not fields_of(spot.text, spot.kind, self.topic))
         own = self.noun and self.noun.article in ("the", "our") and head(self.topic) not in PEOPLE
         about_thing = foreign and own and spot.kind == "name" and not field.takes(spot.text)
         return bool(self.holder or not foreign) and not about_thing

@@ -44,7 +44,8 @@ _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
         (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
           | (?: can | could | would | should | do | does | are | is | will | (?:has|was|did)(?=.*\?$) | did(?!\ the) )
-            (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b) )\b""",
+            (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b)
+          | (?:is|does)(?=\ (?!\w+ed\b|(?:on|at|in|now|not|due)\b)) )\b""",
     re.VERBOSE,
 )
 _ASKS = re.compile(
@@ -78,11 +79,11 @@ def assertions(text: str, *, sparing: bool = True, pointed: bool = False) -> Ite
 
     `sparing` skips those that show no sign of a fact, but for the plain statements of a `pointed` message.
     """
-    found = sentences(_typed(text))
+    found = [text.rstrip(".")] if text.rstrip(".").isdigit() else sentences(_typed(text))  # "19." opens no list.
     for index, sentence in enumerate(found):
-        strict = sparing and not (pointed and may_state(sentence))
         if sentence.endswith("?") and _ASKS.match(sentence) and not _TELLS_TOO.search(sentence):
             continue
+        strict = sparing and not (pointed and may_state(sentence))
         if strict and (index or sentence.startswith("Th")) and is_remote(sentence, len(text)):
             continue
         if _is_code(sentence):

@@ -34,7 +34,7 @@ _INTRODUCED = re.compile(
 )
 _DOUBLED = re.compile(r"^((?:My|Our|my|our) \w+(?: [A-Z]\w+)?),? (?:s?he|it)\b")  # "My son he likes chess."
 _LOWER_WORD = re.compile(
-    r"(?<![\w'./@-])(?<!\ba )(?<!\ban )(?<!^the )(?<!\bmy )(?<!\bour )[^\W\d_]{3,}+(?![./@_-]\w|\d)"
+    r"(?<![\w'./@-])(?<!\ba )(?<!\ban )(?<!^the )(?<!\bmy )(?<!\bour )(?<!\b[Ii] )[^\W\d_]{3,}+(?![./@_-]\w|\d)"
 )
 _AFTER_NAME = re.compile(r"\b([A-Z][a-z]+) ([a-z]{3,})\b(?= ?(\w*))")
 _PREDICATIVE = WORDS["fault"] | WORDS["adjective"]

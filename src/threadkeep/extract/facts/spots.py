@@ -20,6 +20,7 @@ _SPAN = re.compile(r"(?<=from )([A-Za-z]+ \d\d?) to (?=\d\d? [A-Za-z])")  # "Fro
 _TOOLS = WORDS["software"] - WORDS["also a word"]
 _LOWER_CASE = _TOOLS | WORDS["number"]
 _START = re.compile(r"(?<![\w'’./:$€£#-])\w[\w'.+#-]*")
+_ONE_OF_TIME = re.compile(r"[Oo]ne (?:hour|week|month|year)\b")
 _CODE = re.compile(r"[a-z]{2,6}-[a-z]+-?\d\b|v\d+(?:\.\d+)*\b|[\w.+-]+@[\w-]+\.[\w.-]*\w")
 _GIVES_WAY = re.compile(
     r"""\b(?: (?: not | instead\ of | rather\ than | said | was | were | (?:gave|given)\ up )
@@ -115,7 +116,7 @@ def _word(piece: str, found: re.Match[str], opening: bool) -> tuple[str, str]:
     """The name or number that starts at this word, if any."""
     word, rest = found[0].removesuffix("'s"), piece[found.start() :]
     lower = word.lower()
-    if word[0].isdigit() or (lower in WORDS["number"] and lower != "one"):
+    if word[0].isdigit() or (lower in WORDS["number"] and (lower != "one" or _ONE_OF_TIME.match(rest))):
         return "number", "" if re.match(r"\d+(?:st|nd|rd|th)\b", word) else quantity(rest)
     if word.islower():
         code = _CODE.match(rest) if not word.isalpha() or "@" in rest else None

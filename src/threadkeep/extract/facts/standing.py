@@ -26,6 +26,8 @@ def is_asserted(at: Setting) -> bool:
     clause = at.clause
     if clause.bygone or at.after.startswith(" ago") or (at.spot.kind == "date" and _NO_DATE.match(at.spot.text)):
         return False
+    if at.who in ("someone", "somebody") or (at.who == "it" and at.verb == "take" and "me" in at.lead):
+        return False
     if at.link == "by" and at.unit in WORDS["span"]:
         return False
     if clause.tense == "past" and clause.verb in WORDS["state"] and not clause.passive:
@@ -43,6 +45,8 @@ def may_amend(at: Setting) -> bool:
     talk = at.talk
     if at.unit in WORDS["span"] and re.match(r" (?:earlier|later|early|late|back|to)\b", at.after):
         return False  # "Two weeks earlier" says how far, not to what.
+    if at.spot.kind in WORDY and "\n" in talk.message and not talk.changing:
+        return False
     if at.spot.kind == "text" and not (talk.changing or at.clause.corrects):
         return False
     cued = talk.changing or at.clause.follows or not (at.spot.kind in WORDY or talk.aside)
@@ -66,7 +70,7 @@ def is_anchored(at: Setting) -> bool:
 
 def _is_remark(at: Setting) -> bool:
     """Whether a name comes late in a clause about something else: "there are many birds in Yellowstone"."""
-    if at.spot.kind != "name" or len(at.lead) <= 5 or at.is_complement():
+    if at.spot.kind != "name" or len(at.lead) <= 5 or at.is_complement() or at.who == f"the {at.topic}":
         return False
     placed = at.verb in _SETTLES | WORDS["performs"] or at.travels or at.spot.text.lower() in WORDS["software"]
     return bool(at.topic) and head(at.topic) not in NOUNS and not (placed or at.talk.changing)
@@ -78,7 +82,9 @@ def _is_note(at: Setting) -> bool:
     if len(at.found) > _MOST_PHRASES + bool(at.clause.verb) or (spot.kind in WORDY and at.link == "of"):
         return False
     if at.clause.verb or spot.kind not in WORDY:
-        general = at.clause.able and not (noun and noun.article in DEFINITE)  # "Carbon can form four bonds."
+        general = (
+            at.clause.able and noun and noun.subject and noun.article not in DEFINITE
+        )  # "Carbon can form four bonds."
         return not general and (bool(at.topic) or "%" not in spot.text)
     return not noun or at.is_hedged() or noun.article in DEFINITE or 0 < spot.start - noun.end <= len(" on the ")
 
@@ -92,8 +98,8 @@ def _is_no_value(at: Setting) -> bool:
     """Whether it is the holder, as in "Bo is with Acme now", or describes: "the Uffizi in Florence", "very meta"."""
     spot, names = at.spot, [other for other in at.found if other.kind == "name" and other is not at.spot]
     if spot.kind == "text":
-        return not WORDS["degree"].isdisjoint(at.lead[-1:])
-    holds = spot.subject and names and at.clause.verb in _OF_PEOPLE and not at.topic
+        return not WORDS["degree"].isdisjoint(at.lead[-1:]) or (at.who == "there" and not at.clause.hedged)
+    holds = spot.subject and names and at.clause.verb in _OF_PEOPLE and (not at.topic or names[-1].link == "to")
     locates = at.link == "in" and any(name.end + len(" in ") == spot.start for name in names)
     return spot.kind == "name" and bool(holds or (locates and at.talk.asks))
 
@@ -113,7 +119,9 @@ def _is_over(at: Setting) -> bool:
         return False
     if at.spot.kind in ("date", "time") and at.link in ("on", "in", "at") and verb in WORDS["attends"]:
         return form == "past" or verb != "get"
-    happened = form == "past" and (at.spot.kind, at.link) in (("date", "on"), ("number", "for"))
+    if form == "past" and at.link == "for" and at.unit in WORDS["span"] and verb not in _SETTLES:
+        return True
+    happened = form == "past" and at.spot.kind == "date" and at.link == "on"
     return (talk.aside or happened) and not stands
 
 
@@ -143,7 +151,7 @@ def _is_mused_on(at: Setting) -> bool:
     """Whether it is a shopping thought, such as "I might get a Dell", and names no plan or setting."""
     if at.who != "i" or not (at.clause.hedged or at.clause.unreal) or at.spot.kind not in (*WORDY, "number"):
         return False
-    if at.talk.asks and not (at.answers or at.talk.changing):
+    if at.talk.asks and not (at.clause.doubted or at.answers or at.talk.changing):
         return not at.travels or at.clause.unreal
     planned = at.travels or head(at.topic) in WORDS["feature"] | WORDS["event"] or at.field
     return not (planned or at.question or at.talk.changing or at.unit)

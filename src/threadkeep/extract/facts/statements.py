@@ -41,7 +41,7 @@ _RULED_OUT = re.compile(
 )
 _TASTE = re.compile(r"like (?:my \w+ \w+|to \w+ (?:before|after)|[a-z]+ \w+s$)|want all .+ in ")
 _AHEAD = re.compile(r"\b(?:(?:this|next|a|per) (?:year|summer|winter|spring|autumn)|by|some ?day|one day|eventually)\b")
-_FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+)", re.IGNORECASE)
+_FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+?)(?= if |[,?]|$)", re.IGNORECASE)
 # Hearsay, grumbles, guesses, and things that all the world knows by name.
 _IN_PASSING = re.compile(r"\b(?:says|thinks|keeps \w+ing|always|could|wants to|great)\b|^The (?:\w+ of )?[A-Z][a-z]")
 _STANDS_IN = re.compile(r"\bin (?:his|her) place")
@@ -65,22 +65,31 @@ def of_sentence(said: str, message: str) -> Iterator[Claim]:
             "constraint",
             fallback=True,
         )
-    elif (idea := _FLOATED.match(said)) and (doubts(said) or doubts(message)) and not parse_openly(idea[1]):
+    elif (
+        (idea := _FLOATED.match(said))
+        and (doubts(said) or doubts(message) or " if " in said)
+        and not parse_openly(idea[1])
+    ):
         link, value = complement(idea[1])
         predicate = kind_of(value) if kind_of(value) in ("date", "time") else f"might be {link}".strip()
         if value:
-            yield Claim("idea", predicate, value, "plan", many=True, tentative=True, fallback=True)
+            purpose = re.search(r" (?:for|as) (?:the|our|my) (.+)", idea[1])
+            yield Claim(
+                purpose[1] if purpose else "idea", predicate, value, "plan", many=True, tentative=True, fallback=True
+            )
 
 
 def of_clause(clause: Clause, talk: Talk) -> Claim | None:
     """The statement that a clause makes. What it introduces is what "it" means next."""
     if clause.text.endswith("?") or clause.bygone or not (clause := _reread(clause)).verb:
         return None
+    if clause.needed and not clause.subject and clause.verbs.lower().startswith(("needs", "has", "must be")):
+        clause = replace(clause, subject="it")
     own = clause.subject.lower() in ("i", "we", "")
-    claim = _change(clause, talk) or (_of_speaker(clause, talk) if own else _of_thing(clause, talk))
+    claim = _change(clause, talk) or _mooted(clause) or (_of_speaker if own else _of_thing)(clause, talk)
     if own and _INTRODUCED.match(clause.rest):
         talk.thing = complement(clause.rest)[1]
-    elif noun := not own and noun_phrase(clause.subject):
+    elif (noun := not own and noun_phrase(clause.subject)) and noun.head not in WORDS["job"]:
         talk.thing = noun.noun
     if not (claim and claim.value):
         return None
@@ -117,6 +126,17 @@ def _change(clause: Clause, talk: Talk) -> Claim | None:
     return Claim(found[1], "amount" if kind in ("money", "number") else kind, value, changes=True) if moved else None
 
 
+def _mooted(clause: Clause) -> Claim | None:
+    """ "There may be a raffle", "a raffle is an option"."""
+    if clause.subject.lower() == "there":
+        idea = clause.rest if clause.verbs.endswith(" be") and clause.hedged and _INTRODUCED.match(clause.rest) else ""
+    else:
+        mooted = not WORDS["mooted"].isdisjoint(tokens(f"{clause.verbs} {clause.rest}")[:4]) and not clause.negated
+        idea = clause.subject.partition(" ")[2] if mooted and clause.subject.lower().startswith(("a ", "an ")) else ""
+    value = complement(idea)[1]
+    return Claim(THING, "might have", value, "plan", many=True, tentative=True) if value else None
+
+
 def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
     who, verb, rest = TEAM if clause.subject.lower() == "we" else SELF, clause.verb, clause.rest
     if clause.tense == "past" or clause.passive:
@@ -151,7 +171,10 @@ def _plan(who: str, clause: Clause, talk: Talk) -> Claim | None:
         return None
     said, (link, value) = set(tokens(clause.text.replace(" May", ""))), complement(clause.rest)
     ponders = clause.progressive and clause.verb in ("consider", "think") and " or " not in clause.rest
-    if said & {"might", "may"} or ("could" in said and clause.doubted):
+    if said & {"might", "may"} or (
+        "could" in said
+        and (clause.doubted or (clause.text.lower().startswith(("we ", "could ")) and "use" not in said))
+    ):
         ahead = not (clause.verb in ("have", "be") and value.endswith(("ed", "ead")))
     else:
         idly = who == SELF and ("think " in talk.sentence or (talk.asks and said & {"thinking", "considering"}))
@@ -211,7 +234,7 @@ def _of_thing(clause: Clause, talk: Talk) -> Claim | None:
 def _subject(clause: Clause, noun: Noun | None, talk: Talk) -> str:
     """A definite thing or person of the speaker's. Far into a sentence, "the" mostly points back at part of it."""
     if (pronoun := clause.subject.lower()) in ("it", "he", "she"):
-        return talk.thing or THING if pronoun == "it" else PERSON
+        return talk.thing or talk.asked_about or THING if pronoun == "it" else PERSON
     if not noun or noun.article not in ("the", "my", "our") or noun.head in _PASSING:
         return ""
     if noun.article == "the" and (clause.subject not in clause.text or talk.sentence.find(clause.subject) > 40):

@@ -102,6 +102,7 @@ def _of_relation(noun: Noun, clause: Clause) -> Iterator[Claim]:
     text = re.sub(r"^(?:now|actually) ", "", clause.rest)
     who = READERS["person"](text.removesuffix(" now")) if clause.verb == "be" else ""
     who = proper(text) if clause.verb in ("call", "name") and clause.passive else who
+    who = name(text[3:]) if clause.verb == "go" and text.startswith("by ") else who
     if who and clause.tense != "past" and not clause.bygone:
         claim = mentions.naming(relation, who)
         yield replace(claim, tentative=clause.hedged, denied=clause.negated, changes=noun.renewed)

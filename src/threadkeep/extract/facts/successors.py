@@ -37,6 +37,12 @@ def resemblance(claim: Claim, subject: str, fact: Fact) -> list[str]:
     return [*found, f"ratio={_bucket(max(sizes) / min(sizes) / 1.5) if all(sizes) else None}"]
 
 
+def are_of_other_sorts(claim: Claim, subject: str, fact: Fact) -> bool:
+    """Whether one name is plainly a person's and the other a place's."""
+    sorts = {_sort(subject, claim.predicate, claim.value), _sort(fact.subject, fact.predicate, fact.object)}
+    return sorts == {"person", "place"} and not claim.vague and kind_of(claim.value) in WORDY
+
+
 def unit_of(value: str) -> frozenset[str]:
     return stems(value.partition(" ")[2] if kind_of(value) == "number" else "")
 

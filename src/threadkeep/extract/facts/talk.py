@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from threadkeep.extract.facts.answers import Question
+from threadkeep.extract.facts.words import WORDS, head
 
+_CURT = 90  # Characters.
 FIRST_PERSON = frozenset({"i", "we", "my", "our", "me", "us"})
 
 
@@ -36,6 +38,17 @@ class Talk:
     """Some earlier value is giving way."""
     olds: list[str] = field(default_factory=list)
     """The values that are named as giving way."""
+
+    @property
+    def asked_about(self) -> str:
+        """The thing in the assistant's question, where it names one and not only an attribute."""
+        topic = self.question.topic("text")
+        return "" if head(topic) in WORDS["attribute"] | WORDS["feature"] else topic
+
+    @property
+    def curt(self) -> bool:
+        """Whether the sentence is so short that even plain words may be its point."""
+        return self.pointed and len(self.sentence) <= _CURT and "\n" not in self.message
 
     @property
     def uncased(self) -> bool:

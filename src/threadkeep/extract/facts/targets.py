@@ -78,7 +78,7 @@ def _named(known: Known, claim: Claim, subject: str) -> Fact | None:
             continue
         if overlap(old, held) and (same or (guessed and (claim.needs_known or claim.vague or not is_vital(fact)))):
             return fact
-        # In "I said Graz but it's really Linz", only the attribute that they share says which gives way.
+        # In "I said Ghent but it's really Linz", only the attribute that they share says which gives way.
         if (
             opposed
             and same

@@ -17,7 +17,7 @@ _ASPECTS = {
     **dict.fromkeys(("money", "number"), WORDS["sum"] | WORDS["heads"] | {"number", "list", "length", "size", "money"}),
     **dict.fromkeys(("name", "text"), WORDS["feature"] | WORDS["role"] | WORDS["aspect of a name"]),
 }
-_EMPTY = VAGUE - NOUNS | WORDS["no topic"] | WORDS["not name"]
+_EMPTY = VAGUE - NOUNS - {"topic", "style", "tone"} | WORDS["no topic"] | WORDS["not name"]
 _KINDRED = [frozenset(group.split("/")) for group in WORDS["kindred"]]
 _STEM = 5  # Letters that "photos" and "photographer" share.
 
@@ -27,8 +27,10 @@ def is_empty(noun: Spot) -> bool:
     last = head(noun.text)
     if is_adjective(last):
         return True
-    compound = " " in noun.text and last in VAGUE and (noun.article in DEFINITE or noun.subject or last == "night")
-    return last in _EMPTY and not (compound and not is_adjective(noun.text.partition(" ")[0]))
+    first, _, rest = noun.text.partition(" ")
+    particular = noun.article in DEFINITE or noun.subject or last == "night"
+    compound = rest and particular and (noun.article == "my" or not (is_adjective(first) or first.endswith("est")))
+    return last in _EMPTY and not compound
 
 
 def topic_of(value: Spot, found: list[Spot], clause: Clause) -> tuple[str, str]:
@@ -51,6 +53,7 @@ def _aptness(noun: Spot, value: Spot, found: list[Spot], clause: Clause) -> int:
     if is_empty(noun) or (noun.link in ("with", "because", "like") and last not in NOUNS):
         return 0
     acted_on = not (noun.subject or noun.link) and clause.verb not in ("", "be") and definite
+    acted_on &= not (clause.needed and clause.subject.lower().startswith("the "))  # "The form must reach the bank."
     score = 2 * definite + (last in NOUNS) + 3 * (last in _TELLING.get(value.kind, ())) + 3 * acted_on
     score += 2 * (noun.subject and not noun.link) + (noun.link in ("for", "of", "as", "on")) + (noun is found[0])
     if value.kind != "text":

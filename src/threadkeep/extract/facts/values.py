@@ -119,6 +119,7 @@ def words(text: str) -> str:
     return " ".join(found)
 
 
+@lru_cache(maxsize=256)
 def name(text: str) -> str:
     """A run of capitalised words."""
     tokens = leading(text)

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from importlib.resources import files
+from itertools import groupby
 
 _IRREGULAR_PLURALS = {"children": "child", "grandchildren": "grandchild", "people": "person", "mice": "mouse"}
 _WORD = re.compile(r"[\w+#][\w+#.:'-]*(?<![.:'-])")
@@ -47,8 +48,10 @@ LINK_AFTER = pairs("link after")
 
 
 def any_of(name: str) -> str:
-    """A regex for the members of a class."""
-    return f"(?:{'|'.join(re.escape(word) for word in sorted(WORDS[name], key=lambda word: (-len(word), word)))})"
+    """A regex for the members of a class. Grouped by first letter, it fails far sooner than a flat list."""
+    groups = groupby(sorted(WORDS[name], key=lambda word: (word[0], -len(word), word)), key=lambda word: word[0])
+    branches = (f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})" for first, group in groups)
+    return f"(?:{'|'.join(branches)})"
 
 
 @lru_cache(maxsize=20_000)
@@ -116,6 +119,7 @@ def third_person(verb: str) -> str:
     return re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("s", "sh", "ch", "o", "x")) else "s")
 
 
+@lru_cache(maxsize=20_000)
 def head(phrase: str) -> str:
     """The last word of a noun phrase, in the singular."""
     return singular(phrase.rpartition(" ")[2])
