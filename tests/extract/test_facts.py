@@ -75,6 +75,7 @@ def test_what_holds_after_a_few_messages(messages, facts):
         "Move the meeting to Friday.",
         "My email is [secret: password].",
         "I used to live in Cork.",
+        "My code is trash.",
         "",
     ],
 )
@@ -174,6 +175,19 @@ def test_a_plain_statement_is_kept_under_the_speakers_own_words(messages, fact, 
             ["I'm writing a play.", "There may be a chorus."],
             ["user / works on: play", "play / might have: chorus (tentative)"],
         ),
+        (
+            ["Bo is allergic to figs.", "My vet is Dr. Ngata. Bo is allergic to plums, not figs."],
+            ["user / vet: Dr. Ngata", "Bo / allergic to: plums"],
+        ),
+        (
+            ["I'm organising a fair.", "The hall costs £90.", "I'm calling it Fling."],
+            ["user / works on: fair", "hall / amount: £90", "fair / name: Fling"],
+        ),
+        (
+            ["The kit is orange.", "The movers are Harrow Green."],
+            ["kit / colour: orange", "movers / is currently: Harrow Green"],
+        ),
+        (["Keep your answers short."], ["user / prefers answers: short"]),
         (["The subscription is $4.", "We're lowering the price to $3."], ["subscription / amount: $3"]),
     ],
 )

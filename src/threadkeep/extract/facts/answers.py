@@ -19,7 +19,8 @@ _ASKS = re.compile(
           | (?P<money> how\ much ) | (?P<number> how\ (?:many|big|large|long|old|often|far) )
           | (?P<place> where(?:abouts)? ) | (?P<person> whom? ) | (?P<manner> how(?!\ about) )
           | (?P<thing> what(?!\ about) | which )
-          | (?P<any> (?:(?:is|are)\ there|do\ you\ have|have\ you\ (?:got|picked|chosen|booked|found|\w+ed\ on))
+          | (?P<any> (?:(?:is|are)\ there|do\ you\ have|have\ you(?=\ an?\ )
+                    |have\ you\ (?:got|picked|chosen|booked|found|\w+ed\ on))
                      (?:\ (?:any|an?))? | (?:got\ )?any | and(?=\ (?:the|your|an?)\ ) ) )\b\ ?""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -12,7 +12,8 @@ from threadkeep.extract.facts.words import LABELS, WORDS, head, singular, tokens
 _BOUNDARY = re.compile(
     r"""( ,[ ](?:(?:and|but|so|or|who|even[ ](?:if|though|when))[ ])? | [;:][ ] | [—–](?!\d) | \) | \.{2,} | …
         | [ ] (?: --?[ ] | \(
-                | (?: and | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who
+                | (?: and(?![ ](?:Sons?|Daughters|Co|Partners|Company)\b)
+                    | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who
                     | so(?![ ]far|[ ]much) ) [ ]
                 | (?: since | as | where | when | now[ ]that | given(?:[ ]that)? | cause | cos | if | unless | until
                     | once | before | after | considering ) [ ] (?= (?: I | i | we | my | our | she | he | it ) [ ] ) )

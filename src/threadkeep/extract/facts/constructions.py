@@ -11,6 +11,7 @@ from threadkeep.extract.facts.words import (
     NOUNS,
     PEOPLE,
     STOP,
+    VAGUE,
     WORDS,
     head,
     is_adjective,
@@ -29,7 +30,7 @@ _CLEFTS = [
                | something | all )\ (?:that\ )?{_CLAUSE}""",
         rf"[Ii]t\ is\ (?:actually\ |really\ )?{_VALUE}\ (?:that\ |(?=(?:[Ii]|we)\ )){_CLAUSE}",
         rf"""(?: (?P<wh>[Ww]h(?:at|ere)) | [Aa]ll | [Ss]omething
-               | (?:[Tt]he(?:\ only|\ one)?|[Oo]ne|[Aa])\ \w+(?:\ that)?(?=\ (?:[Ii]|we)\ ) )
+               | (?:[Tt]he(?:\ only|\ one)?|[Oo]ne|[Aa])\ (?P<noun>\w+)(?:\ that)?(?=\ (?:[Ii]|we)\ ) )
              \ {_CLAUSE}\ is\ {_VALUE}(?=$|,)""",
     )
 ]
@@ -54,7 +55,7 @@ _DANGLING = re.compile(r"(?:(?:\w+ly |very )?(?P<bare>allergic|intolerant)(?: to
 
 
 def plain(said: str) -> str:
-    """ "Ghent is where I live" as "I live in Ghent"; "Bo, my son," as "my son Bo"; "I have an aunt in Ghent" likewise."""
+    """ "Ghent is where I live" as "I live in Ghent"; "Bo, my son," as "my son Bo"; and the like."""
     if " is " in said or " are " in said:
         for cleft in _CLEFTS:
             said = cleft.sub(_uncleft, said, count=1)
@@ -77,7 +78,9 @@ def _uncleft(found: re.Match[str]) -> str:
         return found[0]
     if is_adjective(value):  # "It is possible that"
         return found[0]
-    if (noun := found.groupdict().get("noun")) in WORDS["role"]:  # "Bo is the vet I use."
+    if (noun := found.groupdict().get("noun")) and (
+        noun in WORDS["role"] or (words[-1] == "use" and noun not in VAGUE)
+    ):  # "Bo is the vet I go to."
         return f"{before}my {noun} is {value}"
     value = next((spot.text for spot in phrases(Clause(text=value)) if spot.text == value.lower()), value)
     wh = (found.groupdict().get("wh") or "").lower()

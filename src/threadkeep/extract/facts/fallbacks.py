@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from threadkeep.extract.facts import statements
+from threadkeep.extract.facts import requests, statements
 from threadkeep.extract.facts.claim import IS, PERSON, SELF, TEAM, THING, Claim
 from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.fields import PERSONAL
@@ -24,7 +24,7 @@ def added(told: list[Claim], clause: Clause, talk: Talk) -> list[Claim]:
 
 
 def added_to_sentence(told: list[Claim], talk: Talk) -> list[Claim]:
-    if not (whole := list(statements.of_sentence(talk.sentence, talk.message))):
+    if not (whole := list(requests.claims(talk.sentence, talk.message))):
         return told
     guesses = [c for c in told if c.spotted and (_is_worded(c) or c.needs_known or (c.vague and not c.label))]
     return [claim for claim in told if claim not in guesses] + whole
@@ -38,7 +38,7 @@ def _gives_way(claim: Claim, plain: Claim) -> bool:
     """Whether the plain reading knows better where the value is, or that it is a goal."""
     if plain.type == "goal" and claim.spotted and claim.value in plain.value:
         return claim.predicate not in PERSONAL
-    if plain.predicate == "works on":
+    if plain.predicate in ("works on", "might have"):
         return claim.value == plain.value and claim.spotted
     amends = claim.value == plain.value and (claim.changes or claim.corrects)
     titled = claim.value == plain.value and claim.predicate.startswith("choice for")

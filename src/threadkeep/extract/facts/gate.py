@@ -33,6 +33,7 @@ _CHATTY, _ESSAY, _DOCUMENT = 240, 600, 2000  # Characters of a message.
 _BRIEF = 11  # Words of a sentence.
 _NAME = re.compile(r"[A-HJ-Z]|I[^ ']")
 _LONG = 80  # Characters of a sentence.
+_SENTENCE_END = re.compile(r"[.?!] ")
 _NEAR = re.compile(r"\b(?:i|[Mm]y|[Ww]e|[Oo]ur|[Ss]?[Hh]e|instead|cancel\w+|pretend|[Ii]magine|deadline)\b")
 _REACTS = tuple(WORDS["reacts"])
 _RESUMED = re.compile(r"\d|[,-] (?:I|my|we)\b|(?:since|but) (?:I|my|we)\b| [A-HJ-Z]\w+day")
@@ -127,7 +128,9 @@ def _verbs(words: list[str]) -> set[str]:
 
 def is_aside(text: str) -> bool:
     """Whether a long message mainly asks for advice or narrates, so that a value in it is seldom its point."""
-    return len(text) > (_CHATTY if "?" in text else _ESSAY) or any(map(text.__contains__, _BROWSING))
+    if len(text) > (_CHATTY if "?" in text else _ESSAY):
+        return True
+    return any(map(text.__contains__, _BROWSING)) and max(map(len, _SENTENCE_END.split(text))) > _LONG
 
 
 def is_impersonal(text: str) -> bool:

@@ -11,13 +11,13 @@ from threadkeep.extract.facts.values import MAX_WORDS, NOT_NAMES
 from threadkeep.extract.facts.words import WORDS, head, tokens
 
 _LONGEST = 20  # Words. In a longer clause the nearest noun is too often the wrong one.
-_WORDY = 12  # Words of a clause past which plain words are seldom the point.
+_WORDY = 15  # Words of a clause past which plain words are seldom the point.
 _SCHEDULED = WORDS["event"] | WORDS["sum"] | {"due", "by"}
 _MEASURES = WORDS["calendar"] | WORDS["number"] - {"one"}
 _DIGIT, _CAPITAL = re.compile(r"\d"), re.compile(r" [A-HJ-Z]|^(?!The |It |I )[A-Z]\w+ (?:is|will|has) ")
 _PERSONAL = re.compile(r"\d|\b(?:me|my|us|our|for the)\b")
 _ORDERS = frozenset({"write", "give", "tell", "explain", "show", "list", "create", "thank"})
-_NO_VALUES = NOT_NAMES - WORDS["diet"]
+_NO_VALUES = NOT_NAMES - WORDS["diet"] | WORDS["passing value"] - WORDS["drink"]
 
 
 def is_worth_reading(piece: Clause, clause: Clause, talk: Talk) -> bool:
@@ -27,6 +27,9 @@ def is_worth_reading(piece: Clause, clause: Clause, talk: Talk) -> bool:
     if talk.answer or (talk.changing and (not talk.aside or clause.follows or piece is not clause or changes(text))):
         return not talk.aside or _is_measured(text) or bool(_CAPITAL.search(text))
     if not (talk.question.asks or clause.follows) and _is_order(clause, text):
+        return False
+    feels = clause.verb == "be" and clause.subject == "I" and clause.rest.partition(" ")[0] in WORDS["muses"]
+    if talk.asks and (feels or (clause.needed and clause.subject == "I")) and not _is_measured(text):
         return False
     if talk.curt:
         return True
@@ -51,7 +54,7 @@ def may_be_value(noun: Spot, piece: Clause, talk: Talk) -> bool:
     if not talk.pointed or noun.text.count(" ") >= MAX_WORDS:
         return False
     if talk.answer:
-        return noun.text.lower() in talk.answer.lower()
+        return noun.text.lower() in talk.answer.lower() or (not piece.verb and noun.link in ("in", "at"))
     recalls = piece.tense == "past" and piece.verb not in WORDS["arranges"] and not talk.changing
     if recalls or piece.text.count(" ") >= _WORDY or not talk.curt:
         return False

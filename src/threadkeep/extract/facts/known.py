@@ -13,11 +13,14 @@ from threadkeep.facts.fact import normal, utc
 
 _CANDIDATES = 24  # For each word or subject.
 _JUST_SAID = 6  # Facts that a bare "it" can reach.
-_THINGS_BACK = 3  # Facts in which to look for the thing that "it" is.
+_THINGS_BACK, _PROJECT_BACK = 3, 12  # Facts in which to look for what "it" is.
 _FRESH = timedelta(days=2)
 _IDENTITY = ("name", "job", "age", "lives in", "works at", "from", "born in", "degree in", "wakes at", "time ")
 _RELATIONS = PEOPLE | WORDS["pet"]
+_INTRODUCING = ("has", "works on", "runs", "drives", "organises", "organizes")
+_OF_A_WHOLE = ("name", "might have", "length", "limit")
 _NO_THINGS = PEOPLE | WORDS["sum"] | WORDS["attribute"] | WORDS["feature"]
+_ASKED_ABOUT = re.compile(r"Who(?:'s| is) (?:your|the) (\w+)\?")
 _RELATION = re.compile(rf"\b(?:my|our|your|new) ({any_of('kin')}|{any_of('role')})(?:s\b|\b)", re.IGNORECASE)
 CONTEXT = 300
 """Characters of a turn that may say what is amended, or who "she" is."""
@@ -70,11 +73,13 @@ class Known:
         """The name under which the claim's subject is kept; empty if it cannot be told."""
         subject = claim.subject
         if subject.startswith(PERSON):
-            person = self._last_person()
+            person = self._last_person() or ("person" if claim.predicate == "name" else "")
             own = subject.removeprefix(PERSON)
             return person and (person if person.endswith(own) else person + own)
         if subject == THING:
-            return self._last_thing() or ("plan" if not claim.fallback or claim.type in ("constraint", "plan") else "")
+            return self._last_thing(whole=claim.predicate in _OF_A_WHOLE) or (
+                "plan" if not claim.fallback or claim.type in ("constraint", "plan") else ""
+            )
         if subject.startswith(SELF):
             role = subject.removeprefix(f"{SELF}'s ")
             named = self.about(self.author, role) if role != subject else []
@@ -100,13 +105,17 @@ class Known:
         unnamed = f"{link.subject}'s {link.predicate}"
         return unnamed if self.about(unnamed) and len(self.about(link.subject, link.predicate)) == 1 else link.object
 
-    def _last_thing(self) -> str:
-        for fact in self.recent(_THINGS_BACK):
-            if fact.subject not in (self.author, TEAM) and head(fact.subject) not in _NO_THINGS:
+    def _last_thing(self, *, whole: bool) -> str:
+        """What "it" means. Some things are said of a `whole` undertaking, and not of its latest detail."""
+        for rank, fact in enumerate(recent := self.recent(_PROJECT_BACK)):
+            if fact.predicate in _INTRODUCING or f"ing a {fact.subject}" in fact.source_text:
+                return fact.object if fact.predicate in _INTRODUCING else fact.subject
+            if not whole and rank < _THINGS_BACK and self._is_of_thing(fact):
                 return fact.subject
-            if fact.predicate in ("has", "works on", "runs", "drives", "organises", "organizes"):
-                return fact.object
-        return ""
+        return next((fact.subject for fact in recent[:_THINGS_BACK] if self._is_of_thing(fact)), "")
+
+    def _is_of_thing(self, fact: Fact) -> bool:
+        return fact.subject not in (self.author, TEAM) and head(fact.subject) not in _NO_THINGS
 
     def _last_person(self) -> str:
         if said := _RELATION.search(self.turn.text[:CONTEXT]):
@@ -114,6 +123,8 @@ class Known:
         for fact in self.recent():
             if gives_name(fact):
                 return self._person(fact)
+            if (fact.subject, fact.predicate) == ("person", "name"):
+                return fact.object
             if fact.predicate == "has" and (last := canonical(fact.object.rpartition(" ")[2])) in _RELATIONS:
                 return f"{fact.subject}'s {last}"
             is_person = fact.subject.istitle() or fact.subject.rpartition("'s ")[2] in _RELATIONS
@@ -122,7 +133,8 @@ class Known:
         for text in (self.turn.previous[-CONTEXT:], *(fact.source_text for fact in self.recent())):
             if said := _RELATION.search(text):
                 return self.subject(Claim(f"{SELF}'s {canonical(said[1])}", "", ""))
-        return ""
+        asked = _ASKED_ABOUT.search(self.turn.previous[-CONTEXT:])
+        return asked[1] if asked else ""
 
 
 def words_of(fact: Fact) -> frozenset[str]:

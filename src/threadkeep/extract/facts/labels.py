@@ -10,7 +10,7 @@ from threadkeep.extract.facts.mentions import naming, relation
 from threadkeep.extract.facts.settings import NO_PLACES, Setting
 from threadkeep.extract.facts.topics import DEFINITE, occasion_of
 from threadkeep.extract.facts.verbs import VERBS
-from threadkeep.extract.facts.words import PEOPLE, WORDS, head, participle, third_person
+from threadkeep.extract.facts.words import NOUNS, PEOPLE, VAGUE, WORDS, head, pairs, participle, third_person
 
 _ATTRIBUTES = {"date": "date", "time": "time", "money": "amount", "number": "amount", "name": IS, "text": IS}
 _PICKS = frozenset(
@@ -18,9 +18,12 @@ _PICKS = frozenset(
 )
 _LIGHT = frozenset({"", "be", "have", "make"})
 _EMPTY_VERBS = _LIGHT | WORDS["shifts"] - {"set", "go"} | WORDS["amends"] - {"set", "go"}
+_PLACING = (_LIGHT | WORDS["happens"] | WORDS["arranges"] | WORDS["shifts"] | {"host", "do"}) - {"make"}
 _SUMS = {"quote": "quote", "charge": "rate", "pay": "cost", "cost": "cost", "get": "fee"}
 _PARTICLE = re.compile(r"(?: (?:up|out|off|over|on|after|around|down|back)\b)?")
+_ON_IT = re.compile(r"(?:it|them|me|us)? ?(?:now|instead)?")
 _LIMITED = re.compile(r"\b(?:max(?:imum)?|at most|exceed|more than|limit\w*|cap(?:ped)?|tops)\b", re.IGNORECASE)
+_DIMENSIONS = pairs("dimension")
 _KIN = WORDS["pet"] | WORDS["kin"]
 
 
@@ -49,8 +52,9 @@ def _carried(at: Setting, otherwise: str = IT) -> str:
 
 def _or_as_said(at: Setting, claim: Claim) -> Claim:
     """A claim that names no topic, with the speaker's verb to fall back on."""
-    telling = at.clause.verb not in _EMPTY_VERBS or (at.clause.verb == "be" and at.link == "on")
-    if telling and at.main and (at.holder or at.who == "it") and at.talk.pointed:
+    empty = _EMPTY_VERBS if at.talk.changing else _LIGHT
+    telling = at.clause.verb not in empty or (at.clause.verb == "be" and at.link == "on")
+    if telling and at.main and (at.holder or at.who in ("it", "they")) and at.talk.pointed:
         claim.label = replace(_as_said(at), type=claim.type)
     return claim
 
@@ -58,7 +62,7 @@ def _or_as_said(at: Setting, claim: Claim) -> Claim:
 def _when(at: Setting) -> Claim:
     occasion = occasion_of(at.before) or occasion_of(at.after) or ("deadline" if at.link == "by" else "")
     topic = "" if head(at.topic) in PEOPLE and occasion else at.topic
-    carried = _carried(at, THING if at.who == "it" else "plan")
+    carried = _carried(at, THING if at.who == "it" or (at.answers and not occasion) else "plan")
     own = carried != "plan" and (occasion in ("", "start", "deadline") or at.who == "it")
     topic = topic or ("" if at.main or occasion else at.talk.topic)
     claim = _about(at, topic, kind="plan", default=carried if own else occasion or "plan")
@@ -66,7 +70,11 @@ def _when(at: Setting) -> Claim:
         claim.predicate = "end date"
     if own and not topic and at.clause.verb in ("open", "close", "start", "end", "begin", "finish"):
         claim.label = replace(claim, predicate=_as_said(at).predicate)
-    return claim if topic or own else _or_as_said(at, claim)
+    return (
+        claim
+        if topic or (own and at.who not in ("i", "we")) or at.talk.question.topic("date")
+        else _or_as_said(at, claim)
+    )
 
 
 def _sum(at: Setting) -> Claim:
@@ -78,18 +86,20 @@ def _sum(at: Setting) -> Claim:
         return _about(at, at.topic, at.aspect or ("" if head(at.topic) in WORDS["sum"] else matter), kind)
     if topic := at.talk.question.topic("money"):
         return _about(at, topic, kind=kind)
-    default = _SUMS.get(at.verb, "budget")
+    default = _SUMS.get(at.verb, "price" if re.match(r" (?:a head|each|per person)\b", at.after) else "budget")
     claim = _about(at, "", kind="constraint" if default == "budget" else "fact", default=default)
     return claim if matter or default != "budget" else _or_as_said(at, claim)
 
 
 def _count(at: Setting) -> Claim:
     spans, per = at.unit in WORDS["span"], re.match(r" (?:an?|per|each) (\w+)", at.after)
+    if per and at.unit and head(per[1]) in NOUNS | WORDS["passing"] and head(per[1]) not in WORDS["span"] | PEOPLE:
+        return _about(at, per[1])
     if at.unit in WORDS["stay"] and at.travels and not per:
         return Claim("trip", "length", at.spot.text, "plan")
     bounds = f"{at.text} {at.talk.message if at.answers else ''}".replace(at.topic or "#", "")
     aspect = at.aspect or ("limit" if _LIMITED.search(bounds) and not at.clause.needed else "")
-    aspect = aspect or ("length" if at.after.startswith(" long") else "")
+    aspect = aspect or ("length" if at.after.startswith(" long") else "" if per else _DIMENSIONS.get(at.unit, ""))
     if at.topic and (aspect or spans or not at.unit or "%" in at.spot.text or at.is_complement() or at.link):
         return _about(at, at.topic, aspect)
     if not at.unit or (spans and not per):
@@ -97,8 +107,13 @@ def _count(at: Setting) -> Claim:
         return _or_as_said(at, _about(at, "", aspect, default=default))
     counted = f"number of {at.spot.text.rpartition(' ')[2]}" if not per else f"amount per {per[1]}"
     claim = Claim(SELF if at.who == "i" else TEAM, counted, at.spot.text, vague=True)
+    if aspect:
+        return _about(at, "", aspect, default=SELF if aspect == "dose" else _carried(at, THING))
     if topic := (at.topic if at.who not in ("i", "we") else "") or (at.who == "it" and _carried(at, THING)):
-        claim.label = replace(claim, subject=topic, predicate=aspect or counted)
+        claim.label = replace(
+            claim,
+            subject=topic,
+        )
     return _or_as_said(at, claim) if per or spans else claim
 
 
@@ -114,15 +129,28 @@ def _name(at: Setting) -> Claim:
         return claim
     if at.aspect:
         return _about(at, topic, at.aspect)
+    if named := _apposed(at):
+        return _about(at, named, "name")
     if topic == "location":
         return _about(at, "", "place", "plan", default=THING)
     if head(value) in WORDS["lodging"] and not topic:
         return _about(at, "", "place", "plan", default="stay")
     if at.spot.subject and clause.verb and at.main:
         return _of_subject(at)
-    placed = at.link in ("at", "in") and at.spot.kind == "name" and value.lower() not in NO_PLACES
-    if placed and head(topic) not in PEOPLE and (topic or clause.verb in _LIGHT or not (at.main and at.holder)):
-        return _about(at, topic, "place", "plan", default=occasion_of(at.before) or _carried(at, "plan"))
+    placed = at.link in ("at", "in") and value.lower() not in NO_PLACES
+    placed &= at.spot.kind == "name" or (at.spot.article == "the" and head(value) not in VAGUE)
+    if (
+        placed
+        and head(topic) not in PEOPLE
+        and (clause.verb in (_PLACING if topic else _LIGHT) or not (at.main and at.holder))
+    ):
+        return _about(
+            at,
+            topic,
+            "place",
+            "plan",
+            default=occasion_of(at.before) or _carried(at, THING if at.question or at.who == "it" else "plan"),
+        )
     if at.is_complement():
         return _about(at, topic, _as_said(at).predicate if at.link else IS)
     return _choice(at) if is_chosen(at) or clause.verb in _PICKS or not at.main else _as_said(at)
@@ -170,22 +198,29 @@ def _of_relation(at: Setting) -> Claim | None:
     return naming(relation(at.topic), at.spot.text) if fits else None
 
 
+def _apposed(at: Setting) -> str:
+    """The noun that a name follows after a comma: "our shop, Wick"."""
+    alone = not at.main and at.spot.kind == "name" and at.text.removeprefix("the ") == at.spot.text
+    noun = re.search(rf"\b(?:an?|my|our) (?:\S+ )?([a-z]+), {re.escape(at.text)}", at.talk.sentence) if alone else None
+    return noun[1] if noun and head(noun[1]) not in VAGUE else ""
+
+
 def _of_subject(at: Setting) -> Claim:
     """The value comes first: "Ana is tech lead", "Bo writes the slides"."""
     clause, verb = at.clause, at.clause.verb
     if verb not in _LIGHT and (together := re.match(r"(?:along )?with (?:me|us)\b", clause.rest)):
         return _about(at, "", f"{clause.verbs.rpartition(' ')[2]} {together[0].rpartition(' ')[0]}", default=SELF)
-    if verb not in _LIGHT | WORDS["shifts"] and re.fullmatch(r"it(?: now| instead)?", clause.rest):
+    if verb not in _LIGHT | WORDS["shifts"] and _ON_IT.fullmatch(clause.rest) and (clause.rest or clause.progressive):
         return _about(at, "", f"{participle(verb)} by", default=_carried(at, THING))
     if verb == "be" or not at.topic:
         duty = at.topic or (verb if verb in ("chair", "host", "lead", "moderate") else "")
         role = re.match(rf"(?:the |an? )?(.+) (?:for|of|on) (?:the|our) {re.escape(at.topic)}", clause.rest)
         return _about(at, duty, role[1] if role and verb == "be" else "" if verb == "be" else "owner")
-    return _about(at, at.topic, f"{'is' if verb == 'do' else participle(verb) + _particle(at)} by")
+    return _about(at, at.topic, f"{'is' if verb in WORDS['authors'] else participle(verb) + _particle(at)} by")
 
 
 def _particle(at: Setting) -> str:
-    found = _PARTICLE.match(f" {at.clause.rest}")
+    found = _PARTICLE.match(" " + re.sub(r"^(?:it|her|him|them) ", "", at.clause.rest))
     return found[0] if found and found[0].strip() != at.link else ""
 
 
@@ -207,7 +242,12 @@ def _as_said(at: Setting) -> Claim:
     if noun and (noun.article in ("the", "our") or noun.subject or not at.holder):
         return _about(at, topic, f"{verb} {at.link}".strip())
     if not at.holder or (at.who in ("it", "that", "they", "this") and not topic):
-        return _about(at, "", "" if verb == "is" else f"{verb} {at.link}".strip(), default=_carried(at))
+        return _about(
+            at,
+            "",
+            "" if verb == "is" else f"{verb} {at.link}".strip(),
+            default=_carried(at, THING if at.who == "they" and verb != "is" else IT),
+        )
     near = noun if noun and (head(topic) not in PEOPLE or noun.article not in DEFINITE) else None
     before = near.text if near and near.start < at.spot.start else ""
     after = f"{near.link} {near.text}" if near and not before else ""

@@ -39,9 +39,11 @@ def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact
     if not fitting:
         return
     news = News(known, claim, subject, recent)
-    for rank, fact in enumerate(fitting[:_MOST]):
-        if (pair := Pair(news, fact)).is_plausible():
-            yield fact, pair.features(rank, alone=len(fitting) == 1)
+    pairs = [(rank, pair) for rank, fact in enumerate(fitting[:_MOST]) if (pair := Pair(news, fact)).is_plausible()]
+    exact = not claim.vague and any(pair.relation == "same topic" for _, pair in pairs)
+    for rank, pair in pairs:
+        if not exact or pair.named or pair.topic & ours:
+            yield pair.fact, pair.features(rank, alone=len(fitting) == 1)
 
 
 def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
@@ -52,7 +54,9 @@ def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
         return False
     if fact.predicate == "destination" and (claim.predicate == "hotel" or subject == "stay"):
         return False
-    if fact.predicate in ("name", "has", "works on") and claim.predicate not in (fact.predicate, IS, "chose"):
+    if fact.predicate == "works on" and (claim.predicate != "works on" or not (claim.changes or claim.corrects)):
+        return False
+    if fact.predicate in ("name", "has") and claim.predicate not in (fact.predicate, IS, "chose"):
         return False
     if fact.object != claim.value and (
         (claim.aside and claim.many and not claim.switches)
@@ -66,7 +70,12 @@ def _may_amend(known: Known, claim: Claim, subject: str, fact: Fact) -> bool:
     if fact.predicate.startswith("number of") and kind_of(claim.value) != "number":
         return False
     ours, theirs = unit_of(claim.value), unit_of(fact.object)
-    if claim.vague and ours and theirs and not (ours & (theirs | stems(fact.predicate)) or claim.corrects):
+    if (
+        claim.vague
+        and ours
+        and theirs
+        and not (ours & (theirs | stems(f"{fact.subject} {fact.predicate}")) or claim.corrects)
+    ):
         return False
     return claim.vague or subject == IT or _is_same_party(known, claim, subject, fact)
 

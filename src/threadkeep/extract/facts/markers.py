@@ -34,7 +34,8 @@ _IDLE = r"""o+h+ | ah+ | um+ | uh+ | hm+ | well | so+ | and | but | also | plus 
     | (?:just\ )?so\ you\ know | you\ should\ know | (?:big|good|bad)\ news | by\ (?:trade|profession|training)
     | for\ (?:the\ record | context | (?:future\ )?reference | a\ living | work | now)
     | since(?=\ (?:i|we|my|our|the|it)\b) | (?:just\ )?a\ (?:quick\ )?reminder | we\ (?:have\ )?agreed(?=\ that)
-    | i\ (?:was|have\ been)\ told | remember | note | (?:keep|bear)\ in\ mind | do\ not\ forget
+    | i\ (?:was|have\ been)\ told(?:\ (?:last\ \w+|today|yesterday))?
+    | remember | note | (?:keep|bear)\ in\ mind | do\ not\ forget
     | i\ (?:should|forgot\ to|want(?:ed)?\ to)\ (?:mention | say | add | tell\ you | let\ you\ know)
     | i\ am\ (?:\w+\ )?(?:happy|proud|glad|pleased|excited|sorry|sad)\ to\ (?:say|report|share|announce)
     | (?:i|we)\ (?:have\ )?(?:just\ )?(?:noticed | reali[sz]ed | found\ out | learned | confirmed | remembered)"""
@@ -51,12 +52,12 @@ _OPENER = re.compile(
 _DOUBT = re.compile(
     r"""\b(?: not\ (?:yet\ |been\ |100%\ )*
               (?: sure | certain | confirmed | final\w* | decided | definite | settled | official | set\ in\ stone
-                | committed | booked | (?:really\ )?agreed | fixed | approved | promised )
+                | committed | booked | decide | (?:really\ )?agreed | fixed | approved | promised )
               (?!\ (?:if|wh\w+|how|about|of)\b)
             | nothing\ (?:is\ )?(?:\w+\ )?(?:confirmed|final|decided|booked|signed|definite|certain|set|settled)
             | nothing\ (?:is\ )?(?:agreed|fixed|reserved|firm) | dunno | no\ idea$ | idk
             | (?:just|only|is)\ an?\ (?:thought|guess)
-            | (?:just|only)\ an\ idea | ,\ (?:but\ )?(?:\w+\ ){0,2}(?:no|not)\ (?:\w+\ ){1,3}yet$ | depends\ on
+            | (?:just|only)\ an\ idea | ,\ (?:but\ )?(?:\w+\ ){0,2}(?:no|not)\ (?:\w+\ ){1,3}yet$ | depend(?:s|ing)\ on
             | (?:hard|early|soon)\ to\ (?:say|tell) | waiting\ (?:on|for)\ (?:an?\ |the\ )?(?:quote|confirm\w+|approval)
             | quote\ me | tb[cd] | up\ in\ the\ air | to\ be\ confirmed | unconfirmed
             | no\ (?:commitment|decision|promises) | on\ the\ fence | subject\ to | undecided | pending | permitting

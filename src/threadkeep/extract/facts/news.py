@@ -12,7 +12,8 @@ from threadkeep.extract.facts.words import WORDS, any_of, head, tokens
 
 _CHANGES = re.compile(
     r"""\b(?: (?<!right\ )(?<!for\ )(?<!hs\ )(?<!rs\ )(?<!ks\ )now(?!\ that|\ for) | instead
-            | (?:^|(?<=,\ )|(?<=is\ )|(?<=are\ )) actually | actually$ | these\ days | so\ (?=[$€£\d]\S*(?:\ \S+)?$)
+            | (?:^|(?<=,\ )|(?<=is\ )|(?<=are\ )) actually | actually$ | these\ days
+            | so\ (?=(?:[$€£\d]\S*|\w+teen|\w+ty|twelve|eleven|ten)(?:\ \S+)?$)
             | after\ all | in\ the\ end | rather\ than | end(?:ed)?\ up
             | in\ (?:his|her|its|their)\ (?:place|stead)
             | make\ (?:it|that) | meant | on\ reflection | turn(?:s|ed)\ out
@@ -56,7 +57,7 @@ _OVER = re.compile(
           | double-booked | turned\ (?:us|me|it)\ down | declined | is\ taken | said\ no
           | (?:will\ )?(?:not|no\ longer)\ (?:be\ )?
             (?:happen\w*|go(?:ing)?\ ahead|available|coming|joining|needed|an\ option)
-          | (?:can|could)\ not\ (?:make\ it|come|do\ it|join)
+          | (?:can|could)\ not\ (?:make\ it|come|do\ it|join)(?!\ (?:until|till|before))
           | (?:does|did|will)\ not\ work(?:\ out)?(?=$|\ for|\ any) )\b""",
     re.VERBOSE | re.IGNORECASE,
 )

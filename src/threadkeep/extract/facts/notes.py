@@ -14,10 +14,12 @@ from threadkeep.extract.facts.spots import Spot
 from threadkeep.extract.facts.standing import is_anchored, is_asserted, may_amend
 from threadkeep.extract.facts.talk import Talk
 from threadkeep.extract.facts.topics import DEFINITE
+from threadkeep.extract.facts.values import WORDY
 from threadkeep.extract.facts.weights import STATES
 from threadkeep.extract.facts.words import PEOPLE, WORDS, head
 
-_MARGIN, _DOUBT = 0, 1.5  # The log odds that a value needs in a plain sentence, and in a rambling one.
+_IDLE = WORDS["idle verb"] - {"want", "come", "turn", "decide", "agree", "help", "find"} | {"try"}
+_BRIEF = 55  # Characters of a sentence.
 _UNTITLED = ("deadline", "budget", "meeting", "launch", "start", "move", TEAM)  # Subjects that frames fall back on.
 _LOOSE = frozenset({"does", "likes", "uses", "studies", "has"})  # Predicates that a field can sharpen.
 _NAMED = PERSONAL | {"place", "owner", "name", "chose", "hotel", "destination"}
@@ -45,7 +47,11 @@ def claims(piece: Clause, clause: Clause, told: list[Claim], talk: Talk) -> Iter
         elif is_asserted(at) and (claim := _claim(at)):
             told, kept = [*told, claim], kept or not claim.needs_known
             yield claim
-    if named := [spot for spot in found if spot.kind == "text" and not spot.old and head(spot.text) in _TOPICS]:
+    if named := [
+        spot
+        for spot in found
+        if spot.kind == "text" and not spot.old and head(spot.text) in _TOPICS and spot.text != "name"
+    ]:
         talk.topic = named[0].text if not talk.aside or head(named[0].text) in WORDS["event"] else talk.topic
 
 
@@ -59,9 +65,7 @@ def _claim(at: Setting) -> Claim | None:
     if not (anchored or amends):
         return None
     claim = labelled(at)
-    untitled = (claim.label or claim).subject == IT or (at.talk.aside and claim.subject == "plan")
-    untitled |= not at.talk.curt and _is_loose(at, claim)
-    claim.needs_known = untitled or not (at.answers or (anchored and is_stated(at, claim)))
+    claim.needs_known = _is_untitled(at, claim) or not (at.answers or (anchored and is_stated(at, claim)))
     if claim.needs_known and not amends:
         return None
     claim.tentative, claim.changes, claim.spotted = at.is_hedged(), at.talk.changing, True
@@ -72,7 +76,7 @@ def _claim(at: Setting) -> Claim | None:
 
 def _is_placed(at: Setting) -> bool:
     """Whether definite words say where or when something is, and so are no topic: "in the annex", "in the evening"."""
-    return at.link in ("in", "at") and not at.after.removeprefix(" now") and at.clause.tense != "past" and at.main
+    return at.link in ("in", "at") and not at.after.removeprefix(" now") and at.clause.tense != "past"
 
 
 def _is_singled_out(at: Setting) -> bool:
@@ -84,8 +88,15 @@ def _is_singled_out(at: Setting) -> bool:
     return bool(corrects or at.talk.olds or is_chosen(at) or at.is_complement() or at.field)
 
 
-def _is_loose(at: Setting, claim: Claim) -> bool:
-    """Whether the label is too much of a guess for a long sentence or message."""
+def _is_untitled(at: Setting, claim: Claim) -> bool:
+    """Whether the label says too little for the value to stand alone. The longer the talk, the more it must say."""
+    if (claim.label or claim).subject == IT or (at.talk.aside and claim.subject == "plan"):
+        return True
+    idle = at.clause.verb in _IDLE and not (at.answers or at.clause.rest[:1].isupper())
+    if idle and at.spot.kind in WORDY and not at.field:
+        return True
+    if at.talk.curt:
+        return False
     if at.spot.kind == "name":
         return not (at.is_complement() or claim.predicate in _NAMED)
     guessed = at.is_loosely_titled() if at.topic else at.who not in ("i", "we") and at.spot.kind == "money"
@@ -124,4 +135,11 @@ def _covers(claim: Claim, value: str) -> bool:
 
 
 def is_stated(at: Setting, claim: Claim) -> bool:
-    return STATES.score(features(at, claim)) > (_MARGIN if at.talk.plain else _DOUBT)
+    return STATES.score(features(at, claim)) > _margin(at)
+
+
+def _margin(at: Setting) -> float:
+    """The log odds that a value needs: more in a rambling sentence, and for words in a long one beside a question."""
+    talk = at.talk
+    incidental = talk.asks and at.spot.kind in WORDY and len(talk.sentence) > _BRIEF and not at.field
+    return 1.5 if not talk.plain else 1 if incidental else 0

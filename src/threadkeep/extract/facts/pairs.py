@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim
+from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim, planned
 from threadkeep.extract.facts.fields import PERSONAL, matters
 from threadkeep.extract.facts.known import CONTEXT, Known, gives_name, is_vital
 from threadkeep.extract.facts.successors import are_of_other_sorts, resemblance, unit_of
@@ -19,7 +19,8 @@ _MOVING = stems(" ".join(WORDS["shifts"] | WORDS["replaces"]))
 _PARTS = re.compile(r",? and (?=the |my |our )|; ")
 _NAMED = (WORDS["event"] | WORDS["role"]) - set(pairs("occasion").values()) | {"meeting", "launch"}
 _ASPECTS = WORDS["sum"] | WORDS["heads"] | WORDS["aspect of a date"] | WORDS["aspect of a name"] | WORDS["feature"]
-_UNSPECIFIC = (IS, "amount", "length", "limit", "chose", "built with", "owner")
+_PLANNED = {planned(predicate): predicate for predicate in PERSONAL}
+_UNSPECIFIC = (IS, "amount", "length", "limit", "colour", "chose", "built with", "owner")
 
 
 class News:
@@ -68,6 +69,8 @@ class Pair:
             return True
         # Almost anything can be capitalised, so a name needs some sign that it replaces another.
         curt = len(news.known.turn.text) < (90 if news.moved else 50)
+        if not (news.moved or news.cued or claim.vague or news.subject in (IT, TEAM, news.known.author)):
+            return False
         return (news.cued or curt) and (mentioned or not claim.replaces)
 
     def features(self, rank: int, *, alone: bool) -> list[str]:
@@ -151,7 +154,7 @@ class Pair:
 def matters_of(said: Claim | Fact) -> frozenset[str]:
     """The fields that a claim or a fact belongs to."""
     value, source = (said.value, said.sentence) if isinstance(said, Claim) else (said.object, said.source_text)
-    predicate = "" if isinstance(said, Claim) and said.vague else said.predicate.removeprefix("will ")
+    predicate = "" if isinstance(said, Claim) and said.vague else _PLANNED.get(said.predicate, said.predicate)
     return matters(predicate, value, kind_of(value), f"{said.subject} {_part_with(value, source[:CONTEXT])}")
 
 

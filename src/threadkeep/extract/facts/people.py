@@ -14,6 +14,10 @@ from threadkeep.extract.facts.words import WORDS
 
 _STATES = frozenset({"be", "have", "hold", "need", "expect", "suffer", "live", "deal", "struggle", "work", "keep"})
 _NEXT_IN_LIST = re.compile(r"(?:, and |, or |, | and | or | & )(?:also |a bit of |a little |some )?")
+# The commonest words after "I am", and the verb has the most frames.
+_FEELS = re.compile(
+    r"(?:(?:really|so|a bit|very|quite) )?(?:sure|glad|excited|curious|interested|open|happy|worried)\b"
+)
 _SINCE = re.compile(r"\b(?:for|since|all my life)\b")
 _FOR_A_WHILE = re.compile(
     r"\b(?:for (?:now|the (?:moment|time being|week|month|summer))|temporarily|this (?:week|month)|until|till)\b"
@@ -26,6 +30,8 @@ _LONG_AGO = re.compile(
 def about(subject: str, clause: Clause, *, stranger: bool = False) -> Iterator[Claim]:
     """The claims of a clause whose subject is a person. Of a `stranger`, most only count if we know the name."""
     seen: set[object] = set()
+    if clause.verb == "be" and _FEELS.match(clause.rest):
+        return
     for frame in FRAMES.get(clause.verb, ()):
         found = frame.pattern.match(clause.rest)
         if not found:

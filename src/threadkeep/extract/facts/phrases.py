@@ -65,7 +65,7 @@ def phrases(
             first = lower if not word.start() and word[0].istitle() else word[0]
             found.append(run := Spot("text", first, word.start(), word.end(), article, link))
         prior = lower
-    found = _joined(found) if uncased else found
+    found = _joined(found, uncased)
     for spot in found:
         spot.subject = spot.end <= verb
         if spot.kind == "text" and not spot.article and _is_name(spot, piece, uncased):
@@ -74,25 +74,29 @@ def phrases(
     return found
 
 
-def _joined(found: list[Spot]) -> list[Spot]:
-    """Without capitals, only the rare half of a name is known for one: "grand Tetons"."""
+def _joined(found: list[Spot], uncased: bool) -> list[Spot]:
+    """Join the halves of a name of which only one has a capital: "grand Tetons", "the Scout hut"."""
     kept: list[Spot] = []
     for spot in found:
-        if kept and _is_one_name(last := kept[-1], spot):
+        if kept and _is_one_name(last := kept[-1], spot, uncased):
             last.kind, last.text, last.end = "name", f"{last.text} {spot.text}", spot.end
         else:
             kept.append(spot)
     return kept
 
 
-def _is_one_name(first: Spot, second: Spot) -> bool:
-    if first.end + 1 != second.start or first.article not in ("", "the"):
+def _is_one_name(first: Spot, second: Spot, uncased: bool) -> bool:
+    if first.end + 1 != second.start or first.article not in ("", "the", "a"):
         return False
+    if not uncased:
+        if first.article == "a" and {first.kind, second.kind} == {"name", "text"}:  # "A QR code."
+            return first.text.isupper() or second.text.isupper()
+        return first.kind == "name" and first.article == "the" and second.text in WORDS["ends a name"]
     placed = first.link in ("at", "to") and not first.article
     if (first.kind, second.kind) == ("text", "number"):
         return placed and second.text.isalpha()
     if (first.kind, second.kind) == ("text", "name"):
-        return placed or head(first.text) in WORDS["lodging"] or head(first.text) not in LISTED
+        return placed or head(first.text) in WORDS["lodging"] or head(first.text) not in NOUNS
     return (
         (first.kind, second.kind) == ("name", "text")
         and first.text.lower() not in LISTED

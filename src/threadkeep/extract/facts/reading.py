@@ -13,7 +13,7 @@ from threadkeep.extract.facts import (
     notes,
     subjects,
 )
-from threadkeep.extract.facts.claim import IT, SELF, TEAM, Claim
+from threadkeep.extract.facts.claim import IS, IT, SELF, TEAM, Claim
 from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.clauses import clauses
 from threadkeep.extract.facts.gate import is_aside, is_impersonal, rambles
@@ -41,8 +41,9 @@ def claims(turn: Turn) -> list[Claim]:
     if is_impersonal(text):
         return found
     foreign, long = {claim.sentence for claim in found}, len(text) > _SHORT
-    question = answers.question_in(turn.previous) if len(text) < _LONGEST_ANSWER else answers.Question()
     aside = long and is_aside(text)
+    answering = len(text) < _LONGEST_ANSWER and not aside
+    question = answers.question_in(turn.previous) if answering else answers.Question()
     talk = Talk(text, question, len(text) <= _TO_THE_POINT and not aside, aside, asks="?" in text or long)
     for sentence, said in assertions(text, sparing=long, pointed=talk.pointed):
         if sentence in foreign:
@@ -52,15 +53,25 @@ def claims(turn: Turn) -> list[Claim]:
             for claim in found:
                 claim.tentative |= claim.sentence == found[-1].sentence
         found += told
+        if talk.olds:
+            _name_olds(told, talk)
         if len(found) >= _MOST_CLAIMS:
             break
-    return _with_olds(found[:_MOST_CLAIMS], talk.olds)
+    if not found:
+        return []
+    _name_olds([claim for claim in found if not claim.replaces], talk)  # "It's Tuesday. Not Monday."
+    return _without_olds(found[:_MOST_CLAIMS], talk.olds)
 
 
-def _with_olds(found: list[Claim], olds: list[str]) -> list[Claim]:
-    """Tell each claim which value was named as giving way to it."""
+def _name_olds(found: list[Claim], talk: Talk) -> None:
+    """Tell each claim which value was named as giving way to it. Once taken, that is no other sentence's."""
+    free = [old for old in talk.olds if old not in talk.replaced]
     for claim in found:
-        claim.replaces = next((old for old in olds if alike(old, claim.value) and old != claim.value), claim.replaces)
+        claim.replaces = next((old for old in free if alike(old, claim.value) and old != claim.value), claim.replaces)
+    talk.replaced.update(claim.replaces for claim in found if not (claim.denied or claim.needs_known))
+
+
+def _without_olds(found: list[Claim], olds: list[str]) -> list[Claim]:
     found = [claim for claim in found if not (claim.spotted and not claim.denied and claim.value in olds)]
     # "Scratch Rome, let's do Oslo" changes the trip and keeps its dates, where "Scratch Rome" alone ends it.
     swapped = {claim.replaces for claim in found if claim.predicate in ("destination", "chose") and not claim.tentative}
@@ -73,7 +84,7 @@ def _of_sentence(sentence: str, said: str, talk: Talk) -> list[Claim]:
     if own := _OWN_QUESTION.fullmatch(talk.lead_in):
         talk.question = answers.question_in(f"What is your {own[1]}?")
     said, talk.answer = talk.question.answered(said) if talk.question.asks else (said, "")
-    said, named = mentions.introductions(constructions.plain(said) if talk.pointed else said)
+    said, named = mentions.introductions(constructions.plain(said) if talk.pointed and len(said) < _SHORT else said)
     parsed = clauses(said)
     _begin(said, talk)
     if talk.pointed:
@@ -88,6 +99,9 @@ def _of_sentence(sentence: str, said: str, talk: Talk) -> list[Claim]:
         named += talk.question.claims(talk.answer, tentative=any(clause.hedged for clause in parsed))
     for claim in named:
         claim.sentence, claim.value = sentence, _as_typed(claim.value, sentence)
+        claim.vague &= not (claim.confirms and any(other.value for other in named))  # "That" is the value beside it.
+        if claim.predicate in (IS, "will be") and _is_colour(claim.value) and "colo" not in claim.subject:
+            claim.predicate, claim.label = "colour", None
         claim.aside = not talk.plain or (talk.aside and not (talk.changing or claim.spotted))
     talk.lead_in = "" if named else said
     talk.correcting = not parsed and corrects(said)
@@ -123,6 +137,9 @@ def _of_clause(clause: Clause, named: list[Claim], talk: Talk) -> list[Claim]:
         talk.changing |= any(claim.denied for claim in settled)
         firm = [c for c in (*named, *told, *settled) if not c.former and (c.denied or not c.needs_known)]
         noted = _marked(list(notes.claims(piece, clause, firm, talk)), clause)
+        if not (told or settled or noted):
+            talk.topic = talk.topic if talk.plain else ""
+            continue
         # Of two doubtful readings of one value, the frame's names its subject better.
         framed = {claim.value for claim in told if claim.subject != IT and not claim.denied}
         noted = [claim for claim in noted if not (claim.needs_known and claim.value in framed)]
@@ -148,10 +165,18 @@ def _finish(claim: Claim, clause: Clause, talk: Talk) -> None:
     # After "so", what moved is more often what has just gone wrong than the speaker's home.
     claim.vague |= claim.predicate == "lives in" and claim.switches and clause.follows
     claim.vague |= claim.predicate == "uses" and claim.switches and not category(claim.value)
-    if claim.tentative and claim.subject != SELF and (kind in ("money", "number") or claim.subject == "deadline"):
+    if (
+        claim.tentative
+        and claim.subject != SELF
+        and (kind in ("money", "number") or claim.subject == "deadline" or f"by {claim.when or '#'}" in clause.text)
+    ):
         claim.tentative = not is_wanted(clause)  # A wanted limit is a limit.
     claim.changes |= talk.changing and (talk.pointed or (talk.plain and not claim.many and kind not in WORDY))
     claim.changes &= not clause.adds or bool(claim.replaces) or news.changes(clause.text, surely=True)
+
+
+def _is_colour(value: str) -> bool:
+    return head(value) in WORDS["colour"] and value[1:].islower()
 
 
 def _topic_after(told: list[Claim]) -> str:

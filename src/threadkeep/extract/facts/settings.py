@@ -33,6 +33,7 @@ _UNSUITED = {
     "works at": ("in", "on", "under"),
     "lives in": ("at", "with", "by", "on", "as"),
     "manager": ("at", "in"),
+    "likes": ("in", "at", "from", "on"),
     "job": ("at", "to", "with", "from"),
 }
 _PLACES = ("destination", "hotel", "lives in", "works at")
@@ -112,22 +113,9 @@ class Setting:
         return next(filter(self._suits, found), None)
 
     def _suits(self, field: Field) -> bool:
-        spot, clause = self.spot, self.clause
-        if field.predicate in _PLACES and spot.kind == "name":
-            employs = field.predicate == "works at" and not WORDS["employs"].isdisjoint(tokens(self.text))
-            placed = clause.passive or clause.rest.partition(" ")[0] in WORDS["link"] - {"on", "for"}
-            if spot.subject and (placed or not (employs or clause.verb == "be")):
-                return False
-            if self.after.startswith("'s") or spot.text.lower() in NO_PLACES:
-                return False
-        if spot.subject and clause.verb in field.cues - WORDS["employs"] and "person" in field.flags:
-            return False  # It does the liking or the living.
-        if self.link in _UNSUITED.get(field.predicate, ()) and not self.answers:
+        spot = self.spot
+        if self._is_actor(field) or not (self.answers or self._is_put_as(field)):
             return False
-        if field.predicate == "destination" and not (spot.link or spot.subject or self.clause.verb or self.is_hedged()):
-            return self.answers or ":" in self.talk.sentence
-        if field.predicate == "drives" and not (spot.article or field.takes(spot.text) or self.is_complement()):
-            return self.answers
         if "person" not in field.flags:
             return bool(self.topic) or field.predicate not in ("place", "owner")
         # "We work with Acme on the roof" is about the roof, whatever its verb.
@@ -137,12 +125,35 @@ class Setting:
         about_thing = foreign and own and spot.kind == "name" and not field.takes(spot.text)
         return bool(self.holder or not foreign) and not about_thing
 
+    def _is_actor(self, field: Field) -> bool:
+        """Whether the value does the living, working or liking, and so is not where or what."""
+        spot, clause = self.spot, self.clause
+        if spot.kind == "name" and field.predicate in _PLACES:
+            employs = field.predicate == "works at" and not WORDS["employs"].isdisjoint(tokens(self.text))
+            placed = clause.passive or clause.rest.partition(" ")[0] in WORDS["link"] - {"on", "for"}
+            if self.after.startswith("'s") or (spot.subject and (placed or not (employs or clause.verb == "be"))):
+                return True
+        return spot.subject and "person" in field.flags and clause.verb in field.cues - WORDS["employs"]
+
+    def _is_put_as(self, field: Field) -> bool:
+        """Whether the article and the preposition are those that a value of the field would have."""
+        spot, name = self.spot, field.predicate
+        if self.link in _UNSUITED.get(name, ()) or (name in _PLACES and spot.text.lower() in NO_PLACES):
+            return False
+        if name == "destination":
+            stated = spot.link or spot.subject or self.clause.verb or self.is_hedged() or ":" in self.talk.sentence
+            return bool(stated) and spot.article not in ("my", "our")
+        if name == "lives in":
+            return bool(spot.link or spot.subject or not spot.article)
+        return name != "drives" or bool(spot.article or field.takes(spot.text) or self.is_complement())
+
     def is_loosely_titled(self) -> bool:
         """Whether the topic may be only an agent or a circumstance: "after the survey", "the college cut it to six"."""
         noun = self.noun
         if not noun or self.answers or self.is_complement():
             return False
         acts = noun.subject and bool(re.match(r"(?:\w+ )?(?:it|us|me|them)\b", self.clause.rest))
+        acts |= noun.subject and self.clause.verb in WORDS["demands"] and not self.clause.passive
         unknown = noun.article not in DEFINITE and head(noun.text) not in NOUNS
         return acts or unknown or noun.link in ("after", "before", "since", "with") or head(noun.text) in PEOPLE
 

@@ -42,7 +42,7 @@ _JOKE = re.compile(r"\W*(?:(?:i'?m |i was )?(?:just |only )?(?:kidding|joking)|j
 _JOKE_ENDINGS = tuple(WORDS["ends a joke"])
 _QUESTION = re.compile(
     r"""(?: (?:and|but|so|also|hey|hi|ok|okay|now|well|oh),?\ )*+
-        (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves)\b) | how | any
+        (?: wh(?:at|o|ere|en|y) | which(?!\ (?:\w+ly|means|puts|makes|brings|leaves|pushes|takes|gives)\b) | how | any
           | (?: can | could | would | should | do | does | are | is | will | (?:has|was|did)(?=.*\?$) | did(?!\ the) )
             (?=.*\?$ | \ (?:i|we|you|u|it|they|he|she|the|th[ai][ts]|there|my|an?)\b)
           | (?:is|does)(?=\ (?!\w+ed\b|(?:on|at|in|now|not|due)\b)) )\b""",

@@ -36,6 +36,7 @@ _DOUBLED = re.compile(r"^((?:My|Our|my|our) \w+(?: [A-Z]\w+)?),? (?:s?he|it)\b")
 _LOWER_WORD = re.compile(
     r"(?<![\w'./@-])(?<!\ba )(?<!\ban )(?<!^the )(?<!\bmy )(?<!\bour )(?<!\b[Ii] )[^\W\d_]{3,}+(?![./@_-]\w|\d)"
 )
+_PLACED_WORD = re.compile(r"(?:(?<= (?:in|at|to|is|am) )|(?<= for )|(?<= (?:from|with) ))[^\W\d_]{3,}+(?![./@_-]\w|\d)")
 _AFTER_NAME = re.compile(r"\b([A-Z][a-z]+) ([a-z]{3,})\b(?= ?(\w*))")
 _PREDICATIVE = WORDS["fault"] | WORDS["adjective"]
 _TITLE = re.compile(
@@ -76,9 +77,8 @@ def spelled(said: str, tokens: list[str], *, cased: bool = False) -> str:
         said = _INTRODUCED.sub(
             lambda word: word[0] if word[2] in LISTED or word[2] in VERBS else word[1] + word[2].title(), said
         )
-        said = _LOWER_WORD.sub(
-            lambda word: word[0].title() if word[0].islower() and is_name(word[0]) else word[0], said
-        )
+        # A keyboard may capitalise only the first word, so its user's names are looked for after prepositions.
+        said = (_PLACED_WORD if said[:1].isupper() else _LOWER_WORD).sub(_capitalised, said)
         said = _AFTER_NAME.sub(_whole_name, said)
     said = f"I have {said[4:]}" if said.startswith(("Got a ", "Got an ", "got a ", "got an ")) else said
     said = _DOUBLED.sub(r"\1", said) if tokens[:1] in (["my"], ["our"]) else said
@@ -117,6 +117,10 @@ def may_be_name(word: str) -> bool:
     if is_name(word) or lower in LISTED or lower in VERBS or singular(lower) != lower:
         return is_name(word)
     return not lower.endswith(_DERIVED) and is_rare(lower)
+
+
+def _capitalised(word: re.Match[str]) -> str:
+    return word[0].title() if word[0].islower() and is_name(word[0]) else word[0]
 
 
 def _titled(words: str) -> str:

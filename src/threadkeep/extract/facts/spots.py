@@ -117,7 +117,7 @@ def _word(piece: str, found: re.Match[str], opening: bool) -> tuple[str, str]:
     word, rest = found[0].removesuffix("'s"), piece[found.start() :]
     lower = word.lower()
     if word[0].isdigit() or (lower in WORDS["number"] and (lower != "one" or _ONE_OF_TIME.match(rest))):
-        return "number", "" if re.match(r"\d+(?:st|nd|rd|th)\b", word) else quantity(rest)
+        return "number", "" if re.match(r"\d+(?:st|nd|rd|th|0s)\b", word) else quantity(rest)
     if word.islower():
         code = _CODE.match(rest) if not word.isalpha() or "@" in rest else None
         return "name", code[0] if code else word if word in _TOOLS else ""

@@ -13,7 +13,7 @@ from threadkeep.extract.facts.words import NOUNS, WORDS, head
 _NO_DATE = re.compile(
     r"today|tonight|this year|yesterday|last |.* ago|\d{4}$|daily|weekly|every (?!\w+day|other)", re.IGNORECASE
 )
-_BOUND = re.compile(r"\b(?:until|till|before|than|over|above|past|exceed\w*|beyond) (?:the )?$")
+_BOUND = re.compile(r"\b(?:until|till|before|than|over|above|below|under|past|exceed\w*|beyond) (?:the )?$")
 _SETTLES = WORDS["arranges"] - {"tell"}
 _RECALLED = {"remember", *(word for word, (_, form) in VERBS.items() if form == "ed")}
 _ANCHORS = WORDS["event"] | WORDS["sum"] | WORDS["role"]
@@ -71,6 +71,8 @@ def is_anchored(at: Setting) -> bool:
 def _is_remark(at: Setting) -> bool:
     """Whether a name comes late in a clause about something else: "there are many birds in Yellowstone"."""
     if at.spot.kind != "name" or len(at.lead) <= 5 or at.is_complement() or at.who == f"the {at.topic}":
+        return False
+    if at.who == "i" and at.talk.curt and at.clause.tense != "past" and at.clause.verb not in WORDS["muses"]:
         return False
     placed = at.verb in _SETTLES | WORDS["performs"] or at.travels or at.spot.text.lower() in WORDS["software"]
     return bool(at.topic) and head(at.topic) not in NOUNS and not (placed or at.talk.changing)

@@ -4,79 +4,40 @@ It knows no values, so it goes by what a clause is about, and keeps the speaker'
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from threadkeep.extract.facts.claim import IS, PERSON, SELF, TEAM, THING, Claim
 from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.grammar import parse_openly
-from threadkeep.extract.facts.markers import doubts, is_wanted
+from threadkeep.extract.facts.markers import is_wanted
 from threadkeep.extract.facts.mentions import relation
 from threadkeep.extract.facts.nouns import Noun, noun_phrase
 from threadkeep.extract.facts.talk import Talk
 from threadkeep.extract.facts.values import complement, kind_of, name
 from threadkeep.extract.facts.verbs import VERBS
-from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, head, participle, singular, third_person, tokens
+from threadkeep.extract.facts.words import PEOPLE, WORDS, head, participle, singular, third_person, tokens
 
 _IDLE = WORDS["muses"] - {"learn", "try", "read"} | WORDS["idle verb"]
 _PASSING = WORDS["passing"] | WORDS["body"]
 _WEIGHED = WORDS["happens"] | {"be", "do", "have"}
-_BIDS = r"(?:^|, |please |always |(?P<never>never |do not (?:ever )?))"
-_REQUEST = re.compile(rf"{_BIDS}(?P<verb>{any_of('presents')}) (?:to me )?(?P<rest>.+)", re.IGNORECASE)
-_STANDING = re.compile(
-    r"""\b(?:always|never|not\ ever)\b | from\ now\ on | going\ forward | in\ (?:the\ )?future\b
-      | by\ default | \b(?:any|every)thing\ you | \b(?:with|for)\ me\b | ^(?:please\ )?give\ (?:me\ )?\w+s\ in\x20
-      | when(?:ever)?\ you | (?:in|for|keep)\ (?:all\ (?:of\ )?(?:my|our|your)|every)\b""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_HABIT = re.compile(r"\b(?:I|we|you|they|s?he) (?:(?!to )\w+ )?(?:always|never|do not) $", re.IGNORECASE)
-_FORM = re.compile(r"(?:me |us )?(?:all )?(?:my |our |your |the )?((?:[\w-]+ ){1,2}?)(?=(?:in|as|with|under) )")
+FORM = re.compile(r"(?:me |us )?(?:all )?(?:my |our |your |the )?((?:[\w-]+ ){1,2}?)(?=(?:in|as|with|under) )")
 _LIMIT = re.compile(
     r"(?:^| )(?=(?:before|after|until|past|under|over|within|at night|in the \w+ings?|on (?i:\w+days|weekends))\b)"
 )
-_RECURS = r"(?: (?:before|after) (?:\d|noon)|\b(?i:\w+days|weekends|mornings|evenings|nights)\b)"
-_RULED_OUT = re.compile(
-    rf"(?:[Pp]lease )?[Nn]o ((?:[a-z]+ ){{1,2}}?(?:on |at |in the |(?=before|after)))"
-    rf"((?=.*{_RECURS}|before|after)[^,]+)"
-)
+RECURS = r"(?: (?:before|after) (?:\d|noon)|\b(?i:\w+days|weekends|mornings|evenings|nights)\b)"
 _TASTE = re.compile(r"like (?:my \w+ \w+|to \w+ (?:before|after)|[a-z]+ \w+s$)|want all .+ in ")
 _AHEAD = re.compile(r"\b(?:(?:this|next|a|per) (?:year|summer|winter|spring|autumn)|by|some ?day|one day|eventually)\b")
-_FLOATED = re.compile(r"(?:maybe|perhaps|possibly|probably) ([^,?]+?)(?= if |[,?]|$)", re.IGNORECASE)
 # Hearsay, grumbles, guesses, and things that all the world knows by name.
 _IN_PASSING = re.compile(r"\b(?:says|thinks|keeps \w+ing|always|could|wants to|great)\b|^The (?:\w+ of )?[A-Z][a-z]")
+_UNDERTAKES = re.compile(
+    r"""(?: (?: \b(?=\w+ing\ ) | (?:\w+ed|want)\ to\x20 | must\x20 )
+            (?P<verb>\w+)\ (?:(?P<particle>on|up|in|out)\ )? (?=(?:an?|my|our|the)\ )
+          | put\ in\ charge\ of\x20 | have\ (?:got\ )?(?=(?:an?|my|our)\ .*\ coming(?:\ up)?$) ) (?P<what>.+)""",
+    re.VERBOSE,
+)
+_PHRASAL = ("carry out", "put in", "put on", "set up")
 _STANDS_IN = re.compile(r"\bin (?:his|her) place")
 _INTRODUCED = re.compile(r"(?:on )?(?:an?|my|our) ")
-
-
-def of_sentence(said: str, message: str) -> Iterator[Claim]:
-    """What takes a whole sentence to see: a standing request about form, or a bare suggestion."""
-    asked = None if WORDS["presents"].isdisjoint(tokens(said)) else _REQUEST.search(said)
-    if asked and _STANDING.search(said) and not _HABIT.search(said, 0, asked.start("verb")):
-        form = _FORM.match(asked["rest"]) if asked["verb"].lower() != "use" and not asked["never"] else None
-        link, value = complement(asked["rest"][form.end() if form else 0 :])
-        predicate = "avoids" if asked["never"] else f"prefers {form[1]}{link}" if form else "prefers"
-        if value:
-            yield Claim(SELF, predicate, value, "preference", many=not form, fallback=True)
-    elif ruled := _RULED_OUT.match(said):
-        yield Claim(
-            SELF,
-            f"has no {ruled[1].strip()}",
-            " ".join(ruled[2].split()[:2]).removesuffix(" please"),
-            "constraint",
-            fallback=True,
-        )
-    elif (
-        (idea := _FLOATED.match(said))
-        and (doubts(said) or doubts(message) or " if " in said)
-        and not parse_openly(idea[1])
-    ):
-        link, value = complement(idea[1])
-        predicate = kind_of(value) if kind_of(value) in ("date", "time") else f"might be {link}".strip()
-        if value:
-            purpose = re.search(r" (?:for|as) (?:the|our|my) (.+)", idea[1])
-            yield Claim(
-                purpose[1] if purpose else "idea", predicate, value, "plan", many=True, tentative=True, fallback=True
-            )
 
 
 def of_clause(clause: Clause, talk: Talk) -> Claim | None:
@@ -86,7 +47,12 @@ def of_clause(clause: Clause, talk: Talk) -> Claim | None:
     if clause.needed and not clause.subject and clause.verbs.lower().startswith(("needs", "has", "must be")):
         clause = replace(clause, subject="it")
     own = clause.subject.lower() in ("i", "we", "")
-    claim = _change(clause, talk) or _mooted(clause) or (_of_speaker if own else _of_thing)(clause, talk)
+    claim = (
+        _change(clause, talk)
+        or _mooted(clause)
+        or _undertaking(clause)
+        or (_of_speaker if own else _of_thing)(clause, talk)
+    )
     if own and _INTRODUCED.match(clause.rest):
         talk.thing = complement(clause.rest)[1]
     elif (noun := not own and noun_phrase(clause.subject)) and noun.head not in WORDS["job"]:
@@ -126,6 +92,24 @@ def _change(clause: Clause, talk: Talk) -> Claim | None:
     return Claim(found[1], "amount" if kind in ("money", "number") else kind, value, changes=True) if moved else None
 
 
+def _undertaking(clause: Clause) -> Claim | None:
+    """What the speaker is making or arranging, which is what "it" will mean."""
+    found = _UNDERTAKES.search(clause.text) if clause.subject.lower() in ("i", "we", "") else None
+    if (
+        not found
+        or (clause.hedged and not is_wanted(clause))
+        or clause.negated
+        or clause.unreal
+        or clause.tense == "past"
+    ):
+        return None
+    verb = VERBS.get(found["verb"] or "", ("",))[0]
+    creates = verb in WORDS["creates"] or f"{verb} {found['particle']}" in _PHRASAL
+    value = complement(found["what"])[1] if creates or not found["verb"] else ""
+    value = re.sub(r" (?:set|coming|\w+ed)$", "", value)
+    return Claim(TEAM if clause.subject.lower() == "we" else SELF, "works on", value, many=True) if value else None
+
+
 def _mooted(clause: Clause) -> Claim | None:
     """ "There may be a raffle", "a raffle is an option"."""
     if clause.subject.lower() == "there":
@@ -143,7 +127,7 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
         return None
     if clause.negated:
         passing = verb in _IDLE or re.match(r"the |my |it\b|th[ai]", rest)
-        lasting = not passing and (clause.able or re.search(_RECURS, rest))
+        lasting = not passing and (clause.able or re.search(RECURS, rest))
         return _doing(who, f"cannot {verb}", rest, "constraint") if lasting else None
     if verb == "prefer" or (verb in ("like", "want") and _TASTE.match(f"{verb} {rest}")):
         return (
@@ -160,8 +144,6 @@ def _of_speaker(clause: Clause, talk: Talk) -> Claim | None:
         return Claim(who, "learning", complement(rest)[1], "goal", many=True)
     if aims or re.search(r"\b(?:want|hope|hoping) to ", clause.text):
         return _doing(who, f"aims to {verb}", rest, "goal") if clause.verb == "aim" or _AHEAD.search(rest) else None
-    if clause.progressive and verb in WORDS["creates"] and _INTRODUCED.match(rest) and not clause.hedged:
-        return Claim(who, "works on", complement(rest)[1], many=True)
     return _plan(who, clause, talk)
 
 
@@ -188,7 +170,7 @@ def _preference(rest: str) -> Claim | None:
     if action := re.match(r"(to|not to|not) (\w+)\b ?(.*)|(\w+ing) ((?:in|at|on|by|from) .+)", rest):
         verb = action[4] or f"{'not to' if action[1] != 'to' else 'to'} {action[2]}"
         return _doing(SELF, f"prefers {verb}", action[5] or action[3], "preference")
-    if form := _FORM.match(rest) or re.match(r"my (\w+ )(?=[a-z]+$)", rest):
+    if form := FORM.match(rest) or re.match(r"my (\w+ )(?=[a-z]+$)", rest):
         link, value = complement(rest[form.end() :])
         return Claim(SELF, f"prefers {form[1]}{link}".strip(), value, "preference")
     return Claim(SELF, "prefers", complement(rest)[1], "preference", many=True)

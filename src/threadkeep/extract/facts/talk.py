@@ -38,6 +38,8 @@ class Talk:
     """Some earlier value is giving way."""
     olds: list[str] = field(default_factory=list)
     """The values that are named as giving way."""
+    replaced: set[str] = field(default_factory=set)
+    """Those of them that have found their successor."""
 
     @property
     def asked_about(self) -> str:

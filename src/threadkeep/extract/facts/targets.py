@@ -20,6 +20,9 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
         return named
     if settled := _settled(known, claim):
         return settled
+    slipped = claim.corrects and claim.vague and "chosen=True" in claim.cues  # "In Rome. Sorry, I mean Milan."
+    if slipped and known.added and alike(claim.value, known.added[-1].object):
+        return known.added[-1]
     same = [] if claim.many or claim.vague else known.about(subject, claim.predicate)
     if same and not (
         claim.spotted and (claim.needs_known or not same[0].memory_id or not alike(claim.value, same[0].object))
@@ -29,12 +32,13 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
         return None
     if claim.tally:
         return _last_count(known, claim, subject)
+    recounts = claim.predicate.startswith("number of") and " so far" in claim.sentence
+    if recounts and (last := _last_count(known, claim, subject)):
+        return last
     if (claim.many or claim.vague) and (other := _rival(known, claim, subject)):
         return other
-    if (
-        claim.predicate in ("likes", "dislikes") and not claim.changes
-    ):  # "I'm actually a big fan of folk" adds to tastes.
-        return None
+    if claim.predicate in ("likes", "dislikes") and not claim.changes:
+        return None  # "I'm actually a big fan of folk" adds to tastes.
     if claim.many and not (claim.vague or claim.changes or claim.corrects or claim.type in ("plan", "decision")):
         return None
     renames = claim.predicate == "name" and (claim.corrects or claim.changes or claim.subject == THING)
@@ -45,7 +49,7 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
 
 def is_better_named(claim: Claim, fact: Fact) -> bool:
     """Whether the claim's label should take the place of the fact's, which says less."""
-    if normal(claim.value) == normal(fact.object):
+    if normal(claim.value) == normal(fact.object) or claim.switches:
         return False
     untitled = fact.subject in ("plan", "idea") and not claim.subject.startswith("<")
     return untitled or (
@@ -104,9 +108,10 @@ def _settled(known: Known, claim: Claim) -> Fact | None:
     if claim.tentative or not claim.spotted:
         return None
     ours = stems(f"{claim.subject} {claim.predicate}")
+    dated = claim.vague and kind_of(claim.value) == "date"
     unsure = (fact for fact in known.mentioning(keywords(claim.value)) if fact.requires_confirmation and fact.memory_id)
     same = (fact for fact in unsure if normal(fact.object) == normal(claim.value))
-    return next((fact for fact in same if ours & stems(f"{fact.subject} {fact.predicate}")), None)
+    return next((fact for fact in same if dated or ours & stems(f"{fact.subject} {fact.predicate}")), None)
 
 
 def _last_count(known: Known, claim: Claim, subject: str) -> Fact | None:

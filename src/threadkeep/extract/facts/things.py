@@ -17,7 +17,8 @@ _ASIDE = re.compile(r",? (?:not|instead of|rather than|from|because|so|but) ")
 _ADVERB = re.compile(r"^(?:now|actually|still|definitely|probably) ")
 _NEW_VALUE = re.compile(r"(?:(?!the |my |our |us |me |it )\S+ |(?<=from )the )*?(?:to|until|till|for) (?=\S)")
 _ROOM = re.compile(
-    r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom [A-Z]\w*|\w+ floor", re.IGNORECASE
+    r"\b(?:room|gate|floor|building|hall|terminal|port|version) [A-Z]?\d[\w.]*|\broom (?-i:[A-Z])\w*|\w+ floor",
+    re.IGNORECASE,
 )
 _WHERE = re.compile(r"\b(?:in|at|to) (?=(?:the )?[A-Z])")
 _TENTATIVE = re.compile(
@@ -72,7 +73,7 @@ def about(noun: Noun | None, clause: Clause) -> Iterator[Claim]:
             tentative=clause.hedged or clause.verb == "pencil" or bool(_TENTATIVE.search(text)),
             changes=bool(shift or (noun and noun.renewed)),
             corrects=clause.verb == "spell",
-            denied=past or (clause.negated and not text.startswith(("until", "till"))),
+            denied=past or (clause.negated and not clause.rest.startswith(("until", "till"))),
             former=past,
             when=dated[0] if dated else "",
         )

@@ -50,7 +50,13 @@ def topic_of(value: Spot, found: list[Spot], clause: Clause) -> tuple[str, str]:
 def _aptness(noun: Spot, value: Spot, found: list[Spot], clause: Clause) -> int:
     """How well a noun would do as the topic. An agent does less well than what it acts on."""
     last, definite = head(noun.text), noun.article in DEFINITE
-    if is_empty(noun) or (noun.link in ("with", "because", "like") and last not in NOUNS):
+    duty = value.subject and value.kind == "name" and noun.article == "the" and last in VAGUE and not noun.link
+    ruled = noun.subject and clause.needed and last in VAGUE and last != noun.text  # "Pages must load in 2 seconds."
+    if (is_empty(noun) and not (ruled or (duty and clause.progressive))) or (
+        value.subject and noun.article in ("his", "her")
+    ):
+        return 0
+    if noun.link in ("with", "because", "like") and last not in NOUNS:
         return 0
     acted_on = not (noun.subject or noun.link) and clause.verb not in ("", "be") and definite
     acted_on &= not (clause.needed and clause.subject.lower().startswith("the "))  # "The form must reach the bank."

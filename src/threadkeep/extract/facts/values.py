@@ -33,6 +33,7 @@ _NUMBER = re.compile(rf"{ROUGHLY}({NUMBER}(?:-\d+)?(?:%|[a-z]{{1,3}}\b)?)(?![\w/
 _PARTICLES = frozenset(
     {"of", "de", "del", "di", "da", "do", "van", "von", "der", "la", "le", "am", "upon", "&", "al", "bin"}
 )
+_FIRMS = ("Sons", "Son", "Daughters", "Co", "Partners", "Company")
 _DETERMINERS = WORDS["determiner"]
 DEICTIC = re.compile(
     r"(?:the|an?|some|all|both|those|these|any|his|her|its|their|my|our)\b(?! (?-i:[A-Z]))", re.IGNORECASE
@@ -128,7 +129,9 @@ def name(text: str) -> str:
     for index, word in enumerate(tokens):
         following = tokens[index + 1] if index + 1 < len(tokens) else "I"
         capitalised = word != "I" and word[0].isalpha() and not word.islower()
-        joins = word in _PARTICLES and following[0].isupper() and following != "I"
+        joins = (word in _PARTICLES and following[0].isupper() and following != "I") or (
+            word == "and" and following in _FIRMS
+        )
         numbers = word[0].isdigit() and len(word) < 6 and not TIME.match(word)  # "Postgres 16"
         if not (capitalised or (found and (joins or numbers))):
             break
@@ -155,6 +158,7 @@ def quantity(text: str) -> str:
     if not (found := _NUMBER.match(text)):
         return ""
     unit = leading(text[found.end() :].removeprefix(" "))[:3]
+    unit = unit[:1] if unit[1:2] and unit[1] in ("long", "wide", "deep", "tall", "high") else unit
     count = next(
         (n for n, word in enumerate(unit) if word in STOP or (n and _is_modifier(word, unit[n - 1]))), len(unit)
     )
