@@ -76,6 +76,7 @@ def test_what_holds_after_a_few_messages(messages, facts):
         "My email is [secret: password].",
         "I used to live in Cork.",
         "My code is trash.",
+        "Last June took me through Paris.",
         "",
     ],
 )
@@ -188,6 +189,9 @@ def test_a_plain_statement_is_kept_under_the_speakers_own_words(messages, fact, 
             ["kit / colour: orange", "movers / is currently: Harrow Green"],
         ),
         (["Keep your answers short."], ["user / prefers answers: short"]),
+        (["The launch is on Friday.", "sorry, Monday"], ["launch / date: Monday"]),
+        (["The launch is on Friday.", "Actually, it's Monday."], ["launch / date: Monday"]),
+        (["The venue is Elm Hall.", "sorry, Oak Hall"], ["venue / is currently: Oak Hall"]),
         (["The subscription is $4.", "We're lowering the price to $3."], ["subscription / amount: $3"]),
     ],
 )

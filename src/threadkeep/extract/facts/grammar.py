@@ -93,7 +93,7 @@ def _opens_with_verb(words: list[str], lower: list[str], before: Clause | None) 
     word = lower[index]
     if word in FINITE or word == "been":
         return len(lower) > index + 1 and lower[index + 1] not in _PRONOUNS - {"that", "this"}
-    if word not in VERBS or len(lower) == index + 1:
+    if word not in VERBS or word == "last" or len(lower) == index + 1:
         return False
     if before and (word == "like" or (VERBS[word][1] == "s" and before.subject.lower() in ("i", "we"))):
         return False

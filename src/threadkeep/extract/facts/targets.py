@@ -20,9 +20,6 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
         return named
     if settled := _settled(known, claim):
         return settled
-    slipped = claim.corrects and claim.vague and "chosen=True" in claim.cues  # "In Rome. Sorry, I mean Milan."
-    if slipped and known.added and alike(claim.value, known.added[-1].object):
-        return known.added[-1]
     same = [] if claim.many or claim.vague else known.about(subject, claim.predicate)
     if same and not (
         claim.spotted and (claim.needs_known or not same[0].memory_id or not alike(claim.value, same[0].object))
@@ -44,7 +41,7 @@ def target(known: Known, claim: Claim, subject: str) -> Fact | None:
     renames = claim.predicate == "name" and (claim.corrects or claim.changes or claim.subject == THING)
     if renames and (fact := known.link(subject) or _last_name(known, claim)):
         return fact
-    return likeliest(known, claim, subject)
+    return likeliest(known, claim, subject) or _slip(known, claim)
 
 
 def is_better_named(claim: Claim, fact: Fact) -> bool:
@@ -93,6 +90,17 @@ def _named(known: Known, claim: Claim, subject: str) -> Fact | None:
         ):
             return fact
     return None
+
+
+def _slip(known: Known, claim: Claim) -> Fact | None:
+    """What was said a moment before a bare correction: "sorry, Monday", or within a turn "I mean Milan"."""
+    if not (claim.corrects and claim.vague):
+        return None
+    bare = "closes=True" in claim.cues and ("opens" in claim.cues or {"verb=be", "link="} <= set(claim.cues))
+    bare &= kind_of(claim.value) != "text" and claim.value.lower() not in WORDS["given name"]  # "Sorry, Bob."
+    latest = [fact for fact in known.recent(2)[:2] if bare and not is_vital(fact)]
+    just_said = latest or (known.added[-1:] if "chosen=True" in claim.cues else [])
+    return next((fact for fact in just_said if kind_of(fact.object) == kind_of(claim.value)), None)
 
 
 def _last_name(known: Known, claim: Claim) -> Fact | None:
