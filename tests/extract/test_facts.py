@@ -73,6 +73,9 @@ def test_what_holds_after_a_few_messages(messages, facts):
         "He told me the deadline is Friday.",
         "I live in Monaco. Just kidding.",
         "Move the meeting to Friday.",
+        "I need to cancel my train from Basel to Milan and get a refund, please.",
+        "I'd like to modify the booking with the number KT7Q2B.",
+        "Please proceed with changing the trip to Oslo.",
         "My email is [secret: password].",
         "I used to live in Cork.",
         "My code is trash.",
@@ -219,6 +222,10 @@ def test_an_answer_completes_the_question_as_a_statement(question, answer, facts
 def test_plain_words_in_small_talk_replace_nothing(remark):
     told = ["I live in Ghent.", "I have eczema.", "I prefer miles."]
     assert held(tell(*told, remark)) == held(tell(*told))
+
+
+def test_an_errand_may_amend_a_fact():
+    assert held(tell("The launch is on May 4.", "I need to change the launch to May 9.")) == ["launch / date: May 9"]
 
 
 def test_only_a_pet_has_a_breed():

@@ -35,6 +35,8 @@ class Claim:
     """The earlier value, where the speaker names it."""
     needs_known: bool = False
     """It is only worth keeping as news of something that we know."""
+    only_amends: bool = False
+    """It came in an errand, and is dropped unless it replaces a value."""
     vague: bool = False
     """Its subject is only a guess, and gives way to that of a fact that it may amend."""
     spotted: bool = False

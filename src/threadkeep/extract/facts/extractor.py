@@ -81,7 +81,7 @@ class _Changes:
             and (claim.spotted or subject in (IT, self.turn.author) or not self.known.has_met(subject))
         ):
             return
-        if target is None and claim.spotted and self._is_old_news(claim):
+        if target is None and (claim.only_amends or (claim.spotted and self._is_old_news(claim))):
             return
         if target is None and (label := claim.label):
             subject, claim.predicate, claim.type = self.known.subject(label) or subject, label.predicate, label.type

@@ -216,7 +216,7 @@ def _of_subject(at: Setting) -> Claim:
         duty = at.topic or (verb if verb in ("chair", "host", "lead", "moderate") else "")
         role = re.match(rf"(?:the |an? )?(.+) (?:for|of|on) (?:the|our) {re.escape(at.topic)}", clause.rest)
         return _about(at, duty, role[1] if role and verb == "be" else "" if verb == "be" else "owner")
-    return _about(at, at.topic, f"{'is' if verb in WORDS['authors'] else participle(verb) + _particle(at)} by")
+    return _about(at, at.topic, f"{'is' if verb == 'do' else participle(verb) + _particle(at)} by")
 
 
 def _particle(at: Setting) -> str:

@@ -16,6 +16,7 @@ from threadkeep.extract.facts import (
 from threadkeep.extract.facts.claim import IS, IT, SELF, TEAM, Claim
 from threadkeep.extract.facts.clause import Clause
 from threadkeep.extract.facts.clauses import clauses
+from threadkeep.extract.facts.errands import without_errands
 from threadkeep.extract.facts.gate import is_aside, is_impersonal, rambles
 from threadkeep.extract.facts.glance import may_schedule
 from threadkeep.extract.facts.markers import corrects, doubts, is_wanted
@@ -60,7 +61,7 @@ def claims(turn: Turn) -> list[Claim]:
     if not found:
         return []
     _name_olds([claim for claim in found if not claim.replaces], talk)  # "It's Tuesday. Not Monday."
-    return _without_olds(found[:_MOST_CLAIMS], talk.olds)
+    return without_errands(_without_olds(found[:_MOST_CLAIMS], talk.olds))
 
 
 def _name_olds(found: list[Claim], talk: Talk) -> None:
