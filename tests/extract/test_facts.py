@@ -224,6 +224,11 @@ def test_plain_words_in_small_talk_replace_nothing(remark):
     assert held(tell(*told, remark)) == held(tell(*told))
 
 
+def test_the_number_of_an_item_is_no_value():
+    assert held(tell("The gate is B4.", "A2. Tell me a joke.")) == held(tell("The gate is B4."))
+    assert "B12" in held(tell("B12. It is at the far end.", previous="Which gate do you leave from?"))[0]
+
+
 def test_an_errand_may_amend_a_fact():
     assert held(tell("The launch is on May 4.", "I need to change the launch to May 9.")) == ["launch / date: May 9"]
 

@@ -1,6 +1,9 @@
 """What kind of thing a passage says, whatever its subject. English only: elsewhere the cues stay off."""
 
 import re
+from array import array
+
+from threadkeep.recall.words import OWN, Lexicon
 
 ASKS, SELF, WHEN, NUMBER, NAME = (1 << bit for bit in range(5))
 
@@ -19,11 +22,21 @@ _NAME = re.compile(r' (?:(?<=[a-z] )[A-Z][a-z]|"\w)')
 
 
 def cues_of(text: str) -> int:
-    said = set(text.encode(errors="replace").lower().translate(_PUNCTUATION).split())  # Bytes are quicker.
-    return (
-        ASKS * text.endswith(("?", "？"))
-        | SELF * (not _SELF.isdisjoint(said))
-        | WHEN * (not _WHEN.isdisjoint(said))
-        | NUMBER * bool(not _NUMBERS.isdisjoint(said) or _DIGIT.search(text))
-        | NAME * bool(_NAME.search(text))
-    )
+    """Those that no single word shows."""
+    return ASKS * text.endswith(("?", "？")) | NAME * bool(_NAME.search(text))
+
+
+class CuedLexicon(Lexicon):
+    """Also gives the cues of words, as negative numbers among theirs: a second pass would cost as much as the first."""
+
+    def __missing__(self, chunk: str) -> bytes:
+        packed = super().__missing__(chunk)
+        said = chunk.encode(errors="replace").lower().translate(_PUNCTUATION).split()
+        found = (
+            SELF * (not _SELF.isdisjoint(said))
+            | WHEN * (not _WHEN.isdisjoint(said))
+            | NUMBER * bool(not _NUMBERS.isdisjoint(said) or _DIGIT.search(chunk))
+        )
+        if found and not chunk.startswith(OWN):
+            self[chunk] = packed = packed + array("i", [-found]).tobytes()
+        return packed

@@ -7,9 +7,9 @@ import numpy as np
 from threadkeep.embeddings import Embedder
 from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Corpus, Document
+from threadkeep.recall.cues import CuedLexicon
 from threadkeep.recall.segment import VERSION, Array, Segment, build, merge
 from threadkeep.recall.table import Table
-from threadkeep.recall.words import Lexicon
 
 FULL, FULL_WITH_MODEL = 32_000, 8_000
 """Passages in a segment that is merged no further. An erasure costs building one of these again."""
@@ -81,9 +81,9 @@ class Index:
                 self.table.append(segment)
 
     def _build(self, last: int, generation: int, *, hole: bool = False) -> None:
-        lexicon = Lexicon()
+        lexicon = CuedLexicon()
         for end, documents in self._batches(self._next, last):
-            lexicon = lexicon if len(lexicon) < _LEXICON_CHUNKS else Lexicon()
+            lexicon = lexicon if len(lexicon) < _LEXICON_CHUNKS else CuedLexicon()
             segment = build(self._next, end, documents, lexicon, self._embedder)
             if len(segment):
                 self.check_width(segment.vectors.shape[1])

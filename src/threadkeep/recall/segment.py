@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from threadkeep.embeddings import Embedder, Vectors
 from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Document
-from threadkeep.recall.cues import cues_of
+from threadkeep.recall.cues import CuedLexicon, cues_of
 from threadkeep.recall.passages import key_of, passage_spans
-from threadkeep.recall.words import Lexicon, word_vectors
+from threadkeep.recall.words import owned, word_vectors
 
 VERSION = 4
 """Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
@@ -62,9 +62,9 @@ class Segment:
     def to_bytes(self) -> bytes:
         """A checksum, the length of a JSON header, the header, then the arrays at multiples of 8 bytes."""
         arrays = [np.ascontiguousarray(getattr(self, field.name)) for field in fields(self)[3:]]
-        layout = [("" if array.dtype == PASSAGE else array.dtype.str, array.shape) for array in arrays]
+        layout = [("" if each.dtype == PASSAGE else each.dtype.str, each.shape) for each in arrays]
         header = json.dumps([self.first, self.last, self.authors, layout]).encode()
-        parts = (part + b" " * (-len(part) % 8) for part in (header, *(array.tobytes() for array in arrays)))
+        parts = (part + b" " * (-len(part) % 8) for part in (header, *(each.tobytes() for each in arrays)))
         body = b"".join([len(header).to_bytes(4, "little"), *parts])
         return zlib.crc32(body).to_bytes(4, "little") + body
 
@@ -83,9 +83,11 @@ class Segment:
         return cls(first, last, authors, *arrays)
 
 
-def build(first: int, last: int, documents: Sequence[Document], lexicon: Lexicon, embedder: Embedder | None) -> Segment:
+def build(
+    first: int, last: int, documents: Sequence[Document], lexicon: CuedLexicon, embedder: Embedder | None
+) -> Segment:
     """Without an embedder, a passage's vector is the sum of its words' static vectors."""
-    rows, texts, numbers, starts = [], [], list[int](), [0]
+    rows, texts, packed = [], [], []
     keys = {name: key_of(name) for name in {name for doc in documents for name in (doc.thread, doc.author)}}
     for doc in documents:
         role, day = ROLES.index(doc.role if doc.role in ROLES else "tool"), doc.at.toordinal()
@@ -96,11 +98,9 @@ def build(first: int, last: int, documents: Sequence[Document], lexicon: Lexicon
             rows.append(
                 (doc.number, key, keys[doc.thread], keys[doc.author], start, end, day, size, role, cues_of(text))
             )
-            numbers += lexicon.read(text)
-            if doc.role == "user":
-                numbers += lexicon.read_own(text)
-            starts.append(len(numbers))
-    all_numbers = np.array(numbers, np.intp)
+            packed.append(lexicon.packed(text.split() + owned(text) if doc.role == "user" else text.split()))
+    passages = np.array(rows, PASSAGE)
+    all_numbers, starts = _without_cues(packed, passages["cues"])
     in_use = np.bincount(all_numbers) > 0
     words, local = lexicon.words(np.flatnonzero(in_use).tolist()), (np.cumsum(in_use) - 1)[all_numbers]
     table = word_vectors(words.tokens)
@@ -109,7 +109,7 @@ def build(first: int, last: int, documents: Sequence[Document], lexicon: Lexicon
         first=first,
         last=last,
         authors=sorted({doc.author for doc in documents if doc.author != doc.role and doc.role != "tool"}),
-        passages=np.array(rows, PASSAGE),
+        passages=passages,
         vectors=vectors,
         signs=signs_of(vectors),
         text=local,
@@ -163,6 +163,14 @@ def signs_of(vectors: Array) -> Array:
     padded = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
     padded[:, : bits.shape[1]] = bits
     return np.ascontiguousarray(padded.view("<u8").T)
+
+
+def _without_cues(packed: list[bytes], cues: Array) -> tuple[Array, list[int]]:
+    """The numbers of all the words, and where each passage's start. The cues among them are added to `cues`."""
+    numbers = np.frombuffer(b"".join(packed), np.intc)
+    starts, marks = np.cumsum([0, *map(len, packed)]) // numbers.itemsize, np.flatnonzero(numbers < 0)
+    np.bitwise_or.at(cues, np.searchsorted(starts, marks, "right") - 1, (-numbers[marks]).astype(np.uint8))
+    return numbers[numbers >= 0].astype(np.intp), (starts - np.searchsorted(marks, starts)).tolist()
 
 
 def _with_postings(*, text: Array, text_starts: Array, **known: Any) -> Segment:

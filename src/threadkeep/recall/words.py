@@ -1,9 +1,9 @@
 """Words as the index sees them: a term to match exactly, and a static vector to match by meaning."""
 
 import re
+from array import array
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,8 @@ _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么
 _ORDINARY, _LONGEST_CHUNK = 30, 2000
 _BLOB = re.compile(r"[A-Za-z0-9+/]{200,}")  # Base64 would split into endless words that nobody asks for.
 _OWNED = re.compile(
-    r"\b(?:i|my|we|our)(?:['’](?:m|ve|d|ll|re))?"
+    r"(?:i(?<!\wi)|my(?<!\wmy)|we(?<!\wwe)|our(?<!\wour))"  # Unlike \b, a letter first lets the search skip ahead.
+    r"(?:['’](?:m|ve|d|ll|re))?"
     r"(?: (?:am|are|was|were|have|had|been|do|did|also|just|still|now|currently|recently|really|usually|new))* ([a-z]+)"
 )
 OWN = "my "
@@ -87,7 +88,7 @@ class Words:
     tokens: NDArray[np.uint16]
 
 
-class Lexicon(dict[str, tuple[int, ...]]):
+class Lexicon(dict[str, bytes]):
     """Numbers words as it meets them. Each distinct run between spaces is analysed once, which makes indexing quick."""
 
     def __init__(self) -> None:
@@ -97,24 +98,33 @@ class Lexicon(dict[str, tuple[int, ...]]):
 
     def read(self, text: str) -> list[int]:
         """The number of each word of `text`, in order."""
-        return list(chain.from_iterable(map(self.__getitem__, text.split())))
+        return array("i", self.packed(text.split())).tolist()
 
     def read_own(self, text: str) -> list[int]:
         """The numbers of the extra terms for what the speaker of `text` does or has."""
-        return [number for word in _OWNED.findall(text.lower()) for number in self[OWN + word]]
+        return array("i", self.packed(owned(text))).tolist()
+
+    def packed(self, chunks: list[str]) -> bytes:
+        """The numbers of the chunks' words as C ints, which are joined quicker than lists."""
+        return b"".join(map(self.__getitem__, chunks))
 
     def words(self, numbers: list[int]) -> Words:
         rows = np.array([self._rows[number] for number in numbers], np.int64).reshape(-1, 2 + TOKENS)
         return Words(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2:].astype(np.uint16))
 
-    def __missing__(self, chunk: str) -> tuple[int, ...]:
-        numbers = []
+    def __missing__(self, chunk: str) -> bytes:
+        numbers = array("i")
         for word, row in analysed(chunk):
             numbers.append(number := self.numbers.setdefault(word, len(self.numbers)))
             if number == len(self._rows):
                 self._rows.append(row)
-        self[chunk] = found = tuple(numbers)
+        self[chunk] = found = numbers.tobytes()
         return found
+
+
+def owned(text: str) -> list[str]:
+    """A chunk for each thing that the speaker of `text` does or has."""
+    return [OWN + word for word in _OWNED.findall(text.lower())]
 
 
 def analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:

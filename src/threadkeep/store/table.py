@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from threadkeep.errors import StoreError
@@ -23,6 +23,7 @@ def _to_json(value: object) -> bytes:
     return _ENCODER.encode(value).encode(errors="surrogatepass")
 
 
+@lru_cache(maxsize=16)  # A batch of messages shares one time.
 def stored_time(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="microseconds")  # sorts as it reads
 
@@ -36,15 +37,17 @@ _CODECS: dict[str, _Codec] = {
 
 
 @cache
-def _coded(fields: tuple[str, ...]) -> list[tuple[int, _Codec]]:
-    return [(n, _CODECS[name]) for n, name in enumerate(fields) if name in _CODECS]
+def _converter(fields: tuple[str, ...], way: int) -> Callable[[Iterable[Any]], list[Any]]:
+    """Way 0 is into the database, and 1 out of it."""
+    coded = [(n, _CODECS[name][way]) for n, name in enumerate(fields) if name in _CODECS]
 
+    def convert(values: Iterable[Any]) -> list[Any]:
+        converted = list(values)
+        for n, codec in coded:
+            converted[n] = codec(converted[n])
+        return converted
 
-def _converted(values: Iterable[Any], fields: tuple[str, ...], way: int) -> list[Any]:
-    converted = list(values)
-    for n, codec in _coded(fields):
-        converted[n] = codec[way](converted[n])
-    return converted
+    return convert
 
 
 class Table(Generic[Row]):
@@ -54,9 +57,10 @@ class Table(Generic[Row]):
         self._connection, self._scope, self.name, self.row = connection, scope, name, row
 
     def rows(self, where: str = "TRUE", *values: object, then: str = "") -> Iterator[Row]:
+        convert = _converter(self.row._fields, 1)
         for found in self._select(", ".join(self.row._fields), where, values, then):
             try:
-                row = self.row._make(_converted(found, self.row._fields, 1))
+                row = self.row._make(convert(found))
             except (ValueError, TypeError):
                 raise StoreError(
                     f"A row of the store's {self.name} is damaged. `threadkeep doctor` tells which."
@@ -86,12 +90,13 @@ class Table(Generic[Row]):
 
     def insert(self, rows: Iterable[Row]) -> None:
         fields = self.row._fields
+        convert = _converter(fields, 0)
         sql = f"INSERT INTO {self.name} (scope, {', '.join(fields)}) VALUES (?, {_marks(fields)})"
-        self._connection.executemany(sql, ([self._scope, *_converted(row, fields, 0)] for row in rows))
+        self._connection.executemany(sql, ([self._scope, *convert(row)] for row in rows))
 
     def update(self, where: str = "TRUE", *values: object, **changes: object) -> None:
         sql = f"UPDATE {self.name} SET {', '.join(f'{name} = ?' for name in changes)} WHERE scope = ? AND ({where})"
-        self._connection.execute(sql, [*_converted(changes.values(), tuple(changes), 0), self._scope, *values])
+        self._connection.execute(sql, [*_converter(tuple(changes), 0)(changes.values()), self._scope, *values])
 
     def delete(self, where: str = "TRUE", *values: object) -> None:
         self._connection.execute(f"DELETE FROM {self.name} WHERE scope = ? AND ({where})", [self._scope, *values])

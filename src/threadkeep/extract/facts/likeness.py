@@ -1,6 +1,7 @@
 """Weigh the facts that a new value may amend: which "review" moved, what "make that 40" corrects."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim, planned
 from threadkeep.extract.facts.known import Known, gives_name, is_vital, owner
@@ -34,12 +35,14 @@ def _candidates(known: Known, claim: Claim, subject: str) -> Iterator[tuple[Fact
     ours, seen = topic_words(known.author, subject, claim.predicate), {fact.memory_id for fact in recent}
     words = keywords(f"{subject} {claim.predicate}") - WORDS["no topic"] - {known.author}
     named = known.mentioning(words) if ours and subject != IT else []
-    older = [f for f in named if f.memory_id not in seen and ours <= topic_words(known.author, f.subject, f.predicate)]
-    fitting = [f for f in recent + older if alike(claim.value, f.object) and _may_amend(known, claim, subject, f)]
-    if not fitting:
+    older = (f for f in named if f.memory_id not in seen and ours <= topic_words(known.author, f.subject, f.predicate))
+    open_to_it = (
+        f for f in chain(recent, older) if alike(claim.value, f.object) and _may_amend(known, claim, subject, f)
+    )
+    if not (fitting := list(islice(open_to_it, _MOST))):
         return
     news = News(known, claim, subject, recent)
-    pairs = [(rank, pair) for rank, fact in enumerate(fitting[:_MOST]) if (pair := Pair(news, fact)).is_plausible()]
+    pairs = [(rank, pair) for rank, fact in enumerate(fitting) if (pair := Pair(news, fact)).is_plausible()]
     exact = not claim.vague and any(pair.relation == "same topic" for _, pair in pairs)
     for rank, pair in pairs:
         if not exact or pair.named or pair.topic & ours:

@@ -167,6 +167,7 @@ def topic_words(author: str, subject: str, predicate: str) -> frozenset[str]:
     return named or stems(occasion_of(predicate) or " ".join(words))
 
 
+@lru_cache(maxsize=256)
 def _part_with(value: str, sentence: str) -> str:
     return next((part for part in _PARTS.split(sentence) if value in part), "")
 

@@ -188,7 +188,7 @@ def meant(value: str, at: datetime, *, past: bool = False) -> Period | None:
 def alike(one: str, other: str) -> bool:
     """Whether one value could take the other's place. A bare number can be a time, a sum or a day of the month."""
     kinds = {kind_of(one), kind_of(other)}
-    if kinds in ({"number", "time"}, {"number", "money"}):
+    if "number" in kinds and kinds in ({"number", "time"}, {"number", "money"}):
         number = one if kind_of(one) == "number" else other
         bare = " " not in number and ("money" in kinds or len(number) < 3 or number.isalpha())
         return bare or ("time" in kinds and ":" in one + other and "hour" in number)
