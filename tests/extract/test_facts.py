@@ -224,8 +224,7 @@ def test_plain_words_in_small_talk_replace_nothing(remark):
     assert held(tell(*told, remark)) == held(tell(*told))
 
 
-def test_the_number_of_an_item_is_no_value():
-    assert held(tell("The gate is B4.", "A2. Tell me a joke.")) == held(tell("The gate is B4."))
+def test_a_code_that_opens_an_answer_keeps_its_capitals():
     assert "B12" in held(tell("B12. It is at the far end.", previous="Which gate do you leave from?"))[0]
 
 

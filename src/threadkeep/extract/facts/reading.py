@@ -31,7 +31,6 @@ _SHORT, _LONGEST_ANSWER = 100, 200  # Characters of a message.
 _TO_THE_POINT = 250  # In a message up to this long, a statement is there for its own sake.
 _PLAIN = 45  # The most words in a plain sentence.
 _OWN_QUESTION = re.compile(r"(?:[Mm]y|[Oo]ur) (\w+(?: \w+)?)\?")  # "My trade? Thatcher."
-_NUMBERING = re.compile(r"\A[A-Za-z]\d+[.)] (?=\S)")  # "Q3. Why?", unless it answers a question.
 _SPANS = WORDS["span"] - {"time"}
 _NO_CHANGE = re.compile(r"\b(?:right|for|while|(?:day|week|month|year)s?) now\b")
 _ADDED = re.compile(r"\b(?:too|as well|also|on the side|another)\b")
@@ -47,9 +46,7 @@ def claims(turn: Turn) -> list[Claim]:
     answering = len(text) < _LONGEST_ANSWER and not aside
     question = answers.question_in(turn.previous) if answering else answers.Question()
     talk = Talk(text, question, len(text) <= _TO_THE_POINT and not aside, aside, asks="?" in text or long)
-    for sentence, said in assertions(
-        text if question.asks else _NUMBERING.sub("", text), sparing=long, pointed=talk.pointed
-    ):
+    for sentence, said in assertions(text, sparing=long, pointed=talk.pointed):
         if sentence in foreign:
             continue
         told = _of_sentence(sentence, said, talk)
