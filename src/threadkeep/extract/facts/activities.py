@@ -41,6 +41,7 @@ _IN_CHARGE = {
     "take": re.compile(r"(?:over|ownership of|charge of|care of) "),
     **dict.fromkeys(("own", "lead", "handle", "maintain", "manage", "run", "head", "cover"), re.compile(r"(?:up )?")),
 }
+_UNCOUNTED = VAGUE - {"one"}
 
 
 def about(subject: str, clause: Clause) -> Iterator[Claim]:
@@ -179,7 +180,7 @@ def _total(subject: str, clause: Clause) -> Iterator[Claim]:
         yield Claim(subject, f"times {done} {what.lower()}".strip(), times[2])
     elif (found := quantity(text)) and head(found) in ("hour", "page", "chapter"):
         yield Claim(subject, f"{head(found)}s {'spent' if head(found) == 'hour' else done}", found, changes=True)
-    elif found not in ("", "one") and _SO_FAR.search(text) and head(found) not in VAGUE - {"one"}:
+    elif found not in ("", "one") and _SO_FAR.search(text) and head(found) not in _UNCOUNTED:
         # "I have tried four so far": only a tally that we already keep can say four of what.
         yield Claim(subject, done, found.partition(" ")[0], changes=True, needs_known=True, tally=True)
 

@@ -65,6 +65,7 @@ _TAKES = {
     **dict.fromkeys(("place", "person", "manner"), WORDY),
     **dict.fromkeys(("thing", "any"), (*WORDY, "number", "money", "time", "date")),
 }
+_ENDS_A_NOUN = STOP - {"of", "for", "the", "my"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +77,8 @@ class Question:
 
     def takes(self, kind: str) -> str:
         """The sort that a value of this kind answers best, if any."""
+        if not self.asks:
+            return ""
         fitting = (sort for sort in self.asks if kind in _TAKES[sort])
         return min(fitting, key=lambda sort: _TAKES[sort].index(kind), default="")
 
@@ -119,10 +122,13 @@ class Question:
             yield Claim(SELF if own else topic or THING, predicate, value, tentative=tentative, spotted=True)
 
 
+UNASKED = Question()
+
+
 def question_in(previous: str) -> Question:
     """What the closing questions of the assistant's message ask about the user or their plans."""
     if (end := previous.rfind("?", -300)) < 0:
-        return Question()
+        return UNASKED
     asked = re.split(r"[.!:\n]\s", previous[max(0, end - 240) : end].replace("’", "'"))[-1]
     asks: dict[str, tuple[str, str]] = {}
     for part in re.split(r"\? |,? and (?=wh|how|do|is|are|for)", re.sub(r"\b([Ww]h\w+|[Hh]ow)'s", r"\1 is", asked)):
@@ -169,7 +175,7 @@ def _statement(sort: str, link: str, rest: str) -> str:
     verbs = [n for n in verbs if words[n - 1] not in WORDS["determiner"] and words[n] != "place"]
     verbs = [n for n in verbs if n + 1 not in verbs or words[n] == "be"]
     at = named if named == 1 else verbs[0] if verbs else len(words)
-    at = next((n for n in range(named, at) if words[n] in STOP - {"of", "for", "the", "my"}), at)
+    at = next((n for n in range(named, at) if words[n] in _ENDS_A_NOUN), at)
     at = len(words) if "to" in words[at : at + 1] and aux == "is" else at
     if words[at - 1 : at] in (["being"], ["of"], ["for"]) and at > named:
         at -= 1

@@ -9,8 +9,10 @@ from threadkeep.extract.facts.markers import doubts, without_openers
 from threadkeep.extract.facts.news import changes
 from threadkeep.extract.facts.words import LABELS, WORDS, head, singular, tokens
 
+# Every branch opens with a literal character, which lets the search skip all the others.
 _BOUNDARY = re.compile(
-    r"""( ,[ ](?:(?:and|but|so|or|who|even[ ](?:if|though|when))[ ])? | [;:][ ] | [—–](?!\d) | \) | \.{2,} | …
+    r"""( ,[ ](?:(?:and|but|so|or|who|even[ ](?:if|though|when))[ ])?
+        | ;[ ] | :[ ] | —(?!\d) | –(?!\d) | \) | \.\.+ | …
         | [ ] (?: --?[ ] | \(
                 | (?: and(?![ ](?:Sons?|Daughters|Co|Partners|Company)\b)
                     | but | because | (?:al)?though | (?<!\ba[ ])while | whereas | which | who
@@ -31,6 +33,7 @@ _RUMOUR = re.compile(
 _REPORTS = frozenset(
     {"say", "tell", "claim", "think", "insist", "joke", "believe", "reckon", "ask", "assume", "inform"}
 )
+_ADVISERS = WORDS["role"] | WORDS["institution"]
 
 
 def clauses(sentence: str) -> list[Clause]:
@@ -84,7 +87,8 @@ def _survives_condition(found: list[Clause], condition: str) -> bool:
 def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[str]) -> bool:
     """Add a piece as a clause or as the tail of the last one. False if it starts hearsay."""
     last = found[-1] if found else None
-    piece = re.sub(r"^which (?=\w+ )(?!I |we )", "it ", piece).removeprefix("which ")
+    if piece.startswith("which "):
+        piece = re.sub(r"^which (?=\w+ )(?!I |we )", "it ", piece).removeprefix("which ")
     clause = parse(piece, last if last and last.verb else None)
     if clause and clause.verb in ("hear", "read", "see") and clause.tense == "past" and _RUMOUR.match(clause.rest):
         return False
@@ -127,7 +131,7 @@ def _add(found: list[Clause], piece: str, joint: str, adjunct: str, marks: set[s
 
 
 def _advises(who: str) -> bool:
-    return who in WORDS["role"] | WORDS["institution"] or who.endswith("ist")
+    return who in _ADVISERS or who.endswith("ist")
 
 
 def _continues(last: Clause, piece: str, joint: str, marks: set[str]) -> bool:

@@ -9,7 +9,7 @@ from threadkeep.extract.facts.verbs import VERBS
 from threadkeep.extract.facts.words import (
     LINK_AFTER,
     NOUNS,
-    PEOPLE,
+    RELATIONS,
     STOP,
     VAGUE,
     WORDS,
@@ -50,8 +50,9 @@ _DOER = r"[Tt]he (?:one|person) (?:who (?P<does>\w+s)|(?P<doing>\w+ing|in charge
 _DOER_FIRST = re.compile(rf"(?P<who>\b\w+) is {_DOER}(?=$|,)")
 _DOER_LAST = re.compile(rf"{_DOER} is (?P<who>\w+(?: [A-Z]\w+)?)(?=$|,)")
 _PLACING = ("in", "at", "to", "from", "near")
-_RELATED = PEOPLE | WORDS["pet"]
 _DANGLING = re.compile(r"(?:(?:\w+ly |very )?(?P<bare>allergic|intolerant)(?: to (?:it|them))?|it|them|the stuff)")
+_NO_NAMES = STOP | WORDS["not name"] | WORDS["adverb"] | WORDS["no noun"] | {"anyway"}
+_NAMING = RELATIONS | {"name"}
 
 
 def plain(said: str) -> str:
@@ -97,9 +98,9 @@ def _does(found: re.Match[str]) -> str:
 
 
 def _name_last(found: re.Match[str]) -> str:
-    known = found["name"].lower() in STOP | WORDS["not name"] | WORDS["adverb"] | WORDS["no noun"] | {"anyway"}
+    known = found["name"].lower() in _NO_NAMES
     opens = found.end() == len(found.string) or found[0].endswith(",")
-    fits = head(found["who"]) in _RELATED and opens and not known and head(found["name"]) not in NOUNS
+    fits = head(found["who"]) in RELATIONS and opens and not known and head(found["name"]) not in NOUNS
     return f"{found['who']} {found['name'][0].upper()}{found['name'][1:]}" if fits else found[0]
 
 
@@ -120,7 +121,7 @@ def fill_gaps(parsed: list[Clause], lead_in: str) -> None:
             continue
         found = [spot for piece in earlier for spot in phrases(piece) if not is_empty(spot)]
         people = [s.text for s in found if s.kind == "name" and " " not in s.text and s.link not in _PLACING]
-        if clause.subject in ("he", "she") and people and not any(head(s.text) in _RELATED | {"name"} for s in found):
+        if clause.subject in ("he", "she") and people and not any(head(s.text) in _NAMING for s in found):
             clause.subject, clause.text = people[-1], clause.text.replace(clause.subject, people[-1], 1)
         # "The logo is loud, I hate it" tells of no taste.
         things = [s.text for s in found if s.kind == "text" and s.article in ("", "no", "any", "the" * (not s.subject))]

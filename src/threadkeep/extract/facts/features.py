@@ -25,6 +25,9 @@ _CHOOSES = re.compile(
 )
 _NEAR = 50  # Characters.
 _PREFERRED = re.compile(r" (?:instead\b|rather than |it is$|after all$)")
+_PASSING = WORDS["passing"] | WORDS["body"]
+_INDEFINITE = WORDS["indefinite"] | {"someone", "somebody", "people"}
+_FUNCTION_WORDS = PRONOUNS | WORDS["determiner"]
 
 
 def is_chosen(at: Setting) -> bool:
@@ -52,7 +55,7 @@ def features(at: Setting, claim: Claim) -> list[str]:
     """What the model of facts weighs: each feature alone, and again with the kind of value."""
     clause, talk, words = at.clause, at.talk, tokens(at.text)
     first = at.who.partition(" ")[0]
-    who = first if first in PRONOUNS | WORDS["determiner"] else "name" if clause.subject.istitle() else bool(first)
+    who = first if first in _FUNCTION_WORDS else "name" if clause.subject.istitle() else bool(first)
     following = tokens(at.after)[:1]
     named = claim.predicate if claim.predicate in _PLAIN_PREDICATES else claim.predicate.startswith("number")
     rare = at.spot.kind == "text" and is_rare(head(at.spot.text))
@@ -86,8 +89,8 @@ def features(at: Setting, claim: Claim) -> list[str]:
         "muses": not WORDS["muses"].isdisjoint(VERBS[word][0] for word in at.lead if word in VERBS),
         "has was": "was" in at.lead or "were" in at.lead,
         "answers": at.question,
-        "indefinite subject": first in WORDS["indefinite"] | {"someone", "somebody", "people"},
-        "passing topic": head(at.topic) in WORDS["passing"] | WORDS["body"],
+        "indefinite subject": first in _INDEFINITE,
+        "passing topic": head(at.topic) in _PASSING,
         "quantities": sum(spot.kind == at.spot.kind for spot in at.found) > 1,
         "has field": at.field,
         "predicative": clause.verb in ("be", "make", "get", "feel")

@@ -55,13 +55,14 @@ _SEEKS = r"""(?: i (?:'m|\ am|\ was|'ve\ been) \ (?:\w+ly\ |also\ |just\ |still\
                | i\ (?:need|want)\ (?:some|help|to\ (?:know|make\ sure))
                | (?:can|could|would|do)\ you
                | (?:that|those|these|this)(?:'s|\ is|\ are|\ sounds?)(?!.*\ (?:now|so\ far)\b) | thanks )"""
-_SEEKING = re.compile(rf"(?:^(?:\w+,\ )?|(?:,|\ -|\ and|\ but|\ so)\ ){_SEEKS}", re.VERBOSE)
+# A pattern that may start at "^" or elsewhere is tried at every character, so these come in pairs.
+_OPENS_SEEKING = re.compile(rf"(?:\w+,\ )?{_SEEKS}", re.VERBOSE)
+_SEEKING = re.compile(rf"(?:,|\ -|\ and|\ but|\ so)\ {_SEEKS}", re.VERBOSE)
 _RESUMES = re.compile(r"(?:\b(?:since|because|as|and|but)|[,;:–—-]) (?=(?:i|my|we|our|by the way)\b)")
-_STATES = re.compile(
-    r"""(?:^|[,:]\ )(?: the | my | our | s?he | always | never | maybe | might | please | from\ now | can'?t )\b
-      | \b(?:i|we)(?:'d|\ would)?\ (?: prefer | rather | might | may | can'?t | have\ .*\ in\ my ) | ^it'?s\ about""",
-    re.VERBOSE,
-)
+_STATING = r"(?:the|my|our|s?he|always|never|maybe|might|please|from now|can'?t)\b"
+_LEANS = r"(?:'d| would)? (?:prefer|rather|might|may|can'?t|have .* in my)"
+_OPENS_STATING = re.compile(rf"{_STATING}|it'?s about")
+_STATES = re.compile(rf", {_STATING}|: {_STATING}|i(?<!\wi){_LEANS}|we(?<!\wwe){_LEANS}")
 _CURT = 60
 _POINTS = re.compile(r" (?:[A-HJ-Z\d]|(?:me|my|our|always)\b)|^[A-Z]\w+ (?:is|has|will) ")
 _WORTH_KEEPING = re.compile(r"[$€£]|\bmy (?:\w+ )?\w+,? [A-Z]|\b(?:on|for|by|in) (?:[A-Z]\w+ |the )?\d|trip to|instead")
@@ -106,7 +107,9 @@ def may_state(sentence: str) -> bool:
     """Whether a sentence has the shape of a plain statement, or is curt and names something."""
     if sentence.endswith("?"):
         return False
-    return bool(_STATES.search(sentence.lower()) or (len(sentence) < _CURT and _POINTS.search(sentence)))
+    lower = sentence.lower()
+    states = _OPENS_STATING.match(lower) or _STATES.search(lower)
+    return bool(states or (len(sentence) < _CURT and _POINTS.search(sentence)))
 
 
 def _verbs(words: list[str]) -> set[str]:
@@ -151,10 +154,11 @@ def rambles(sentence: str, words: list[str]) -> bool:
 def without_requests(sentence: str) -> str:
     """The sentence without its stretches that only ask for advice or react to it."""
     kept, position, lower = "", 0, sentence.lower()
-    while len(lower) == len(sentence) and (seeks := _SEEKING.search(lower, position)):
+    seeks = len(lower) == len(sentence) and (_OPENS_SEEKING.match(lower) or _SEEKING.search(lower))
+    while seeks:
         resumes = _RESUMES.search(lower, max(seeks.end(), lower.rfind('"')))
         end = resumes.start() if resumes else len(lower)
         kept += sentence[position : end if _WORTH_KEEPING.search(sentence, seeks.end(), end) else seeks.start()]
-        position = end
+        position, seeks = end, _SEEKING.search(lower, end)
     rest = sentence[position:]
     return (kept.rstrip(" ,") + (" " if kept and rest[:1].isalpha() else "") + rest).lstrip(" ,;:–—-")

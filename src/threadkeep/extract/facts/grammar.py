@@ -10,6 +10,7 @@ _PRONOUNS = frozenset({"today", "yesterday", "i", "we", "he", "she", "it", "they
 _NOT_IN_SUBJECT = STOP - WORDS["determiner"] - {"of", "for", "with", "to", "at", "in", "next", "last", "best", "first"}
 _NOT_IN_SUBJECT -= {"me", "week", "weekly", "daily", "monthly", "this", "due"}
 _SCHEDULING = {form for form, (verb, kind) in VERBS.items() if verb in WORDS["happens"] and kind == "s"}
+_NO_ORDERS = NOUNS | {"like"}
 
 
 def parse(piece: str, before: Clause | None = None, start: int | None = None) -> Clause | None:
@@ -98,7 +99,7 @@ def _opens_with_verb(words: list[str], lower: list[str], before: Clause | None) 
     if before and (word == "like" or (VERBS[word][1] == "s" and before.subject.lower() in ("i", "we"))):
         return False
     following = lower[index + 1]
-    if following == "of" or (not before and word in NOUNS | {"like"} and not following[:1].isalpha()):
+    if following == "of" or (not before and word in _NO_ORDERS and not following[:1].isalpha()):
         return False
     third = lower[index + 2] if len(lower) > index + 2 and following not in STOP else ""
     if following in FINITE or third in ("is", "are") or (third in _SCHEDULING and VERBS[word][1] == "base"):

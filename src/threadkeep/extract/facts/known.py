@@ -7,7 +7,7 @@ from datetime import timedelta
 from threadkeep.extract.facts.claim import PERSON, SELF, TEAM, THING, Claim
 from threadkeep.extract.facts.topics import stems
 from threadkeep.extract.facts.turn import Turn
-from threadkeep.extract.facts.words import PEOPLE, WORDS, any_of, canonical, head, keywords, spellings
+from threadkeep.extract.facts.words import PEOPLE, RELATIONS, WORDS, any_of, canonical, head, keywords, spellings
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.facts.fact import normal, utc
 
@@ -16,7 +16,6 @@ _JUST_SAID = 6  # Facts that a bare "it" can reach.
 _THINGS_BACK, _PROJECT_BACK = 3, 12  # Facts in which to look for what "it" is.
 _FRESH = timedelta(days=2)
 _IDENTITY = ("name", "job", "age", "lives in", "works at", "from", "born in", "degree in", "wakes at", "time ")
-_RELATIONS = PEOPLE | WORDS["pet"]
 _INTRODUCING = ("has", "works on", "runs", "drives", "organises", "organizes")
 _OF_A_WHOLE = ("name", "might have", "length", "limit")
 _NO_THINGS = PEOPLE | WORDS["sum"] | WORDS["attribute"] | WORDS["feature"]
@@ -24,6 +23,7 @@ _ASKED_ABOUT = re.compile(r"Who(?:'s| is) (?:your|the) (\w+)\?")
 _RELATION = re.compile(rf"\b(?:my|our|your|new) ({any_of('kin')}|{any_of('role')})(?:s\b|\b)", re.IGNORECASE)
 CONTEXT = 300
 """Characters of a turn that may say what is amended, or who "she" is."""
+_FAMILY = WORDS["kin"] | WORDS["pet"]
 
 
 class Known:
@@ -125,9 +125,9 @@ class Known:
                 return self._person(fact)
             if (fact.subject, fact.predicate) == ("person", "name"):
                 return fact.object
-            if fact.predicate == "has" and (last := canonical(fact.object.rpartition(" ")[2])) in _RELATIONS:
+            if fact.predicate == "has" and (last := canonical(fact.object.rpartition(" ")[2])) in RELATIONS:
                 return f"{fact.subject}'s {last}"
-            is_person = fact.subject.istitle() or fact.subject.rpartition("'s ")[2] in _RELATIONS
+            is_person = fact.subject.istitle() or fact.subject.rpartition("'s ")[2] in RELATIONS
             if is_person and fact.subject != self.author:
                 return fact.subject
         for text in (self.turn.previous[-CONTEXT:], *(fact.source_text for fact in self.recent())):
@@ -143,13 +143,13 @@ def words_of(fact: Fact) -> frozenset[str]:
 
 def is_vital(fact: Fact) -> bool:
     """Whether the fact says who the speaker or their family is, so that a passing remark must not touch it."""
-    family = fact.predicate.rpartition(" ")[2] in WORDS["kin"] | WORDS["pet"]
+    family = fact.predicate.rpartition(" ")[2] in _FAMILY
     return fact.subject == fact.author and (family or fact.predicate.startswith(_IDENTITY))
 
 
 def gives_name(fact: Fact) -> bool:
     """Whether the fact gives the name of a relation or a pet."""
-    return fact.predicate.rpartition(" ")[2] in _RELATIONS and not fact.predicate.startswith(("owner", "number"))
+    return fact.predicate.rpartition(" ")[2] in RELATIONS and not fact.predicate.startswith(("owner", "number"))
 
 
 def owner(subject: str) -> str:

@@ -10,7 +10,7 @@ from threadkeep.extract.facts.mentions import naming, relation
 from threadkeep.extract.facts.settings import NO_PLACES, Setting
 from threadkeep.extract.facts.topics import DEFINITE, occasion_of
 from threadkeep.extract.facts.verbs import VERBS
-from threadkeep.extract.facts.words import NOUNS, PEOPLE, VAGUE, WORDS, head, pairs, participle, third_person
+from threadkeep.extract.facts.words import NOUNS, PEOPLE, RELATIONS, VAGUE, WORDS, head, pairs, participle, third_person
 
 _ATTRIBUTES = {"date": "date", "time": "time", "money": "amount", "number": "amount", "name": IS, "text": IS}
 _PICKS = frozenset(
@@ -25,12 +25,14 @@ _ON_IT = re.compile(r"(?:it|them|me|us)? ?(?:now|instead)?")
 _LIMITED = re.compile(r"\b(?:max(?:imum)?|at most|exceed|more than|limit\w*|cap(?:ped)?|tops)\b", re.IGNORECASE)
 _DIMENSIONS = pairs("dimension")
 _KIN = WORDS["pet"] | WORDS["kin"]
+_PER = (NOUNS | WORDS["passing"]) - WORDS["span"] - PEOPLE
+_COUNTED = WORDS["heads"] | PEOPLE | {"list"}
 
 
 def labelled(at: Setting) -> Claim:
     """The claim that the value makes, if it is a fact."""
     if at.is_headcount():
-        topic = "" if head(at.topic) in WORDS["heads"] | PEOPLE | {"list"} else at.topic or at.talk.topic
+        topic = "" if head(at.topic) in _COUNTED else at.topic or at.talk.topic
         return Claim(topic or TEAM, "number of people", at.spot.text, vague=not topic or not at.topic)
     return {"date": _when, "time": _when, "money": _sum, "number": _count}.get(at.spot.kind, _name)(at)
 
@@ -93,7 +95,7 @@ def _sum(at: Setting) -> Claim:
 
 def _count(at: Setting) -> Claim:
     spans, per = at.unit in WORDS["span"], re.match(r" (?:an?|per|each) (\w+)", at.after)
-    if per and at.unit and head(per[1]) in NOUNS | WORDS["passing"] and head(per[1]) not in WORDS["span"] | PEOPLE:
+    if per and at.unit and head(per[1]) in _PER:
         return _about(at, per[1])
     if at.unit in WORDS["stay"] and at.travels and not per:
         return Claim("trip", "length", at.spot.text, "plan")
@@ -194,7 +196,7 @@ def _of_relation(at: Setting) -> Claim | None:
         return None
     called = at.link in ("to", "by", "as", "") and at.clause.verb in ("answer", "go", "know", "name", "call", "meet")
     equated = at.is_complement() or at.noun.link == "as" or (at.spot.subject and at.clause.verb in ("be", "become"))
-    fits = head(at.topic) in PEOPLE | _KIN and (called or (equated and not at.link))
+    fits = head(at.topic) in RELATIONS and (called or (equated and not at.link))
     return naming(relation(at.topic), at.spot.text) if fits else None
 
 

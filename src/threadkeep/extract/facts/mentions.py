@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from threadkeep.extract.facts.claim import SELF, Claim
 from threadkeep.extract.facts.readers import READERS, job
 from threadkeep.extract.facts.values import name
-from threadkeep.extract.facts.words import FILLER, PEOPLE, STOP, WORDS, canonical, singular
+from threadkeep.extract.facts.words import FILLER, RELATIONS, STOP, WORDS, canonical, singular
 
-_NAMED = PEOPLE | WORDS["pet"]
 _APPOSITION = re.compile(
     r"""\b(?: [Mm]y | [Oo]ur | (?:[Tt]he|an?)(?=(?:\ [a-z]+){1,2},\ ) )\ (?P<noun>(?:[\w-]++\ ){0,3}?[a-zA-Z][\w-]*+)
         (?P<joint>,?\ |\ \()
@@ -26,6 +25,7 @@ _AS_A = re.compile(r"(?:Speaking )?(?:[Aa]s|Being) an? (?=.*\b(?:I|i|my)\b|.*,)"
 _CALL_ME = re.compile(r"\b(?:[Cc]alls? me|[Tt]his is(?= \w+ from)) (\S.*)")
 _AVOIDED = re.compile(r"[Nn]o (\w+)(?: please| for (?:me|us))?")
 _HERE = re.compile(r"([A-Z]\w+) here")
+_NO_NICKNAMES = WORDS["not name"] | STOP
 
 
 def relation(noun: str) -> str:
@@ -53,7 +53,7 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
     def introduce(match: re.Match[str]) -> str:
         words, who = match["noun"].split(" "), match["name"]
         owned = match[0][:2].lower() in ("my", "ou") or sentence.endswith(("have ", "got "), 0, match.start())
-        named = _NAMED if owned else WORDS["role"]
+        named = RELATIONS if owned else WORDS["role"]
         if singular(words[-1]) not in named or not STOP.isdisjoint(set(words) - {"best"}) or name(who) != who:
             return match[0]
         if not (owned or match["close"]) and re.match(r" \w+s\b", sentence[match.end() :]):
@@ -74,7 +74,7 @@ def introductions(sentence: str) -> tuple[str, list[Claim]]:
     ):
         found.append(Claim(SELF, "job", title))
     plural = _LISTED.search(sentence) if "s, " in sentence else None
-    if plural and singular(plural[1]) in _NAMED and not _UNREAL.search(sentence, 0, plural.end()):
+    if plural and singular(plural[1]) in RELATIONS and not _UNREAL.search(sentence, 0, plural.end()):
         found += (naming(relation(plural[1]), who) for who in re.split(r",? and |, ", plural[2]) if name(who))
     if (
         (" me " in sentence or "his is " in sentence)
@@ -101,7 +101,7 @@ def fragment(text: str) -> Iterator[Claim]:
 def _called(sentence: str) -> Iterator[Claim]:
     for match in _CALLED.finditer(sentence):
         before = sentence[: match.start()]
-        if singular(match["noun"]) in _NAMED and _OWNING.search(before) and not _UNREAL.search(before):
+        if singular(match["noun"]) in RELATIONS and _OWNING.search(before) and not _UNREAL.search(before):
             for part in re.split(r", | and ", match["names"])[:4]:
                 if not (who := READERS["proper"](part)) or (
                     who != part and part is not match["names"] and " " in part and who.islower()
@@ -113,5 +113,5 @@ def _called(sentence: str) -> Iterator[Claim]:
 
 
 def _nickname(text: str) -> str:
-    who = name(text) or (text if " " not in text and text not in WORDS["not name"] | STOP else "")
+    who = name(text) or (text if " " not in text and text not in _NO_NICKNAMES else "")
     return who if who[:1].isalpha() and not who.endswith("?") else ""

@@ -21,6 +21,7 @@ _NAMED = (WORDS["event"] | WORDS["role"]) - set(pairs("occasion").values()) | {"
 _ASPECTS = WORDS["sum"] | WORDS["heads"] | WORDS["aspect of a date"] | WORDS["aspect of a name"] | WORDS["feature"]
 _PLANNED = {planned(predicate): predicate for predicate in PERSONAL}
 _UNSPECIFIC = (IS, "amount", "length", "limit", "colour", "chose", "built with", "owner")
+_ROLES = PEOPLE - {"owner"}
 
 
 class News:
@@ -57,7 +58,7 @@ class Pair:
             return False
         if self.named or self.shared or news.topic & self.topic or unit_of(claim.value) & unit_of(self.fact.object):
             return True
-        if not claim.vague and (claim.predicate in PERSONAL or head(claim.predicate) in PEOPLE - {"owner"}):
+        if not claim.vague and (claim.predicate in PERSONAL or head(claim.predicate) in _ROLES):
             return False
         mentioned = bool(news.said & self.topic)
         # What holds of a person changes only by words about it, or by a bare correction straight after it.
@@ -168,6 +169,7 @@ def topic_words(author: str, subject: str, predicate: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
+@lru_cache(maxsize=256)  # The same facts are weighed turn after turn.
 def _part_with(value: str, sentence: str) -> str:
     return next((part for part in _PARTS.split(sentence) if value in part), "")
 

@@ -26,6 +26,7 @@ _PERSONAL = (
     "by ",
 )
 _PARTICLES = frozenset({"up", "out", "off", "down", "back", "over", "away", "around"})
+_ACTS = WORDS["performs"] | WORDS["human verb"]
 
 
 def phrases(
@@ -111,7 +112,7 @@ def _is_name(noun: Spot, clause: Clause, uncased: bool) -> bool:
         return uncased and " " in noun.text and words[-1] in WORDS["lodging"] | WORDS["ends a name"]
     if noun.subject and not noun.link:  # A plural does not take a singular verb.
         singly = clause.verbs.partition(" ")[0].endswith("s") or singular(words[-1]) == words[-1]
-        acts = clause.verb in WORDS["performs"] | WORDS["human verb"] or clause.rest.startswith(_PERSONAL)
+        acts = clause.verb in _ACTS or clause.rest.startswith(_PERSONAL)
         acts |= not (clause.verb == "be" or clause.passive) and clause.rest.partition(" ")[0] in ("the", "it", "our")
         return singly and acts and (uncased or len(words) == 1)
     placed = noun.link in ("at", "to", "with", "for", "in", "by", "from") or clause.verb in WORDS["arranges"]
@@ -126,7 +127,8 @@ def _ends_run(word: str, prior: str, following: str, *, inside: bool) -> bool:
         return True
     if prior in _ARTICLES or prior.endswith("'s"):
         return False
-    if inside and is_adjective(word) and following in _BREAKS | {""}:
+    closes = not following or following in _BREAKS
+    if inside and closes and is_adjective(word):
         return True
     form = VERBS[word][1] if word in VERBS else "ed" if word.endswith("ed") and not word.endswith("eed") else ""
     form = form or ("ing" if word.endswith("ing") and len(word) > 5 else "")
@@ -134,7 +136,6 @@ def _ends_run(word: str, prior: str, following: str, *, inside: bool) -> bool:
         return prior != "to" or singular(word) not in NOUNS or following in _OBJECTS
     if not form or (head(word) in NOUNS and (form == "ing" or following not in _OBJECTS)):
         return False
-    closes = not following or following in _BREAKS
     if form == "ed":  # "A torn sail", but "guests invited".
         return closes or inside
     if form == "ing":  # "Rock climbing", but "a friend staying with us".

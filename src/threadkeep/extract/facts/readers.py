@@ -56,12 +56,13 @@ _LIGHT_GERUNDS = (
     "hearing",
     "buying",
 )
+_NO_OPENERS = STOP - {"the", "a", "an"}
 
 
 def place(text: str) -> str:
     """A named place, past words such as "downtown" and "the north of"."""
     lead = re.match(r"(?:the \w+ of |(?:a|an) (?:\w+ ){1,2}(?:in|near|outside|called) |[a-z]+ (?=[A-Z]))", text)
-    found = name(text[lead.end() :]) if lead and text.split(" ")[0] not in STOP - {"the", "a", "an"} else ""
+    found = name(text[lead.end() :]) if lead and text.split(" ")[0] not in _NO_OPENERS else ""
     found = found or proper(text) or (phrase(text) if phrase(text) in ("suburbs", "countryside", "coast") else "")
     return "" if found.endswith("'s") or DATE.match(found) or found.lower() in WORDS["software"] else found
 

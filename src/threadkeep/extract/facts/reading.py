@@ -44,7 +44,7 @@ def claims(turn: Turn) -> list[Claim]:
     foreign, long = {claim.sentence for claim in found}, len(text) > _SHORT
     aside = long and is_aside(text)
     answering = len(text) < _LONGEST_ANSWER and not aside
-    question = answers.question_in(turn.previous) if answering else answers.Question()
+    question = answers.question_in(turn.previous) if answering else answers.UNASKED
     talk = Talk(text, question, len(text) <= _TO_THE_POINT and not aside, aside, asks="?" in text or long)
     for sentence, said in assertions(text, sparing=long, pointed=talk.pointed):
         if sentence in foreign:
@@ -109,7 +109,7 @@ def _of_sentence(sentence: str, said: str, talk: Talk) -> list[Claim]:
     # A change that has found its value says nothing of the next sentence, and only the first thing said can answer.
     talk.changing &= all(claim.denied or claim.confirms or claim.needs_known for claim in named)
     if talk.answer or any(claim.value for claim in named):
-        talk.question = answers.Question()
+        talk.question = answers.UNASKED
     return named
 
 

@@ -37,6 +37,7 @@ _UNSUITED = {
     "job": ("at", "to", "with", "from"),
 }
 _PLACES = ("destination", "hotel", "lives in", "works at")
+_PERSONAL_ASPECTS = PEOPLE | {"job", "place", "home"}
 
 
 class Setting:
@@ -99,7 +100,7 @@ class Setting:
     def field(self) -> Field | None:
         """The attribute that the clause speaks of. One that says nothing by itself speaks of the message's."""
         kind, value, talk = self.spot.kind, self.spot.text, self.talk
-        if self.aspect and head(self.aspect) not in PEOPLE | {"job", "place", "home"} and kind in WORDY:
+        if self.aspect and head(self.aspect) not in _PERSONAL_ASPECTS and kind in WORDY:
             return None
         # Only the head of "working title" says what it is.
         text = self.text.replace(self.topic, head(self.topic)) if self.is_complement() else self.text

@@ -45,6 +45,8 @@ _TITLE = re.compile(
     r"([a-z][\w-]*(?: [\w-]+){0,2}?)(?=$|[,.!]| (?:now|instead)\b)"
 )
 _DERIVED = ("ing", "ed", "ly", "tion", "ment", "ness", "able", "ful", "ous", "ive", "ish", "less", "ers", "ist", "est")
+_NO_TITLES = _PREDICATIVE | WORDS["judgement"]
+_THINGS = NOUNS - WORDS["kin"]
 
 
 def spelled(said: str, tokens: list[str], *, cased: bool = False) -> str:
@@ -124,7 +126,7 @@ def _capitalised(word: re.Match[str]) -> str:
 
 
 def _titled(words: str) -> str:
-    return words if words in _PREDICATIVE | WORDS["judgement"] else words.title().replace(" And ", " & ")
+    return words if words in _NO_TITLES else words.title().replace(" And ", " & ")
 
 
 def _whole_name(found: re.Match[str]) -> str:
@@ -161,4 +163,4 @@ def _expanded(found: re.Match[str]) -> str:
     if verbal or following in WORDS["after is"] or following in _PREDICATIVE or lower in WORDS["before is"]:
         return f"{word} is"
     names_value = following[:1].isdigit() or following[:1].isupper() or following[:1] in "$€£"
-    return f"{word} is" if names_value and following and lower in NOUNS - WORDS["kin"] else found[0]
+    return f"{word} is" if names_value and following and lower in _THINGS else found[0]

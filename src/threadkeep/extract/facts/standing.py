@@ -20,6 +20,8 @@ _ANCHORS = WORDS["event"] | WORDS["sum"] | WORDS["role"]
 _OF_PEOPLE = WORDS["human verb"] | WORDS["shifts"] | {"be", "have", "leave", "get"}
 _MOST_PHRASES = 3
 _TASTES = ("dislikes", "avoids", "allergic to", "intolerant to", "likes")
+_PLACES = _SETTLES | WORDS["performs"]
+_PLANNED = WORDS["feature"] | WORDS["event"]
 
 
 def is_asserted(at: Setting) -> bool:
@@ -74,7 +76,7 @@ def _is_remark(at: Setting) -> bool:
         return False
     if at.who == "i" and at.talk.curt and at.clause.tense != "past" and at.clause.verb not in WORDS["muses"]:
         return False
-    placed = at.verb in _SETTLES | WORDS["performs"] or at.travels or at.spot.text.lower() in WORDS["software"]
+    placed = at.verb in _PLACES or at.travels or at.spot.text.lower() in WORDS["software"]
     return bool(at.topic) and head(at.topic) not in NOUNS and not (placed or at.talk.changing)
 
 
@@ -155,5 +157,5 @@ def _is_mused_on(at: Setting) -> bool:
         return False
     if at.talk.asks and not (at.clause.doubted or at.answers or at.talk.changing):
         return not at.travels or at.clause.unreal
-    planned = at.travels or head(at.topic) in WORDS["feature"] | WORDS["event"] or at.field
+    planned = at.travels or head(at.topic) in _PLANNED or at.field
     return not (planned or at.question or at.talk.changing or at.unit)

@@ -15,7 +15,7 @@ from threadkeep.extract.facts.nouns import Noun, noun_phrase
 from threadkeep.extract.facts.talk import Talk
 from threadkeep.extract.facts.values import complement, kind_of, name
 from threadkeep.extract.facts.verbs import VERBS
-from threadkeep.extract.facts.words import PEOPLE, WORDS, head, participle, singular, third_person, tokens
+from threadkeep.extract.facts.words import RELATIONS, WORDS, head, participle, singular, third_person, tokens
 
 _IDLE = WORDS["muses"] - {"learn", "try", "read"} | WORDS["idle verb"]
 _PASSING = WORDS["passing"] | WORDS["body"]
@@ -221,7 +221,7 @@ def _subject(clause: Clause, noun: Noun | None, talk: Talk) -> str:
         return ""
     if noun.article == "the" and (clause.subject not in clause.text or talk.sentence.find(clause.subject) > 40):
         return ""
-    if noun.head in PEOPLE | WORDS["pet"] and noun.article != "the" and not noun.owner:
+    if noun.head in RELATIONS and noun.article != "the" and not noun.owner:
         return f"{SELF}'s {relation(noun.noun)}"
     return clause.subject.partition(" ")[2].removeprefix("new ")
 

@@ -11,11 +11,13 @@ from threadkeep.extract.facts.nouns import Noun, noun_phrase
 from threadkeep.extract.facts.phrases import phrases
 from threadkeep.extract.facts.readers import READERS
 from threadkeep.extract.facts.values import name, phrase, proper
-from threadkeep.extract.facts.words import LISTED, NOUNS, PEOPLE, WORDS, head
+from threadkeep.extract.facts.words import LISTED, NOUNS, RELATIONS, WORDS, head
 
 CHANGED = re.compile(r"\b(?:now|instead|these days|nowadays|any ?more|after all|from now on)\b")
 _CHANGE_OR_DIGIT = re.compile(r"\d|now|instead|not |day")
 _ANAPHORS = frozenset({"it", "that", "they", "this"})
+_OWN_KIN = WORDS["kin"] - {"family", "baby", "ex"}
+_OWNED = RELATIONS | {"deadline", "home", "name"}
 
 
 def claims(clause: Clause, sentence: str) -> Iterator[Claim]:
@@ -75,12 +77,12 @@ def _of_noun(noun: Noun, clause: Clause) -> Iterator[Claim]:
     named = name(clause.subject) == clause.subject and (" " in clause.subject or spelling.may_be_name(clause.subject))
     acts = clause.subject.istitle() and clause.verb in WORDS["human verb"] and noun.head not in LISTED
     is_name = bare and (named or acts or [s.kind for s in phrases(clause) if s.subject] == ["name"])
-    if clause.subject.lower() in WORDS["kin"] - {"family", "baby", "ex"}:  # "Gran loves jazz."
+    if clause.subject.lower() in _OWN_KIN:  # "Gran loves jazz."
         noun = replace(noun, article="my")
     if clause.verb in ("want", "need") and noun.head in WORDS["role"]:
         yield from (claim for claim in people.about(SELF, clause) if claim.subject == "deadline")
         return
-    if noun.head in PEOPLE | WORDS["pet"] and noun.article in ("my", "our") and not noun.owner and not noun.of:
+    if noun.head in RELATIONS and noun.article in ("my", "our") and not noun.owner and not noun.of:
         yield from _of_relation(noun, clause)
         return
     if clause.verb in ("replace", "take") and (role := re.search(r"\bas ((?:my|our|the) .+)", clause.rest)):
@@ -124,6 +126,6 @@ def _turned_round(clause: Clause) -> Clause | None:
     last = head(found[1])
     if last in ("favourite", "favorite", "go-to"):
         return replace(clause, subject="I", verb="like", rest=clause.subject)
-    if last in PEOPLE | WORDS["pet"] | {"deadline", "home", "name"} or " fav" in found[1]:
+    if last in _OWNED or " fav" in found[1]:
         return replace(clause, subject=found[1], rest=clause.subject, changed=clause.changed or "now" in clause.rest)
     return None

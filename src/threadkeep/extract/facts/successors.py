@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import datetime
+from functools import lru_cache
 
 from threadkeep.extract.dates import COUNTS
 from threadkeep.extract.facts.claim import Claim
@@ -15,6 +16,8 @@ from threadkeep.facts.fact import normal
 _SOME_DAY = datetime(2001, 1, 1)  # Any day will do to tell how far apart two dates are.
 _AMOUNT = re.compile(r"(\d[\d,]*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
 _SORTS = {"place": ("place", "destination", "hotel", "lives in", "will live in"), "tool": ("uses", "built", "runs on")}
+_OF_A_PERSON = WORDS["given name"] | WORDS["title"]
+_LODGING = WORDS["lodging"] | {"venue", "stay"}
 
 
 def resemblance(claim: Claim, subject: str, fact: Fact) -> list[str]:
@@ -47,12 +50,13 @@ def unit_of(value: str) -> frozenset[str]:
     return stems(value.partition(" ")[2] if kind_of(value) == "number" else "")
 
 
+@lru_cache(maxsize=256)  # The same facts are weighed turn after turn.
 def _sort(subject: str, predicate: str, value: str) -> str:
     """place, tool or person, where the wording tells."""
     first, label = value.lower().partition(" ")[0].rstrip("."), {head(subject), head(predicate)}
-    if predicate == "owner" or first in WORDS["given name"] | WORDS["title"] or label & PEOPLE:
+    if predicate == "owner" or first in _OF_A_PERSON or label & PEOPLE:
         return "person"
-    if head(subject) in WORDS["lodging"] | {"venue", "stay"}:
+    if head(subject) in _LODGING:
         return "place"
     if first in WORDS["colour"]:
         return "colour"

@@ -7,6 +7,7 @@ from threadkeep.extract.facts.words import WORDS, head
 
 _CURT = 90  # Characters.
 FIRST_PERSON = frozenset({"i", "we", "my", "our", "me", "us"})
+_ATTRIBUTES = WORDS["attribute"] | WORDS["feature"]
 
 
 @dataclass(slots=True)
@@ -45,7 +46,7 @@ class Talk:
     def asked_about(self) -> str:
         """The thing in the assistant's question, where it names one and not only an attribute."""
         topic = self.question.topic("text")
-        return "" if head(topic) in WORDS["attribute"] | WORDS["feature"] else topic
+        return "" if head(topic) in _ATTRIBUTES else topic
 
     @property
     def curt(self) -> bool:

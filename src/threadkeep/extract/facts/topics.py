@@ -19,6 +19,7 @@ _ASPECTS = {
 }
 _EMPTY = VAGUE - NOUNS - {"topic", "style", "tone"} | WORDS["no topic"] | WORDS["not name"]
 _KINDRED = [frozenset(group.split("/")) for group in WORDS["kindred"]]
+_DUE = re.compile(r"\b[Dd]ue\b")
 _STEM = 5  # Letters that "photos" and "photographer" share.
 
 
@@ -36,6 +37,8 @@ def is_empty(noun: Spot) -> bool:
 def topic_of(value: Spot, found: list[Spot], clause: Clause) -> tuple[str, str]:
     """The thing that a value is said of, and the attribute of it, if that is named too: "the date of the fair"."""
     nouns = [s for s in found if s.kind == "text" and s is not value and s.article != "former"]
+    if not nouns:
+        return "", ""
     aspects = [s for s in nouns if head(s.text) in _ASPECTS[value.kind] or (s.link == "as" and s.article in DEFINITE)]
     ranked = sorted(((_aptness(s, value, found, clause), -abs(s.start - value.start), n) for n, s in enumerate(nouns)))
     apt = [nouns[n] for score, _, n in reversed(ranked) if score > 0]
@@ -85,7 +88,7 @@ def occasion_of(text: str) -> str:
 @lru_cache(maxsize=20_000)
 def stems(text: str) -> frozenset[str]:
     """The content words of a text, cut so that forms of one word meet."""
-    words = keywords(re.sub(r"\b[Dd]ue\b", "deadline", text))
+    words = keywords(_DUE.sub("deadline", text) if "ue" in text else text)
     found = (VERBS[word][0] if word in VERBS and word not in NOUNS else word for word in words)
     return frozenset(word[:_STEM] if word.isalpha() else word for word in found if word not in WORDS["no topic"])
 

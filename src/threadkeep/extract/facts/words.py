@@ -25,6 +25,7 @@ WORDS = _classes()
 _PAST = {verb: forms for verb, *forms in (entry.split(":") for entry in WORDS["irregular verb"])}
 STOP, VAGUE, FILLER = WORDS["stop"], WORDS["vague"], WORDS["filler"]
 PEOPLE = WORDS["kin"] | WORDS["role"]
+RELATIONS = PEOPLE | WORDS["pet"]
 NOUNS = PEOPLE.union(*(WORDS[name] for name in ("pet", "possession", "event", "thing", "attribute")))
 LABELS = WORDS["event"].union(*(WORDS[name] for name in ("sum", "setting", "role", "feature")))
 LABELS |= {"date", "time", "birthday", "timezone", "employer", "job", "car", "hobby", "address", "location", "allergy"}
@@ -35,6 +36,7 @@ RIVALS = {word: group.partition("/")[0] for group in WORDS["rivals"] for word in
 _SYNONYMS = {word: group.partition("/")[0] for group in WORDS["synonyms"] for word in group.split("/")}
 _ADJECTIVES = WORDS["adjective"] | WORDS["judgement"]
 _ADJECTIVE = re.compile(r"[a-z]{3,}(?:ous|ful|less|ible|(?<!et)able)")
+_UNTELLING = FILLER - {"favourite"}
 _KNOWN = NOUNS | VAGUE | WORDS["condition"] | WORDS["pastime"]
 
 
@@ -88,7 +90,7 @@ def spellings(word: str) -> list[str]:
 def keywords(text: str) -> frozenset[str]:
     """The canonical content words of a short text."""
     found = _WORD.findall(text.lower())
-    return frozenset(canonical(word) for word in found if word == "best" or word not in STOP) - (FILLER - {"favourite"})
+    return frozenset(canonical(word) for word in found if word == "best" or word not in STOP) - _UNTELLING
 
 
 @lru_cache(maxsize=64)  # Several readers glance at the same words.
