@@ -44,9 +44,10 @@ def terms(text: str) -> list[str]:
 @lru_cache(maxsize=50_000)
 def _word_terms(word: str) -> tuple[str, ...]:
     lower = word.lower()
-    if _NUMBER.fullmatch(lower):
+    simple = word.isalnum() and word[1:] == lower[1:]
+    if not simple and _NUMBER.fullmatch(lower):
         return (lower,)
-    for separator in (*_SEPARATORS, _HUMP):
+    for separator in () if simple else (*_SEPARATORS, _HUMP):
         parts = separator.split(word)
         if len(parts) > 1:
             inner = [term for part in parts if part for term in _word_terms(part)]

@@ -52,12 +52,12 @@ class Corpus:
     def documents(self, first: int, last: int) -> list[Document]:
         with self._scope.session() as session:
             entries = session.messages.find("number >= ? AND number <= ?", first, last, then="ORDER BY number")
-        return [_document(entry) for entry in entries]
+        return _documents(entries)
 
     def fetch(self, numbers: Sequence[int]) -> list[Document]:
         with self._scope.session() as session:
             entries = session.messages.among("number", [int(number) for number in numbers])
-        return [_document(entry) for entry in entries]
+        return _documents(entries)
 
     def segments(self, kind: str) -> list[tuple[int, int, bytes]]:
         with self._scope.session() as session:
@@ -81,7 +81,7 @@ class Corpus:
 
 
 def opening(session: Session, thread: str) -> str:
-    texts = (_document(entry).text for entry in session.path(thread, 0, 6, "role = 'user'"))
+    texts = (document.text for document in _documents(session.path(thread, 0, 6, "role = 'user'")))
     return shorten(next(filter(None, texts), ""), 60)
 
 
@@ -94,15 +94,22 @@ def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
     return f"later corrected to {now[-1].object}" + "".join(f", in {source}" for source in now[-1].source_turn_ids[:1])
 
 
-def _document(entry: Entry) -> Document:
+def _documents(entries: Sequence[Entry]) -> list[Document]:
+    texts = [_text(entry) for entry in entries]
+    return [
+        Document(entry.number, entry.thread, entry.role, entry.author or entry.role, entry.at, text)
+        for entry, text in zip(entries, list(map(mask, texts)), strict=True)
+    ]
+
+
+def _text(entry: Entry) -> str:
     pieces = pieces_of(entry)
     if entry.role == "user":
-        parts = (part for piece in pieces if piece.role == "user" for part in piece.parts)
-        text = "\n".join(filter(None, (_sent_by_the_user(part, entry.origin) for part in parts)))
+        sent = [_sent_by_the_user(part, entry.origin) for each in pieces if each.role == "user" for part in each.parts]
+        text = "\n".join(filter(None, sent))
     else:
-        text = "\n".join(_searchable(piece) for piece in pieces if entry.role != "system")
-    text = mask(text.replace(FORGOTTEN, "").strip())
-    return Document(entry.number, entry.thread, entry.role, entry.author or entry.role, entry.at, text)
+        text = "" if entry.role == "system" else "\n".join(map(_searchable, pieces))
+    return text.replace(FORGOTTEN, "").strip()
 
 
 def _sent_by_the_user(part: Part, stated: str) -> str:
@@ -112,6 +119,8 @@ def _sent_by_the_user(part: Part, stated: str) -> str:
 
 
 def _searchable(piece: Message) -> str:
+    if piece.role != "tool" and not piece.calls:
+        return piece.text
     if our_results([piece]):
         return ""
     # The key stays beside each value, since it may be all that marks a secret.

@@ -71,7 +71,7 @@ class Intake:
         for entry in reversed(revived):
             session.messages.update("number = ?", entry.number, state="current")
             if entry.state == "retracted":
-                changed += self._learn(entry, list(spans_of(entry, pieces_of(entry), after)), after)
+                changed += self._learn(_turns(entry, list(spans_of(entry, pieces_of(entry), after)), after))
             after = _said(entry)
         self._scope.save(session, changed)
         return set(left.values())
@@ -80,17 +80,40 @@ class Intake:
         self, parent: Entry | None, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source
     ) -> list[Entry]:
         """Logs new messages after `parent`, which is where the branch ends."""
-        session, entries, changed = self._session, [], []
-        number, after = session.scope.messages, _said(parent)
-        erased = resent(session, self._thread, messages, chains, live=source.live)
-        by_people = any(message.item.get("role") == "user" for message in messages)
+        session = self._session
+        # Each step takes the whole batch, which keeps its code and tables in the processor's cache.
+        pieces = [message.pieces for message in messages]
+        entries = self._entries(parent, messages, pieces, chains, source)
+        afters = [_said(parent), *(each[0].text if each[0].role == "assistant" else "" for each in pieces)][:-1]
+        spans = [
+            [] if entry.redacted else list(spans_of(entry, own, after))
+            for entry, own, after in zip(entries, pieces, afters, strict=True)
+        ]
+        entries = list(map(_as_output, entries, spans))
+        changed = self._learn([turn for turns in map(_turns, entries, spans, afters) for turn in turns])
+        session.messages.insert(entries)
+        if entries:
+            session.set(messages=entries[-1].number)
+        self._scope.save(session, changed)
+        return entries
+
+    def _entries(
+        self,
+        parent: Entry | None,
+        messages: Sequence[Arrival],
+        pieces: Sequence[list[Message]],
+        chains: Sequence[bytes],
+        source: Source,
+    ) -> list[Entry]:
+        entries, first = [], self._session.scope.messages + 1
+        erased = resent(self._session, self._thread, messages, chains, live=source.live)
+        speaker = "user" if any(message.item.get("role") == "user" for message in messages) else "assistant"
         for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
-            pieces = message.pieces
-            role, number = pieces[0].role, number + 1
+            role = pieces[n][0].role
             named = message.item.get("name") if message.item.get("role") in ("user", "assistant") else None
-            author = str(named or (source.author if role == ("user" if by_people else "assistant") else "") or "")
-            entry = Entry(
-                number=number,
+            author = str(named or (source.author if role == speaker else "") or "")
+            parent = Entry(
+                number=first + n,
                 thread=self._thread,
                 position=parent.position + 1 if parent else 0,
                 parent=parent.number if parent else 0,
@@ -100,30 +123,34 @@ class Intake:
                 redacted=n in erased,
                 format=message.format.name,
                 role=role,
-                author="".join(filter(str.isprintable, author))[:200],
+                author=author and "".join(filter(str.isprintable, author))[:200],
                 origin=source.origin(n) or "",
                 at=source.at(n),
-                item=message.format.hollow(pieces, FORGOTTEN) if n in erased else message.item,
+                item=message.format.hollow(pieces[n], FORGOTTEN) if n in erased else message.item,
             )
-            spans = [] if entry.redacted else list(spans_of(entry, pieces, after))
-            if role == "user" and spans and all(span.origin == "output" for span in spans):
-                entry = entry._replace(role="tool", origin="output", author="")
-            changed += self._learn(entry, spans, after)
-            entries.append(parent := entry)
-            after = pieces[0].text if role == "assistant" else ""
-        session.messages.insert(entries)
-        if entries:
-            session.set(messages=number)
-        self._scope.save(session, changed)
+            entries.append(parent)
         return entries
 
-    def _learn(self, entry: Entry, spans: list[Span], after: str) -> list[Fact]:
-        if not (typed := origin.typed(spans)):
+    def _learn(self, turns: list[Turn]) -> list[Fact]:
+        if not turns:
             return []
-        ledger = self._scope.ledger(self._session)
-        turn = Turn(entry.ref, mask(typed), entry.author or "user", entry.at, mask(after[-2000:]))
-        operations = self._scope.extractor.extract(turn, ledger)
-        return [fact for each in operations for fact in ledger.apply(each, author=turn.author, at=entry.at)]
+        ledger, changed = self._scope.ledger(self._session), []
+        for turn in turns:
+            for operation in self._scope.extractor.extract(turn, ledger):
+                changed += ledger.apply(operation, author=turn.author, at=turn.at)
+        return changed
+
+
+def _as_output(entry: Entry, spans: list[Span]) -> Entry:
+    """A user-role message that holds nothing but a command's output is logged as a tool's."""
+    is_output = entry.role == "user" and spans and all(span.origin == "output" for span in spans)
+    return entry._replace(role="tool", origin="output", author="") if is_output else entry
+
+
+def _turns(entry: Entry, spans: list[Span], after: str) -> list[Turn]:
+    """One if anything of the message was typed."""
+    typed = origin.typed(spans)
+    return [Turn(entry.ref, mask(typed), entry.author or "user", entry.at, mask(after[-2000:]))] if typed else []
 
 
 def _said(entry: Entry | None) -> str:

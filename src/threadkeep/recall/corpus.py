@@ -1,13 +1,11 @@
 """What recall asks of a store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A message, with its secrets already masked."""
 
     number: int

@@ -87,19 +87,13 @@ def build(
     first: int, last: int, documents: Sequence[Document], lexicon: CuedLexicon, embedder: Embedder | None
 ) -> Segment:
     """Without an embedder, a passage's vector is the sum of its words' static vectors."""
-    rows, texts, packed = [], [], []
-    keys = {name: key_of(name) for name in {name for doc in documents for name in (doc.thread, doc.author)}}
-    for doc in documents:
-        role, day = ROLES.index(doc.role if doc.role in ROLES else "tool"), doc.at.toordinal()
-        for start, end in passage_spans(doc.text):
-            texts.append(text := doc.text[start:end])
-            size = len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
-            key = passage_key(doc, text)
-            rows.append(
-                (doc.number, key, keys[doc.thread], keys[doc.author], start, end, day, size, role, cues_of(text))
-            )
-            packed.append(lexicon.packed(text.split() + owned(text) if doc.role == "user" else text.split()))
-    passages = np.array(rows, PASSAGE)
+    cuts = [(doc, span) for doc in documents for span in passage_spans(doc.text)]
+    sources, texts = [doc for doc, _ in cuts], [doc.text[start:end] for doc, (start, end) in cuts]
+    passages = _passages(sources, [span for _, span in cuts], texts)
+    packed = [
+        lexicon.packed(text.split() + owned(text) if doc.role == "user" else text.split())
+        for doc, text in zip(sources, texts, strict=True)
+    ]
     all_numbers, starts = _without_cues(packed, passages["cues"])
     in_use = np.bincount(all_numbers) > 0
     words, local = lexicon.words(np.flatnonzero(in_use).tolist()), (np.cumsum(in_use) - 1)[all_numbers]
@@ -163,6 +157,23 @@ def signs_of(vectors: Array) -> Array:
     padded = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
     padded[:, : bits.shape[1]] = bits
     return np.ascontiguousarray(padded.view("<u8").T)
+
+
+def _passages(sources: list[Document], spans: list[tuple[int, int]], texts: list[str]) -> Array:
+    """Filled a column at a time, which is quicker than a row at a time."""
+    keys = {name: key_of(name) for name in {doc.thread for doc in sources} | {doc.author for doc in sources}}
+    passages = np.zeros(len(texts), PASSAGE)
+    passages["number"] = [doc.number for doc in sources]
+    passages["key"] = list(map(passage_key, sources, texts))
+    passages["thread"] = [keys[doc.thread] for doc in sources]
+    passages["author"] = [keys[doc.author] for doc in sources]
+    passages["start"] = [start for start, _ in spans]
+    passages["end"] = [end for _, end in spans]
+    passages["day"] = [doc.at.toordinal() for doc in sources]
+    passages["bytes"] = [len(text if text.isascii() else text.encode("utf-8", "replace")) for text in texts]
+    passages["role"] = [ROLES.index(doc.role if doc.role in ROLES else "tool") for doc in sources]
+    passages["cues"] = list(map(cues_of, texts))
+    return passages
 
 
 def _without_cues(packed: list[bytes], cues: Array) -> tuple[Array, list[int]]:

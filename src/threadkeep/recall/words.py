@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -25,6 +26,7 @@ _HIRAGANA = re.compile("[\u3040-\u309f]+")
 # Pronouns, particles and question words: the stop words of Chinese and Japanese.
 _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
 _ORDINARY, _LONGEST_CHUNK = 30, 2000
+_SERIAL = re.compile(r"\d{3}")  # Ids and figures seldom come again, and would only push words out of the cache.
 _BLOB = re.compile(r"[A-Za-z0-9+/]{200,}")  # Base64 would split into endless words that nobody asks for.
 _OWNED = re.compile(
     r"(?:i(?<!\wi)|my(?<!\wmy)|we(?<!\wwe)|our(?<!\wour))"  # Unlike \b, a letter first lets the search skip ahead.
@@ -129,21 +131,24 @@ def owned(text: str) -> list[str]:
 
 def analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:
     """Each word of a run of text without spaces, with its key, its term's key, and its tokens."""
-    if len(chunk) < _ORDINARY:
+    if len(chunk) < _ORDINARY and not _SERIAL.search(chunk):
         return _remembered(chunk)
     return _analysed(chunk if len(chunk) < 200 else _BLOB.sub(" ", chunk[:_LONGEST_CHUNK]))
 
 
 def _analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:
-    return tuple((word, _row(*word)) for word in words_of(chunk))
+    return tuple([(word, (_word_row if word[1].isalpha() else _row)(*word)) for word in words_of(chunk)])
 
 
 _remembered = lru_cache(maxsize=30_000)(_analysed)
 
 
+def _row(term: str, written: str, tokens: Sequence[int] = ()) -> tuple[int, ...]:
+    return key_of(f"{term} {written}"), key_of(term), *tokens, *(0,) * (TOKENS - len(tokens))
+
+
 @lru_cache(maxsize=30_000)
-def _row(term: str, written: str) -> tuple[int, ...]:
-    # The vectors of digits, and of scripts that the vocabulary spells in bytes, all look alike.
-    tokens = static().token_ids(written) if written.isalpha() and not _UNSPACED.match(written) else []
-    tokens = tokens if len(tokens) <= TOKENS else []
-    return key_of(f"{term} {written}"), key_of(term), *tokens, *[0] * (TOKENS - len(tokens))
+def _word_row(term: str, written: str) -> tuple[int, ...]:
+    """Only words of letters have tokens: the vectors of digits all look alike, as do those of unspaced scripts."""
+    tokens = () if _UNSPACED.match(written) else static().token_ids(written)
+    return _row(term, written, tokens if len(tokens) <= TOKENS else ())

@@ -23,6 +23,11 @@ def _to_json(value: object) -> bytes:
     return _ENCODER.encode(value).encode(errors="surrogatepass")
 
 
+def _from_json(stored: bytes | str) -> Any:
+    # Given bytes, `loads` would first guess their encoding.
+    return json.loads(stored.decode(errors="surrogatepass") if isinstance(stored, bytes) else stored)
+
+
 @lru_cache(maxsize=16)  # A batch of messages shares one time.
 def stored_time(at: datetime) -> str:
     return at.astimezone(UTC).isoformat(timespec="microseconds")  # sorts as it reads
@@ -30,7 +35,7 @@ def stored_time(at: datetime) -> str:
 
 _Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 _CODECS: dict[str, _Codec] = {
-    **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "summary"), (_to_json, json.loads)),
+    **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "summary"), (_to_json, _from_json)),
     **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned", "sealed", "final"), (int, bool)),
     "at": (stored_time, datetime.fromisoformat),
 }
