@@ -1,3 +1,6 @@
+from itertools import product
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,6 +174,14 @@ def test_spans_concatenate_to_the_text(text, after):
     spans = split(text, after=after)
     assert "".join(span.text for span in spans) == text
     assert all(span.text for span in spans)
+
+
+def test_the_glance_for_pasted_lines_misses_none():
+    lines = ["", RULE, "  and so on", "42 17", "> said", "$ ls", "@@ -"]
+    texts = ["\n".join(some) for some in product(lines, repeat=4)]
+    with patch("threadkeep.extract.origin.pasted._may_have_runs", return_value=True):
+        thorough = [split(text) for text in texts]
+    assert [split(text) for text in texts] == thorough
 
 
 @pytest.mark.parametrize("unit", ["see <system-reminder> ", "see the ~~~x\n", " ", "\n", '"'])

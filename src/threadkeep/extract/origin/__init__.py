@@ -5,7 +5,7 @@ Only typed text can become a rule. Losing a rule is worse than admitting a stray
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from threadkeep.extract.origin.blocks import Origin, blocks
 from threadkeep.extract.origin.output import fenced_commands, is_output
@@ -16,8 +16,7 @@ __all__ = ["Origin", "Span", "fenced_commands", "split", "typed", "without_injec
 _PLAIN = re.compile(r"(?!Caveat|Traceback|This session|Another language)[^\W\d_][^\n<\[`:：{;=]*+")
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """A stretch of a user-role message and where it came from."""
 
     origin: Origin
@@ -42,12 +41,12 @@ def split(text: str, *, after: str = "") -> list[Span]:
             marked += [(done + first, done + last, "pasted") for first, last in pasted(between)]
         marked.append((start, end, origin))
         done = end
-    return _spans(text, marked)
+    return _spans(text, marked) if len(marked) > 1 else [Span("typed", text)]
 
 
 def typed(spans: Iterable[Span]) -> str:
     """The user's own words, a span a line."""
-    return "\n".join(span.text.strip() for span in spans if span.origin == "typed" and span.text.strip())
+    return "\n".join([said for span in spans if span.origin == "typed" and (said := span.text.strip())])
 
 
 def without_injected(text: str) -> str:

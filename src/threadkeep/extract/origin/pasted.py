@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from threadkeep.extract.origin.blocks import ADOPTS
 from threadkeep.extract.origin.lines import BULLET, PROMPT, appended_remark, is_machine, is_personal, is_prose
@@ -56,6 +56,7 @@ _ABOUT_THE_REPLY = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TEMPLATE_TAG = re.compile(r"\s*</?(?:task|instructions?|pr_description|issue\w*|user_\w+|query|feedback|rules)>")
+_ODD_LINES = 3
 _DIFF_LINE = (" ", "+", "-", "\\", "index ", "new file", "deleted file")
 
 
@@ -97,15 +98,19 @@ def _document(text: str) -> tuple[int, int] | None:
 
 def _introduction(text: str) -> re.Match[str] | None:
     """The pattern is slow, so it sees only the clause before each mark that could end it."""
-    for end in _ENDS.finditer(text, 0, _NEAR_THE_START):
+    ends = list(_ENDS.finditer(text, 0, _NEAR_THE_START))
+    if len(ends) > 1 and not _may_introduce(text[: ends[-1].start()]):
+        return None
+    for end in ends:
         clause = max(text.rfind(mark, 0, end.start()) for mark in ("\n", ":", ". ")) + 1
         start = max(clause, end.start() - 250)
-        said = text[start : end.start()]
-        if said.isascii() and _NEEDED.isdisjoint(said.lower().encode().translate(_LETTERS).split()):
-            continue
-        if found := _INTRODUCTION.search(text, start, end.end()):
+        if _may_introduce(text[start : end.start()]) and (found := _INTRODUCTION.search(text, start, end.end())):
             return found
     return None
+
+
+def _may_introduce(said: str) -> bool:
+    return not said.isascii() or not _NEEDED.isdisjoint(said.lower().encode().translate(_LETTERS).split())
 
 
 def _document_end(text: str, start: int) -> int:
@@ -125,9 +130,9 @@ def _document_end(text: str, start: int) -> int:
 
 def _machine_text(text: str) -> Iterator[tuple[int, int]]:
     lines = text.rstrip().split("\n")
-    kinds = "".join(_kinds(lines))
-    if not kinds.strip("pbwi "):
+    if not _may_have_runs(lines):
         return
+    kinds = "".join(_kinds(lines))
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     continues = False
     for paragraph in re.finditer(r"[^ ]+", kinds):
@@ -140,6 +145,14 @@ def _machine_text(text: str) -> Iterator[tuple[int, int]]:
                 is_own = kinds[-1] == "w" or (kinds[-1] == "i" and is_personal(line))
                 length = 0 if is_own else appended_remark(line)
             yield starts[first], starts[last - 1] + length
+
+
+def _may_have_runs(lines: list[str]) -> bool:
+    """A paste shows in a machine's line, a quotation, or a paragraph with several lines that are no prose."""
+    if any(line.startswith((">", "@@ -", "diff --git")) or is_machine(line) for line in lines if line):
+        return True
+    paragraphs = (list(run) for filled, run in groupby(lines, lambda line: bool(line.strip())) if filled)
+    return any(len(each) >= _ODD_LINES and len(each) - sum(map(is_prose, each)) >= _ODD_LINES for each in paragraphs)
 
 
 def _kinds(lines: list[str]) -> Iterator[str]:
@@ -195,7 +208,7 @@ def _runs(kinds: str, *, continues: bool) -> list[tuple[int, int]]:
     for run in re.finditer(r"q+|[$mni]+", kinds):
         lines = run[0]
         follows = continues and run.start() == 0 and (len(lines) == len(kinds) or len(lines) > 1)
-        if lines.strip("ni") or follows or lines.count("n") >= max(3, len(lines) / 2):
+        if lines.strip("ni") or follows or lines.count("n") >= max(_ODD_LINES, len(lines) / 2):
             # Indented lines under the user's own line or bullet continue it.
             own = len(lines) - len(lines.lstrip("i")) if run.start() or not continues else 0
             runs.append((run.start() + own, run.end()))
