@@ -50,6 +50,25 @@ def test_facts_about_different_people_both_stay(memory):
     assert values(memory.facts()) == ["Accra", "Lima", "Oslo", "Porto"]
 
 
+@pytest.mark.parametrize("full", [1, 32_000])
+def test_words_that_share_a_message_with_tool_results_are_the_users(db, monkeypatch, full):
+    monkeypatch.setattr("threadkeep.recall.index.FULL", full)
+    monkeypatch.setattr("threadkeep.recall.index.WORTH_SAVING", 1)
+    shared = [
+        {"type": "tool_result", "tool_use_id": "a", "content": "Porto: rain until Friday"},
+        {"type": "text", "text": "<system-reminder>Porto is not on the todo list.</system-reminder>"},
+        {"type": "text", "text": "By the way, I live in Porto."},
+    ]
+    call = {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "weather", "input": {}}]}
+    with threadkeep.Memory(db) as memory:
+        memory.add([*ask("Forecast?"), call, {"role": "user", "content": shared}], author="Ana")
+        assert [fact.describe() for fact in memory.facts()] == ["Ana / lives in: Porto"]
+        text = memory.recall("Porto").text
+        assert text.endswith("m3 tool: «Porto: rain until Friday»\nm3 Ana: By the way, I live in Porto.")
+    with threadkeep.Memory(db) as memory:
+        assert memory.recall("Porto").text == text
+
+
 def test_an_old_order_is_recalled_as_dated_history(memory):
     memory.add(said("Delete the build folder."), at="2024-03-01")
     assert memory.recall("build folder").text.splitlines()[:2] == [

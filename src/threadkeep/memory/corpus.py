@@ -81,7 +81,7 @@ class Corpus:
 
 
 def opening(session: Session, thread: str) -> str:
-    texts = (document.text for document in _documents(session.path(thread, 0, 6, "role = 'user'")))
+    texts = (each.text for each in _documents(session.path(thread, 0, 6, "role = 'user'")) if each.role == "user")
     return shorten(next(filter(None, texts), ""), 60)
 
 
@@ -95,21 +95,24 @@ def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
 
 
 def _documents(entries: Sequence[Entry]) -> list[Document]:
-    texts = [_text(entry) for entry in entries]
+    voices = [(entry, role, text) for entry in entries for role, text in _voices(entry)]
+    masked = [mask(text.replace(FORGOTTEN, "").strip()) for _, _, text in voices]
     return [
-        Document(entry.number, entry.thread, entry.role, entry.author or entry.role, entry.at, text)
-        for entry, text in zip(entries, list(map(mask, texts)), strict=True)
+        Document(entry.number, entry.thread, role, role if role == "tool" else entry.author or role, entry.at, text)
+        for (entry, role, _), text in zip(voices, masked, strict=True)
     ]
 
 
-def _text(entry: Entry) -> str:
+def _voices(entry: Entry) -> list[tuple[str, str]]:
+    """The text of each role that speaks in a message. In Anthropic's format, tools and the user may share one."""
     pieces = pieces_of(entry)
-    if entry.role == "user":
-        sent = [_sent_by_the_user(part, entry.origin) for each in pieces if each.role == "user" for part in each.parts]
-        text = "\n".join(filter(None, sent))
-    else:
-        text = "" if entry.role == "system" else "\n".join(map(_searchable, pieces))
-    return text.replace(FORGOTTEN, "").strip()
+    if entry.role == "system":
+        return []
+    if entry.role == "assistant" or (entry.role, entry.origin) == ("tool", "output"):
+        return [(entry.role, "\n".join(map(_searchable, pieces)))]
+    results = [_searchable(piece) for piece in pieces if piece.role != "user"]
+    sent = [_sent_by_the_user(part, entry.origin) for piece in pieces if piece.role == "user" for part in piece.parts]
+    return [(role, "\n".join(filter(None, texts))) for role, texts in (("tool", results), ("user", sent)) if texts]
 
 
 def _sent_by_the_user(part: Part, stated: str) -> str:

@@ -111,7 +111,7 @@ class Intake:
         for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
             role = pieces[n][0].role
             named = message.item.get("name") if message.item.get("role") in ("user", "assistant") else None
-            author = str(named or (source.author if role == speaker else "") or "")
+            author = str(named or (source.author if speaker in (role, pieces[n][-1].role) else "") or "")
             parent = Entry(
                 number=first + n,
                 thread=self._thread,

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 
 class Document(NamedTuple):
-    """A message, with its secrets already masked."""
+    """A message, with its secrets already masked. One in which two roles speak is two documents with one number."""
 
     number: int
     """Rises with arrival and may have gaps. The message's reference is f"m{number}"."""

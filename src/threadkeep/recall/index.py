@@ -110,7 +110,7 @@ class Index:
             end = min(last, first + step - 1)
             documents = self._corpus.documents(first, end)
             for document in documents:
-                if room <= 0 or len(batch) >= self._full:
+                if (room <= 0 or len(batch) >= self._full) and document.number != batch[-1].number:
                     yield batch[-1].number, batch
                     batch, room = [], limit
                 batch.append(document)

@@ -1,6 +1,7 @@
 """Choose the passages that are worth most for their tokens, and never pass the budget."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from threadkeep.extract.sentences import spans
@@ -19,6 +20,11 @@ class Found(NamedTuple):
     text: str
     score: float
     reasons: dict[str, float]
+
+    @property
+    def place(self) -> tuple[datetime, int, bool, int]:
+        """In time. Within a message, what the user says follows the tools' results."""
+        return self.document.at, self.document.number, self.document.role == "user", self.start
 
 
 class Packer:
@@ -54,7 +60,7 @@ class Packer:
     def _within_budget(self, chosen: list[tuple[Found, Hit]]) -> Recall:
         """Counts of lines need not add up to the count of the whole, so the whole has the last word."""
         while chosen:
-            in_time = sorted(chosen, key=lambda pair: (pair[1].at, pair[0].document.number, pair[0].start))
+            in_time = sorted(chosen, key=lambda pair: pair[0].place)
             text = layout.render(hit for _, hit in in_time)
             tokens = self._count(text)
             if tokens <= self._budget:

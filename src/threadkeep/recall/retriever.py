@@ -101,17 +101,18 @@ class Retriever:
             return _Ranked(query, pool.holders, len(table), places, names, shares[order])
 
     def _fetch(self, ranked: _Ranked, batch: int) -> Iterator[Found]:
-        documents: dict[int, Document] = {}
+        documents: dict[int, list[Document]] = {}
         for first in range(0, len(ranked.places), batch):
             places, shares = (array[first : first + batch].tolist() for array in (ranked.places, ranked.shares))
             if missing := sorted({place[0] for place in places} - documents.keys()):
-                documents |= {document.number: document for document in self._corpus.fetch(missing)}
+                for document in self._corpus.fetch(missing):
+                    documents.setdefault(document.number, []).append(document)
             for (number, start, end, key), share in zip(places, shares, strict=True):
-                document = documents.get(number)
-                # It may have been erased or rewritten since it was ranked.
-                if document and passage_key(document, text := document.text[start:end]) == key:
-                    reasons = {name: value for name, value in zip(ranked.features, share, strict=True) if value}
-                    yield Found(document, start, text, sum(share), reasons)
+                for document in documents.get(number, ()):
+                    # It may have been erased or rewritten since it was ranked.
+                    if passage_key(document, text := document.text[start:end]) == key:
+                        reasons = {name: value for name, value in zip(ranked.features, share, strict=True) if value}
+                        yield Found(document, start, text, sum(share), reasons)
 
 
 def _preference(scores: Array, sizes: Array, related: Array, by_worth: bool) -> Array:

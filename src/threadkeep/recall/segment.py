@@ -19,7 +19,7 @@ from threadkeep.recall.cues import CuedLexicon, cues_of
 from threadkeep.recall.passages import key_of, passage_spans
 from threadkeep.recall.words import owned, word_vectors
 
-VERSION = 4
+VERSION = 5
 """Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
 
 ROLES = ("user", "assistant", "tool")
