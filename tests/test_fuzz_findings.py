@@ -66,6 +66,29 @@ def test_a_compaction_block_that_becomes_text_does_not_open_the_history():
     assert "So far." in provider.text(result.request)
 
 
+@pytest.mark.parametrize("summary", ["So far.", None])
+def test_a_compaction_block_that_becomes_text_does_not_end_the_request(summary):
+    paused = [{"type": "text", "text": "One moment."}, {"type": "compaction", "content": summary}]
+    body = request("anthropic", [User("Go."), *busywork(30)]) | {"model": "claude-fable-5-1"}
+    body["messages"] += [{"role": "assistant", "content": paused}]
+    later = body | {"messages": [*body["messages"], {"role": "assistant", "content": "Done."}, ASK]}
+    with Memory(":memory:") as memory:
+        thread = memory.thread("t", 1500)
+        results = [compact(body, 1500), thread.fit(body), thread.fit(body), thread.fit(later)]
+    for result in results:
+        provider.check(result.request, "anthropic")
+        assert result.request["messages"][-1]["role"] == "user"
+    assert results[1].request == results[2].request
+
+
+def test_arguments_that_were_encoded_twice_stay_json_when_clipped():
+    arguments = json.dumps(json.dumps({"content": "A line of a long file.\n" * 500}))
+    call = {"id": "c", "type": "function", "function": {"name": "write", "arguments": arguments}}
+    answer = {"role": "tool", "tool_call_id": "c", "content": "Done."}
+    sent = compact([ASK, {"role": "assistant", "tool_calls": [call]}, answer], 600).request
+    assert json.loads(sent[-2]["tool_calls"][0]["function"]["arguments"])
+
+
 def test_a_blank_string_among_blocks_is_removed():
     text = {"type": "text", "text": "Go."}
     result = compact([{"role": "user", "content": [text, "\r"]}], 1000, format="anthropic")

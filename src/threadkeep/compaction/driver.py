@@ -18,7 +18,7 @@ from threadkeep.extract.secrets import mask
 from threadkeep.plurals import counted
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import REMOVE, Format, Message, Meter, Request, repair, steps_of
-from threadkeep.wire.repair import pairing_faults
+from threadkeep.wire.repair import pairing_faults, unbound
 
 _TRIES = 8
 _LEAST_ROOM = 200  # that a low target leaves
@@ -98,7 +98,7 @@ def _job(
     """The job, what goes ahead of its result, and the thinking that must open its last tool loop."""
     request, format = meter.request, meter.request.format
     thinking = format.loop_thinking(messages, request.model, request.body)
-    head, rest = _head(format.unbind(messages), meter, options.budget)
+    head, rest = _head(unbound(messages, request), meter, options.budget)
     previous, rest = take_checkpoint(rest, format)
     room = options.budget - sum(meter.outside().values()) - meter.messages(head)
     job = Job(

@@ -96,7 +96,8 @@ def _pieces(step: Step, meter: Meter) -> list[_Piece]:
                 else:
                     pieces += [_Piece(message, part, text, meter.text(_escaped(text)), path) for path, text in long]
             elif part.kind == "call":
-                pieces.append(_Piece(message, part, part.text, meter.text(part.text)))
+                is_json = arguments != part.text  # such as a string that was encoded twice, which must stay JSON
+                pieces.append(_Piece(message, part, part.text, meter.text(part.text), () if is_json else None))
             elif part.kind in ("text", "document", "result") or _is_indivisible(part):
                 pieces.append(_Piece(message, part, part.text, meter.part(part)))
     return pieces

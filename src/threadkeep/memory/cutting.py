@@ -24,6 +24,7 @@ from threadkeep.store.records import SpanSummary
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import Message, Meter
 from threadkeep.wire.breakpoints import without_breakpoints
+from threadkeep.wire.repair import unbound
 
 
 @dataclass(frozen=True)
@@ -101,18 +102,18 @@ class Cutter:
     def continued(self, cut: Cut, drawing: Drawing) -> Cut | None:
         """An earlier cut followed by the messages that have come since, if that fits."""
         messages, meter, report = self._prepared(drawing)
-        unbound = meter.request.format.unbind(messages)
-        if not (fitted := driver.fitted(unbound, meter, self.options.budget - SEAL_TOKENS, report)):
+        freed = unbound(messages, meter.request)
+        if not (fitted := driver.fitted(freed, meter, self.options.budget - SEAL_TOKENS, report)):
             return None
-        outcome = replace(cut.outcome, sent=fitted.sent, kept=unbound[drawing.sent.head :])
+        outcome = replace(cut.outcome, sent=fitted.sent, kept=freed[drawing.sent.head :])
         return replace(cut, drawing=drawing, meter=meter, outcome=outcome, last_note=_last_note(drawing, drawing.notes))
 
     def unbind(self, drawing: Drawing) -> None:
         """An erasure changed the prefix, so what was bound to it goes, though nothing need be cut."""
         messages, meter, report = self._prepared(drawing)
-        unbound, view = meter.request.format.unbind(messages), drawing.view
-        if unbound != messages:
-            outcome = Outcome(meter.request.finish(unbound), unbound[drawing.sent.head :], report)
+        freed, view = unbound(messages, meter.request), drawing.view
+        if freed != messages:
+            outcome = Outcome(meter.request.finish(freed), freed[drawing.sent.head :], report)
             self.store(
                 Cut(
                     drawing,

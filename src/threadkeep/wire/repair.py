@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from threadkeep.errors import FormatError
 from threadkeep.wire.breakpoints import limit_breakpoints
@@ -32,6 +32,12 @@ def repair(request: Request) -> tuple[list[Message], list[str]]:
             messages = _with_valid_end(messages, request, repairs)
             repairs = list(dict.fromkeys(repairs))
     return messages, repairs
+
+
+def unbound(messages: Sequence[Message], request: Request) -> list[Message]:
+    """Valid messages, freed from what came before them. A compaction block that ended them becomes a text."""
+    freed = request.format.unbind(messages)
+    return _with_valid_end(freed, request, []) if freed and request.format.name == "anthropic" else freed
 
 
 def pairing_faults(messages: list[Message], request: Request) -> list[str]:
