@@ -71,7 +71,6 @@ def is_cue(phrase: str) -> bool:
     return bool(cued(phrase.rpartition(" ")[2])) and not any(field.takes(phrase) for field in FIELDS)
 
 
-@lru_cache(maxsize=256)  # The same facts are weighed turn after turn.
 def matters(predicate: str, value: str, kind: str, context: str) -> frozenset[str]:
     """The fields of a statement, by name. A predicate that is a field's own leaves little doubt."""
     loose = predicate not in _PREDICATES or predicate in _BROAD

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import compress
 
 from threadkeep.extract.facts.claim import IS, IT, TEAM, Claim, planned
 from threadkeep.extract.facts.fields import PERSONAL, matters
@@ -35,13 +36,15 @@ class News:
         self.moved = claim.changes or claim.corrects
         self.cued = bool((self.moved and not claim.spotted) or known.vacated or _CUED.intersection(claim.cues))
         self.matters = matters_of(claim)
+        self.asked = stems(known.turn.previous[-CONTEXT:])
+        self.is_held = any(claim.value in (fact.object, fact.subject) for fact in recent)
 
 
 class Pair:
     def __init__(self, news: News, fact: Fact) -> None:
         self.news, self.claim, self.fact = news, news.claim, fact
         self.topic, self.value = topic_words(news.known.author, fact.subject, fact.predicate), stems(fact.object)
-        self.source = stems(_part_with(fact.object, fact.source_text)) - self.value
+        self.source = _said_around(fact.object, fact.source_text)
         self.relation = _relation(news.topic, self.topic, self.source)
         self.same = fact.object == self.claim.value
         self.matters = matters_of(fact)
@@ -93,13 +96,13 @@ class Pair:
             "names kindred": kindred(news.said, self.topic),
             "names value": news.said & self.value,
             "generic": head(news.subject) in _ASPECTS,
-            "asked": stems(news.known.turn.previous[-CONTEXT:]) & self.topic,
+            "asked": news.asked & self.topic,
             "same predicate": claim.predicate == fact.predicate,
             "personal": fact.subject == fact.author,
             "accumulates": accumulates(fact.predicate),
             "relative": gives_name(fact),
             "shares a word": not self.same and news.kind == "name" and stems(claim.value) & self.value,
-            "held already": not self.same and any(claim.value in (f.object, f.subject) for f in news.recent),
+            "held already": not self.same and news.is_held,
         }
         relation = f"{self.relation} {claim.vague}"
         general = [
@@ -111,10 +114,10 @@ class Pair:
             f"fields={min(len(self.shared), 2) if news.matters and self.matters else (bool(news.matters), None)}",
             f"personal fields={bool(self.shared & PERSONAL)} {news.moved}",
             *claim.cues,
-            *(name for name, holds in flags.items() if holds),
+            *compress(flags, flags.values()),
             *resemblance(claim, news.subject, fact),
         ]
-        return [*general, *(f"{news.kind} {feature}" for feature in general), f"{relation} {news.moved}"]
+        return [*general, *[f"{news.kind} {feature}" for feature in general], f"{relation} {news.moved}"]
 
     def _is_apart(self) -> bool:
         """Whether each has a topic of its own: the design review is not the security review, nor the fair."""
@@ -156,7 +159,12 @@ def matters_of(said: Claim | Fact) -> frozenset[str]:
     """The fields that a claim or a fact belongs to."""
     value, source = (said.value, said.sentence) if isinstance(said, Claim) else (said.object, said.source_text)
     predicate = "" if isinstance(said, Claim) and said.vague else _PLANNED.get(said.predicate, said.predicate)
-    return matters(predicate, value, kind_of(value), f"{said.subject} {_part_with(value, source[:CONTEXT])}")
+    return _matters(said.subject, predicate, value, source)
+
+
+@lru_cache(maxsize=256)  # The same facts are weighed turn after turn.
+def _matters(subject: str, predicate: str, value: str, source: str) -> frozenset[str]:
+    return matters(predicate, value, kind_of(value), f"{subject} {_part_with(value, source[:CONTEXT])}")
 
 
 @lru_cache(maxsize=256)
@@ -169,7 +177,11 @@ def topic_words(author: str, subject: str, predicate: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-@lru_cache(maxsize=256)  # The same facts are weighed turn after turn.
+@lru_cache(maxsize=256)
+def _said_around(value: str, sentence: str) -> frozenset[str]:
+    return stems(_part_with(value, sentence)) - stems(value)
+
+
 def _part_with(value: str, sentence: str) -> str:
     return next((part for part in _PARTS.split(sentence) if value in part), "")
 

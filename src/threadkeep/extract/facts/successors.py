@@ -46,6 +46,7 @@ def are_of_other_sorts(claim: Claim, subject: str, fact: Fact) -> bool:
     return sorts == {"person", "place"} and not claim.vague and kind_of(claim.value) in WORDY
 
 
+@lru_cache(maxsize=256)
 def unit_of(value: str) -> frozenset[str]:
     return stems(value.partition(" ")[2] if kind_of(value) == "number" else "")
 

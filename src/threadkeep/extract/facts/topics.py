@@ -98,4 +98,9 @@ _KIN_STEMS = [stems(" ".join(group)) for group in _KINDRED]
 
 def kindred(one: frozenset[str], other: frozenset[str]) -> bool:
     """Whether two sets of stems have words for much the same thing, as "allocation" and "budget" are."""
-    return any(one & group and other & group for group in _KIN_STEMS)
+    return not _kin_of(one).isdisjoint(other)
+
+
+@lru_cache(maxsize=16)  # One turn is set against many facts.
+def _kin_of(said: frozenset[str]) -> frozenset[str]:
+    return frozenset[str]().union(*(group for group in _KIN_STEMS if not group.isdisjoint(said)))
