@@ -28,7 +28,8 @@ def ordered_map(
     """`map(function, items)`: the same outcomes in the same order, and the same error at the same place.
 
     `ray` is "local" for a cluster of its own, or the address of a running one. The function is pickled once, so bind
-    large shared data to it with `functools.partial`.
+    large shared data to it with `functools.partial`. If the map stops early, the few items that were sent ahead run
+    on until they are done or the connection closes.
     """
     if ray is None:
         yield from map(function, items)
@@ -37,16 +38,13 @@ def ordered_map(
         call, shared = api.remote(_call), api.put(function)
         ahead = _AHEAD_PER_CORE * max(1, int(api.cluster_resources().get("CPU", 1)))
         pending: deque[Any] = deque()
-        try:
-            for item in items:
-                pending.append(call.remote(shared, item))
-                if len(pending) >= ahead:
-                    yield _outcome(api, pending.popleft())
-            while pending:
+        # No task is cancelled: Ray aborts this whole process if a cancellation meets the task's reply.
+        for item in items:
+            pending.append(call.remote(shared, item))
+            if len(pending) >= ahead:
                 yield _outcome(api, pending.popleft())
-        finally:
-            for task in pending:
-                api.cancel(task)
+        while pending:
+            yield _outcome(api, pending.popleft())
 
 
 @contextmanager

@@ -53,6 +53,41 @@ with cluster("local") as ray:
 print(json.dumps([[square for square, _ in done], os.getpid() in dict(done).values(), needed, nodes]))
 """
 
+# Many rounds, since Ray's race between a cancellation and a reply is lost about once in 130.
+STOPS = """
+from threadkeep.parallel import cluster, ordered_map
+
+errors = 0
+with cluster("local"):
+    for _ in range(500):
+        try:
+            list(ordered_map(lambda n: 1 // n, range(9), ray="local"))
+        except ZeroDivisionError:
+            errors += 1
+print(errors)
+"""
+
+LEAVES = """
+import os, select, signal, sys
+from pathlib import Path
+from threadkeep.parallel import ordered_map
+
+def forever(pipe):
+    pipe.write_text(str(os.getpid()))
+    signal.pause()
+
+def items(pipe):
+    os.mkfifo(pipe)
+    yield pipe
+    raise LookupError(os.pidfd_open(int(pipe.read_text())))
+
+try:
+    list(ordered_map(forever, items(Path(sys.argv[1])), ray="local"))
+except LookupError as error:
+    ended, _, _ = select.select(error.args, [], [], 60)
+    print(len(ended))
+"""
+
 
 def test_without_ray_it_is_a_lazy_map():
     outcomes = ordered_map(lambda n: 6 // n, [2, 3, 0])
@@ -76,6 +111,13 @@ def watched(tmp_path):
     assert "default_worker.py" in seen
     assert "dashboard.py" not in seen
     assert "outside" not in seen
+
+
+def printed(script, *arguments, env):
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
 
 
 def results(folder):
@@ -106,14 +148,23 @@ def test_the_environment_gives_the_same_bytes_on_ray(watched, command):
 @pytest.mark.heavy
 def test_order_errors_and_a_cluster_by_its_address(tmp_path, watched):
     command = ["bench", "drift", "--template", "short", "--strategy", "keep,codex", "--run"]
-    script = [sys.executable, "-c", MAPS, *command, str(tmp_path / "ray")]
     # A cluster that is named by its address keeps Ray's own settings, and these hold that client to loopback.
     alone = watched | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    done = subprocess.run(script, env=alone, capture_output=True, text=True, timeout=300, check=False)
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == [[n * n for n in range(25)], False, 9, ["127.0.0.1"]]
+    found = json.loads(printed(MAPS, *command, tmp_path / "ray", env=alone))
+    assert found == [[n * n for n in range(25)], False, 9, ["127.0.0.1"]]
     spawned(*command, tmp_path / "serial")
     assert results(tmp_path / "ray") == results(tmp_path / "serial")
+
+
+@pytest.mark.heavy
+def test_the_process_outlives_maps_that_stop_early(watched):
+    assert printed(STOPS, env=watched) == "500"
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(not hasattr(os, "pidfd_open"), reason="waits on a process the way Linux does")
+def test_leaving_a_map_ends_a_task_that_still_runs(tmp_path, watched):
+    assert printed(LEAVES, tmp_path / "pipe", env=watched) == "1"
 
 
 @pytest.mark.heavy
