@@ -113,7 +113,6 @@ def _job(
         reserved=meter.message(thinking) if thinking else 0,
         help=Help(options.helper),
         most=room,
-        skim=options.skim,
         **from_store,
     )
     return job, head, thinking
