@@ -48,6 +48,7 @@ def _no_settings_of_the_user(monkeypatch, tmp_path_factory):
     for name in [name for name in os.environ if name.startswith("THREADKEEP_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
+    monkeypatch.setenv("THREADKEEP_USAGE", str(tmp_path_factory.getbasetemp() / "usage"))
 
 
 @pytest.fixture

@@ -264,8 +264,10 @@ def test_adaptive_chooses_by_content_pressure_and_prices():
     assert "blanking" in compact(logs, "adaptive", 6000).report.notes[0]
     assert "a checkpoint, and" in compact([User(TASK), *busywork(200)], "adaptive", helper=brief).report.notes[0]
     assert "model's summary" in compact(CHAT, "adaptive", helper=brief).report.notes[0]
-    cached, uncached = (compact(CHAT, Adaptive(prices)).report.tokens_after for prices in (None, CachePrices(1, 1)))
+    tables = (CachePrices(0.1, 1), None, CachePrices(1, 1))  # the model's own cache is read at half price
+    cached, listed, uncached = (compact(CHAT, Adaptive(prices)).report.tokens_after for prices in tables)
     assert cached < uncached * 0.75
+    assert cached < listed < uncached
     assert depth(16_000, 2000, CachePrices(0.1, 1.25)) < depth(16_000, 100, CachePrices(0.1, 1.25))
 
 

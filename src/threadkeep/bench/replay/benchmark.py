@@ -18,9 +18,9 @@ from threadkeep.bench.replay.tape import Tape
 from threadkeep.bench.results import Benchmark, Curve, Metric, Result
 from threadkeep.bench.runner import Options, execute
 from threadkeep.bench.runs import Run
-from threadkeep.compaction.prices import prices_for
 from threadkeep.errors import BudgetError, FormatError
 from threadkeep.memory.memory import DEEP_CUT, Memory
+from threadkeep.prices import cache_prices
 from threadkeep.store import open_session
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Request, repair
@@ -133,7 +133,7 @@ def _play(tokenizer: str | None, prices: Mapping[str, float], unit: _Unit) -> li
     tape, budget = unit.tape, unit.budget
     whole = Request.read(tape.request, format=tape.format)
     # `scaled` remembers the texts that it has counted.
-    billing = prices_for(whole.model)._replace(**prices), tokenizer_for(tokenizer, whole.model).scaled(1)
+    billing = cache_prices(whole.model.name)._replace(**prices), tokenizer_for(tokenizer, whole.model).scaled(1)
     bill, full, needed, tally = Bill(*billing), Bill(*billing), needs(whole), Counter[str]()
     own: dict[str, float] = {}
     sizes: list[float | None] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from threadkeep.compaction.prices import CachePrices
+from threadkeep.prices import CachePrices
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import Meter, Request
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from threadkeep.compaction.prices import CachePrices, prices_for
 from threadkeep.compaction.strategies.keep import Keep
 from threadkeep.compaction.strategies.mask import Mask
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.errors import UsageError
+from threadkeep.prices import CachePrices, cache_prices
 
 _SHALLOWEST, _DEEPEST = 0.9, 0.25
 _LEAST_ROOM = 400
@@ -35,7 +35,7 @@ class Adaptive:
     def compact(self, job: Job) -> Draft:
         meter, job = job.meter, job.with_all_room()
         recent = [meter.messages(step) for step in job.steps[-_RECENT:]] or [0]
-        share = depth(job.room, sum(recent) / len(recent), self.prices or prices_for(meter.request.model))
+        share = depth(job.room, sum(recent) / len(recent), self.prices or cache_prices(meter.request.model.name))
         never_cut = sum(map(meter.text, [job.goal or "", *(job.rules or ())]))
         job = replace(job, room=min(job.room, max(int(job.room * share), never_cut + _LEAST_ROOM)))
         layout = Mask().masked(job)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
-from threadkeep.compaction.prices import CachePrices, prices_for
 from threadkeep.errors import NotFoundError
 from threadkeep.memory.draw import Placed, with_notes
 from threadkeep.memory.intake import pieces_of
+from threadkeep.prices import CachePrices, cache_prices
 from threadkeep.store import Note, Session, View
 from threadkeep.tokens import tokenizer_for
 from threadkeep.tokens.text import BUNDLED
@@ -65,7 +65,7 @@ class Timeline:
             sent.append(totals[end + 1] + kept + sum(of_note[note.number] for note in self._told(view, end)))
             cuts += [n] if view is not standing else []
             standing = view
-        prices = prices_for(self.meter.request.model)
+        prices = cache_prices(self.meter.request.model.name)
         return {
             "full": full,
             "sent": sent,
