@@ -60,7 +60,7 @@ def test_many_rows_are_read_whole(store):
     pins = [Pin(n, NOON, f"Pin {n}.") for n in range(1, 1202)]
     with session_of(store, write=True) as session:
         session.pins.insert(reversed(pins))
-        assert list(session.pins.by_number()) == sorted(session.pins.among("number", range(2000))) == pins
+        assert list(session.pins.all()) == sorted(session.pins.among("number", range(2000))) == pins
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, threadkeep.StoreError])

@@ -11,7 +11,7 @@ from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import checked_name
-from threadkeep.memory.thread import Turn
+from threadkeep.memory.thread import ModelCall
 from threadkeep.tokens import Model
 
 _log = logging.getLogger("threadkeep")
@@ -54,13 +54,13 @@ class Keeper:
                 "history: leave out previous_response_id and conversation, or give Anthropic's runner thread=False."
             )
 
-    def fit(self, request: Any, format: str) -> Turn:
+    def fit(self, request: Any, format: str) -> ModelCall:
         turn = self._conversations.fit(request, scope=self._scope, thread=self._thread, format=format)
         self.report = turn.result.report
         return turn
 
 
-def record(turn: Turn, response: object) -> None:
+def record(turn: ModelCall, response: object) -> None:
     """The reply is paid for, so it reaches the caller even if it cannot be logged. The next request logs it anyway."""
     try:
         turn.record(response)

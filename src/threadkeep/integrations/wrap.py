@@ -18,7 +18,7 @@ from threadkeep.compaction.report import Report
 from threadkeep.errors import UsageError
 from threadkeep.integrations.keeper import Keeper, record
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.thread import Turn
+from threadkeep.memory.thread import ModelCall
 from threadkeep.wire import Item
 from threadkeep.wire.request import is_on_server
 from threadkeep.wire.stream import Collector
@@ -67,7 +67,7 @@ def _hooked(original: ClientT, keeper: Keeper, **changes: Any) -> ClientT:
 
 class _Call(NamedTuple):
     options: Any
-    turn: Turn
+    turn: ModelCall
 
 
 def _blocking(send: Callable[..., Any], keeper: Keeper) -> Callable[..., Any]:
@@ -132,7 +132,7 @@ def _follow(result: Any, call: _Call) -> None:
         record(call.turn, reply)
 
 
-def _listen(response: Any, collector: Collector, turn: Turn) -> None:
+def _listen(response: Any, collector: Collector, turn: ModelCall) -> None:
     """Every way of reading a response goes through one of these two methods, after decompression."""
     read, aread = response.iter_bytes, response.aiter_bytes
 

@@ -12,7 +12,7 @@ from threadkeep.memory import backups, examination, pruning
 from threadkeep.memory.backups import Backup
 from threadkeep.memory.examination import Diagnosis
 from threadkeep.memory.pruning import Pruned
-from threadkeep.memory.scope import checked_name, moment
+from threadkeep.memory.scope import checked_name
 from threadkeep.store import open_session, open_store
 from threadkeep.store.location import Location
 from threadkeep.store.whole import scope_names
@@ -47,9 +47,9 @@ class Admin:
         """By name. Those that a proxy makes for itself are among them."""
         for name in scope_names(self._store):
             with open_session(self._store, name) as session:
-                [(threads, messages, latest)] = session.messages.values("COUNT(DISTINCT thread), COUNT(*), MAX(at)")
-                [(facts,)] = session.facts.values("COUNT(*)")
-            yield ScopeInfo(name, threads, messages, facts, moment(latest) if latest else None)
+                log = session.messages
+                info = ScopeInfo(name, len(log.thread_names()), log.count(), session.facts.count(), log.latest_time())
+            yield info
 
     def prune(
         self,

@@ -11,13 +11,13 @@ from inspect import signature
 from typing import Any, TypeVar
 
 from threadkeep.errors import UsageError
-from threadkeep.memory.arrivals import Arrivals
+from threadkeep.memory.incoming import ClientHistory
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.overflow import Overflow
 from threadkeep.memory.pruning import CONVERSATION, ROUTES
 from threadkeep.memory.scope import checked_name, moment
 from threadkeep.memory.seal import Seal
-from threadkeep.memory.thread import Thread, Turn
+from threadkeep.memory.thread import ModelCall, Thread
 from threadkeep.store import open_session
 from threadkeep.store.records import Route
 from threadkeep.wire.request import is_on_server, system_length, take_apart
@@ -40,7 +40,7 @@ class Conversations:
         self._memory, self._budget, self._echoed, self._options = memory, budget, echoed, thread_options
         self._lock, self._overflow = threading.Lock(), Overflow(memory.store)
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
-        self._arrivals: OrderedDict[tuple[object, ...], Arrivals] = OrderedDict()
+        self._histories: OrderedDict[tuple[object, ...], ClientHistory] = OrderedDict()
         self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
         if unknown := thread_options.keys() - signature(memory.thread).parameters.keys():
             raise UsageError(f"There is no option {min(unknown)!r}. For a store, give memory=threadkeep.Memory(PATH).")
@@ -56,7 +56,7 @@ class Conversations:
         budget: int | None = None,
         format: str | None = None,
         compact: bool = False,
-    ) -> Turn:
+    ) -> ModelCall:
         """Without `scope`, a conversation has a scope of its own. Threads and scopes are kept apart by `tenant`."""
         self._overflow.shed()
         format = format or self._options.get("format")
@@ -74,7 +74,7 @@ class Conversations:
         if scope or thread:
             return [_within(tenant, scope) if scope else CONVERSATION + _digest(tenant, thread)]
         with open_session(self._memory.store, ROUTES + _digest(tenant, None)) as session:
-            latest = session.routes.find(then=f"ORDER BY at DESC LIMIT {_OPEN}")
+            latest = list(session.routes.latest(_OPEN))
         return list(dict.fromkeys(CONVERSATION + _digest(tenant, route.thread) for route in latest))
 
     def _claim(self, routes: str, request: Any, format: str | None, alias_of: str = "") -> str:
@@ -85,18 +85,17 @@ class Conversations:
         sender = routes, format, _digest(originals[head : head + 2])
         with open_session(self._memory.store, routes, write=True) as session:
             with self._lock:
-                arrivals = _recent(self._arrivals, sender, lambda: Arrivals(format, self._options.get("model")))
-            arrivals.update(request, body, originals, head, Seal(session.scope.key))
+                history = _recent(self._histories, sender, lambda: ClientHistory(format, self._options.get("model")))
+            history.update(request, body, originals, head, Seal(session.scope.key))
             # With the history on the server, what was said here is no sign of which conversation it is.
-            own = [] if is_on_server(body) else arrivals.chains[-_LOOK_BACK:]
-            known = {route.chain: route.thread for route in session.routes.among("chain", own)}
+            own = [] if is_on_server(body) else history.chains[-_LOOK_BACK:]
+            known = session.routes.threads_at(own)
             name = alias_of or next((known[chain] for chain in reversed(own) if chain in known), None)
             name = name or f"c-{secrets.token_hex(8)}"
             if own and known.get(own[-1]) != name:
                 if not alias_of:
-                    session.routes.delete("thread = ?", name)
-                session.routes.delete("chain = ?", own[-1])
-                session.routes.insert([Route(own[-1], name, moment())])
+                    session.routes.remove_thread(name)
+                session.routes.put(Route(own[-1], name, moment()))
         return name
 
     def _scope(self, name: str) -> Memory:

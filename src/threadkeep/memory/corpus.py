@@ -51,24 +51,23 @@ class Corpus:
 
     def documents(self, first: int, last: int) -> list[Document]:
         with self._scope.session() as session:
-            entries = session.messages.find("number >= ? AND number <= ?", first, last, then="ORDER BY number")
+            entries = session.messages.between(first, last)
         return _documents(entries)
 
     def fetch(self, numbers: Sequence[int]) -> list[Document]:
         with self._scope.session() as session:
-            entries = session.messages.among("number", [int(number) for number in numbers])
+            entries = session.messages.numbered(numbers)
         return _documents(entries)
 
     def segments(self, kind: str) -> list[tuple[int, int, bytes]]:
         with self._scope.session() as session:
-            return [row[1:] for row in session.segments.find("kind = ?", kind, then="ORDER BY first, last")]
+            return [row[1:] for row in session.segments.of_kind(kind)]
 
     def save_segment(self, kind: str, first: int, last: int, data: bytes, generation: int) -> None:
         # The index can always be built again, so a read-only or full store need not stop a recall.
         with suppress(StoreError), self._scope.session(write=True) as session:
             if session.scope.generation == generation:
-                session.segments.delete("kind = ? AND first >= ? AND last <= ?", kind, first, last)
-                session.segments.insert([Segment(kind, first, last, data)])
+                session.segments.replace(Segment(kind, first, last, data))
 
     def _remark(self, document: Document, passage: str) -> str:
         if document.role == "tool":
@@ -81,7 +80,7 @@ class Corpus:
 
 
 def opening(session: Session, thread: str) -> str:
-    texts = (each.text for each in _documents(session.path(thread, 0, 6, "role = 'user'")) if each.role == "user")
+    texts = (each.text for each in _documents(session.path(thread, 0, 6)) if each.role == "user")
     return shorten(next(filter(None, texts), ""), 60)
 
 

@@ -14,9 +14,9 @@ from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager
 from threadkeep.errors import BudgetError, UsageError
 from threadkeep.memory import tools
-from threadkeep.memory.arrivals import arrival
 from threadkeep.memory.draw import Drawing, Placed
-from threadkeep.memory.notes import STARTED, fact_uses, summary_ref
+from threadkeep.memory.incoming import incoming
+from threadkeep.memory.notes import STARTED, summary_ref
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import SEAL_TOKENS, Seal
 from threadkeep.store import Note, Session, View
@@ -64,7 +64,7 @@ class Cutter:
         """`share` lowers the target. Without `fold`, what was recalled for this very turn stays, if it can."""
         messages, meter, report = self._prepared(drawing)
         with self.scope.session() as session:
-            facts, uses = self.scope.ledger(session).all(moment()), fact_uses(session)
+            facts, uses = self.scope.ledger(session).all(moment()), session.facts.uses()
             pins, revision = session.pinned(), session.scope.revision
             summary = session.scope.summary
             numbers = session.numbers(self.thread, min((at for at, _ in drawing.history if at is not None), default=0))
@@ -147,7 +147,7 @@ class Cutter:
                 items[first] = None, items[first][1] | {"content": sealed}
             view = View(
                 thread=self.thread,
-                number=session.next_number(session.views, self.thread),
+                number=session.views.next_number(self.thread),
                 previous=previous,
                 anchor=drawing.anchor,
                 start=drawing.start,
@@ -167,8 +167,7 @@ class Cutter:
     def _store_findings(self, session: Session, draft: Draft) -> None:
         for span, text in draft.summaries.items():
             first, last = (int(ref[1:]) for ref in span.split("-"))
-            session.summaries.delete("thread = ? AND first = ? AND last = ?", self.thread, first, last)
-            session.summaries.insert([SpanSummary(self.thread, first, last, text)])
+            session.summaries.put(SpanSummary(self.thread, first, last, text))
         for operation in draft.operations:
             [fact] = operation.memory_items
             source = session.entry(int(fact.source_turn_ids[0][1:])) if fact.source_turn_ids[0][0] == "m" else None
@@ -190,7 +189,7 @@ def _trail(session: Session, drawing: Drawing, seal: Seal) -> list[tuple[str, in
     for message in reversed(sent):
         if (position := drawing.position(message.index)) is not None:
             before = numbers.get(position - 1, 0)
-        if found := arrival(message.item, request.format.pieces(message.item), request.format, seal):
+        if found := incoming(message.item, request.format.pieces(message.item), request.format, seal):
             trail.append((found.content.hex(), before))
     return trail[::-1]
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import accumulate
 from typing import Any
 
-from threadkeep.memory.arrivals import Arrivals
+from threadkeep.memory.incoming import ClientHistory
 from threadkeep.memory.placement import Placement
 from threadkeep.store import Note, Session, View
 from threadkeep.wire import Item, Request
@@ -91,7 +91,7 @@ def draw(
     session: Session,
     thread: str,
     sent: Sent,
-    arrivals: Arrivals,
+    arrivals: ClientHistory,
     placement: Placement,
     view: View | None,
     notes: list[Note],
@@ -105,7 +105,7 @@ def draw(
         message = arrivals.messages[n]
         later[n + shift] = message.item if message.stripped else sent.originals[sent.head + arrivals.places[n]]
     if session.scope.generation:
-        later |= {entry.position: entry.item for entry in session.path(thread, own, end, "redacted = 1")}
+        later |= {entry.position: entry.item for entry in session.messages.redacted(thread, own, end)}
     history = [(at, item) for at, item in [*((view and view.items) or ()), *later.items()] if item is not None]
     covered: list[Placed] = [
         (max(start, n + shift), arrivals.messages[n].item) for n in arrivals.marked if n + shift < own

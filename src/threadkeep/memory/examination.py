@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -21,8 +20,6 @@ from threadkeep.store.table import Table
 
 _PAGE = 500
 _MOST_PROBLEMS = 100  # told of one scope
-_LINK = "chain, thread, position, state"
-_PIECE = "kind = ? AND first = ? AND last = ?"
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ def _scope(scope: Scope, found: Diagnosis, *, rebuild: bool, may_write: bool) ->
                 problems.append(Problem(scope.name, text))
                 if len(problems) == _MOST_PROBLEMS:
                     return [*problems, Problem(scope.name, "There may be more; the rest was not checked.")]
-            pieces = session.segments.values("kind, first, last")
+            pieces = session.segments.all_keys()
             damaged = [piece for piece in pieces if not _is_whole(session, piece)]
         mends = may_write and not problems and bool(damaged or (rebuild and session.scope.messages))
         if mends:
@@ -90,8 +87,7 @@ def _scope(scope: Scope, found: Diagnosis, *, rebuild: bool, may_write: bool) ->
 
 def _log(session: Session, found: Diagnosis) -> Iterator[str]:
     last, previous = 0, None
-    then = f"ORDER BY number LIMIT {_PAGE}"
-    while numbers := [number for (number,) in session.messages.values("number", "number > ?", last, then=then)]:
+    while numbers := session.messages.numbers_after(last, _PAGE):
         found.messages += len(numbers)
         last = numbers[-1]
         for number, entry in _readable(session, numbers).items():
@@ -106,7 +102,7 @@ def _log(session: Session, found: Diagnosis) -> Iterator[str]:
 
 def _readable(session: Session, numbers: list[int]) -> dict[int, Entry | None]:
     try:
-        page = session.messages.find("number >= ? AND number <= ?", numbers[0], numbers[-1], then="ORDER BY number")
+        page = session.messages.between(numbers[0], numbers[-1])
     except StoreError:
         if len(numbers) == 1:
             return {numbers[0]: None}
@@ -125,7 +121,7 @@ def _fault_of(session: Session, entry: Entry, previous: Entry | None) -> str:
         link: Any = ROOT, entry.thread, -1, "current"
     elif previous and previous.number == entry.parent:
         link = previous.chain, previous.thread, previous.position, previous.state
-    elif not (link := next(iter(session.messages.values(_LINK, "number = ?", entry.parent)), None)):
+    elif not (link := session.messages.link(entry.parent)):
         return f"follows m{entry.parent}, which is missing"
     before, thread, position, state = link
     if (thread, position + 1) != (entry.thread, entry.position) or (entry.state == "current" != state):
@@ -133,38 +129,37 @@ def _fault_of(session: Session, entry: Entry, previous: Entry | None) -> str:
     if chains([entry.content], before) == [entry.chain]:
         return ""
     # Our marker for a forgotten message, sent back on a new branch, is chained as the original.
-    originals = session.messages.values("content", "thread = ? AND position = ? AND redacted = 1", thread, position + 1)
-    return "" if any(chains(each, before) == [entry.chain] for each in originals) else "breaks the hash chain"
+    originals = session.messages.redacted_contents(thread, position + 1)
+    return "" if any(chains([each], before) == [entry.chain] for each in originals) else "breaks the hash chain"
 
 
 def _derived(session: Session) -> Iterator[str]:
-    for number, stored in session.facts.values("number, fact", then="ORDER BY number"):
+    for (number,) in session.facts.all_keys():
         try:
-            Fact.from_dict(json.loads(stored))
-        except (ValueError, TypeError):
+            Fact.from_dict(row.fact if (row := session.facts.get(number)) else {})
+        except (ThreadkeepError, ValueError, TypeError):
             yield f"f{number} cannot be read."
-    anchored: dict[str, Table[Any]] = {"Compaction": session.views, "Note": session.notes}
-    for what, table in anchored.items():
-        for thread, number, anchor in table.values("thread, number, anchor", then="ORDER BY thread, number"):
-            if not _reads(table, "thread = ? AND number = ?", thread, number):
+    for what, table in (("Compaction", session.views), ("Note", session.notes)):
+        for thread, number, anchor in table.anchors():
+            if not _reads(table, thread, number):
                 yield f"{what} {number} of the thread {thread!r} cannot be read."
-            elif not session.messages.values("1", "number = ?", anchor):
+            elif not session.messages.has(anchor):
                 yield f"{what} {number} of the thread {thread!r} ends at m{anchor}, which is missing."
-    for (number,) in session.pins.values("number", then="ORDER BY number"):
-        if not _reads(session.pins, "number = ?", number):
+    for (number,) in session.pins.all_keys():
+        if not _reads(session.pins, number):
             yield f"p{number} cannot be read."
 
 
-def _reads(table: Table[Any], where: str, *values: object) -> bool:
+def _reads(table: Table[Any], *key: object) -> bool:
     try:
-        return table.first(where, *values) is not None
+        return table.get(*key) is not None
     except StoreError:
         return False
 
 
 def _is_whole(session: Session, piece: tuple[str, int, int]) -> bool:
-    [(data,)] = session.segments.values("data", _PIECE, *piece)
-    return isinstance(data, bytes) and Segment.from_bytes(data) is not None
+    row = session.segments.get(*piece)
+    return row is not None and isinstance(row.data, bytes) and Segment.from_bytes(row.data) is not None
 
 
 def _index_again(scope: Scope, damaged: list[tuple[str, int, int]], *, everything: bool) -> None:
@@ -172,7 +167,7 @@ def _index_again(scope: Scope, damaged: list[tuple[str, int, int]], *, everythin
     index = Index(Corpus(scope, None), None)
     with scope.session(write=True) as session:
         for piece in damaged:
-            session.segments.delete(_PIECE, *piece)
+            session.segments.remove(*piece)
         if everything:
-            session.segments.delete("kind = ?", index.kind)
+            session.segments.remove_kind(index.kind)
     index.refresh()

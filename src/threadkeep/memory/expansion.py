@@ -18,16 +18,12 @@ def expansion(scope: Scope, session: Session, ref: str) -> tuple[str, str]:
     if not span:
         return entry.ref, original_text(entry)
     first, last, lines = entry.number, int(span[2]), []
-    inside = "thread = ? AND first >= ? AND last <= ? AND last - first < ?"
     covered = first - 1
-    for summary in session.summaries.find(
-        inside, entry.thread, first, last, last - first, then="ORDER BY first, last DESC"
-    ):
+    for summary in session.summaries.inside(entry.thread, first, last):
         if summary.first > covered:
             lines.append(summary.text)
             covered = summary.last
     if not lines:
-        where = "thread = ? AND number >= ? AND number <= ? AND state <> 'retracted'"
-        entries = session.messages.find(where, entry.thread, first, last, then="ORDER BY number")
+        entries = [each for each in session.messages.of_thread(entry.thread, first, last) if each.state != "retracted"]
         lines = [f"{each.ref} {each.role}: {original_text(each)}" for each in entries]
     return f"m{first}-m{last}", "\n".join(lines)

@@ -40,16 +40,16 @@ class Erasure:
         self._buried: list[Tombstone] = []
 
     def everything(self) -> None:
-        for info in self._session.messages.values("DISTINCT thread"):
-            self.thread(info[0])
+        for name in self._session.messages.thread_names():
+            self.thread(name)
         for fact in self._ledger.all():
             self._drop(fact)
-        self._session.pins.delete()
+        self._session.pins.remove()
         self._session.set(summary="")
 
     def thread(self, name: str) -> None:
         session = self._session
-        entries = session.messages.find("thread = ?", name)
+        entries = session.messages.of_thread(name)
         parents = {entry.parent for entry in entries}
         for entry in entries:
             self._bury(entry, final=entry.number not in parents, singled_out=False)
@@ -57,13 +57,13 @@ class Erasure:
 
     def expire(self, name: str, *, facts: bool) -> None:
         """A thread that is merely old leaves no tombstones, and may leave what was learnt from it."""
-        self._remove(name, self._session.messages.find("thread = ?", name), facts=facts)
+        self._remove(name, self._session.messages.of_thread(name), facts=facts)
 
     def message(self, entry: Entry) -> None:
         """Its place in the thread stays, so that the messages around it are still recognised."""
         # A message that was sent again after an earlier one was edited is in the log twice.
         copies = (
-            self._session.messages.find("content = ?", entry.content)
+            self._session.messages.copies_of(entry)
             if is_telling(original_text(entry)) and not entry.redacted
             else [entry]
         )
@@ -87,18 +87,18 @@ class Erasure:
         refs = self._messages.keys() | self._facts | self._touched
         threads = {entry.thread for entry in self._messages.values()}
         for table in (session.views, session.notes):
-            threads |= {row.thread for row in table.rows() if not refs.isdisjoint(row.refs)}
+            threads |= {row.thread for row in table.all() if not refs.isdisjoint(row.refs)}
         for name in threads:
-            session.views.update("thread = ?", name, items=None, refs=[])
-            session.notes.delete("thread = ?", name)
-            session.summaries.delete("thread = ?", name)
+            session.views.erase(name)
+            session.notes.remove_thread(name)
+            session.summaries.remove_thread(name)
             session.set_thread(session.thread(name)._replace(rewritten=True))
-        session.threads.delete("thread NOT IN (SELECT m.thread FROM messages m WHERE m.scope = threads.scope)")
+        session.threads.remove_empty()
         numbers = [entry.number for entry in self._messages.values()]
         if numbers:
-            session.segments.delete("last >= ? AND first <= ?", min(numbers), max(numbers))
+            session.segments.remove_touching(min(numbers), max(numbers))
         for stone in {stone[:2]: stone for stone in sorted(self._buried)}.values():
-            if not session.tombstones.values("1", "hash = ? AND thread = ?", stone.hash, stone.thread):
+            if not session.tombstones.has(stone.hash, stone.thread):
                 session.tombstones.insert([stone])
         session.set(generation=session.scope.generation + 1, revision=session.scope.revision + 1)
         return Forgotten(messages, len(self._facts))
@@ -108,7 +108,7 @@ class Erasure:
         if facts:
             self._disown({entry.ref for entry in entries})
         for table in (self._session.messages, self._session.views, self._session.notes):
-            table.delete("thread = ?", thread)
+            table.remove_thread(thread)
 
     def _bury(self, entry: Entry, *, final: bool, singled_out: bool) -> None:
         self._messages[entry.ref] = entry
@@ -116,12 +116,12 @@ class Erasure:
 
     def _redact(self, entry: Entry, item: Item | None) -> None:
         self._bury(entry, final=True, singled_out=True)
-        self._session.messages.update("number = ?", entry.number, item=item, redacted=True)
+        self._session.messages.change(entry.number, item=item, redacted=True)
 
     def _drop(self, fact: Fact) -> None:
         self._facts.add(fact.memory_id)
         self._ledger.remove(fact.memory_id)
-        self._session.facts.delete("number = ?", int(fact.memory_id[1:]))
+        self._session.facts.remove(int(fact.memory_id[1:]))
 
     def _disown(self, refs: Collection[str]) -> None:
         """A fact goes with its last source. With another left, it only loses the wording of the first."""
@@ -140,7 +140,7 @@ class Erasure:
     def _strike(self, source: Entry, value: re.Pattern[str], *, required: bool) -> None:
         """Takes the sentences with this value out of a message, its copies, and the replies to them."""
         messages = self._session.messages
-        for copy in messages.find("content = ?", source.content):
+        for copy in messages.copies_of(source):
             for entry in (copy, *self._reply_to(copy)):
                 if value.search(original_text(entry)) and entry.thread != WRITTEN:
                     self._redact(entry, _without(entry, value))
@@ -153,16 +153,14 @@ class Erasure:
     def _reply_to(self, entry: Entry) -> Iterator[Entry]:
         """All that the assistant did until the user next spoke, on every branch."""
         turn = {entry.number}
-        for later in self._session.messages.find(
-            "thread = ? AND number > ? AND role <> 'user'", entry.thread, entry.number, then="ORDER BY number"
-        ):
-            if later.parent in turn:
+        for later in self._session.messages.of_thread(entry.thread, entry.number + 1):
+            if later.parent in turn and later.role != "user":
                 turn.add(later.number)
                 yield from [later] * (later.role == "assistant")
 
     def _redact_quotations(self) -> None:
         """Results of our own tools hold copies."""
-        for entry in self._session.messages.find("role = 'tool' AND redacted = 0"):
+        for entry in (each for each in self._session.messages.all() if each.role == "tool" and not each.redacted):
             if any(f"m{number}" in self._messages for text in our_results(pieces_of(entry)) for number in cited(text)):
                 self._redact(entry, _hollow(entry))
 

@@ -9,8 +9,8 @@ from datetime import datetime
 from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
-from threadkeep.memory.arrivals import Arrival, arrivals_of
 from threadkeep.memory.identity import ROOT, chains
+from threadkeep.memory.incoming import Incoming, incoming_of
 from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
 from threadkeep.memory.scope import Scope, moment
@@ -112,14 +112,14 @@ def _sourced(scope: Scope, session: Session, item: Fact, operation: Operation, a
     return replace(item, source_turn_ids=refs)
 
 
-def _read(session: Session, given: object, format: str | None) -> dict[int, Arrival]:
+def _read(session: Session, given: object, format: str | None) -> dict[int, Incoming]:
     """The messages after the system prompt, by index."""
     request, originals = Request.read(given, format=format), take_apart(given)[1]
-    found, head = arrivals_of(request, Seal(session.scope.key), originals), system_length(originals)
+    found, head = incoming_of(request, Seal(session.scope.key), originals), system_length(originals)
     return {n: message for n, message in found.items() if message and n >= head}
 
 
-def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Arrival], source: Source) -> list[Entry]:
+def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Incoming], source: Source) -> list[Entry]:
     head, intake = session.head(thread), Intake(scope, session, thread)
     own = chains((message.content for message in messages), head.chain if head else ROOT)
     # Some may be on a branch that was edited away.

@@ -11,7 +11,7 @@ from threadkeep.extract.facts import Turn
 from threadkeep.extract.origin import Origin, Span
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
-from threadkeep.memory.arrivals import Arrival
+from threadkeep.memory.incoming import Incoming
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.tombstones import resent
 from threadkeep.store import Entry, Session
@@ -63,13 +63,12 @@ class Intake:
             target = session.entry(target.parent)
         start = target.position + 1 if target else 0
         if left := session.numbers(self._thread, start):
-            where = "thread = ? AND state = 'current' AND position >= ?"
-            session.messages.update(where, self._thread, start, state="retracted" if retract else "earlier")
+            session.messages.leave_branch(self._thread, start, "retracted" if retract else "earlier")
             refs = [f"m{number}" for number in left.values()] if retract else []
             self._scope.save(session, self._scope.ledger(session).retract(refs, moment()))
         after, changed = _said(target), []
         for entry in reversed(revived):
-            session.messages.update("number = ?", entry.number, state="current")
+            session.messages.change(entry.number, state="current")
             if entry.state == "retracted":
                 changed += self._learn(_turns(entry, list(spans_of(entry, pieces_of(entry), after)), after))
             after = _said(entry)
@@ -77,7 +76,7 @@ class Intake:
         return set(left.values())
 
     def append(
-        self, parent: Entry | None, messages: Sequence[Arrival], chains: Sequence[bytes], source: Source
+        self, parent: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
     ) -> list[Entry]:
         """Logs new messages after `parent`, which is where the branch ends."""
         session = self._session
@@ -100,7 +99,7 @@ class Intake:
     def _entries(
         self,
         parent: Entry | None,
-        messages: Sequence[Arrival],
+        messages: Sequence[Incoming],
         pieces: Sequence[list[Message]],
         chains: Sequence[bytes],
         source: Source,

@@ -266,7 +266,7 @@ class Memory:
             found = next((each for each in session.pinned() if wanted in (each.ref, each.text)), None)
             if found is None:
                 raise NotFoundError(f"The scope {self._scope.name!r} has no pin {wanted!r:.60}.")
-            session.pins.update("number = ?", found.number, pinned=False)
+            session.pins.change(found.number, pinned=False)
             session.revise()
 
     def forget(
@@ -283,7 +283,7 @@ class Memory:
         with self._scope.session(write=True) as session:
             erasure = Erasure(self._scope, session)
             if thread is not None:
-                if not session.messages.values("1", "thread = ?", checked_name(thread, "thread"), then="LIMIT 1"):
+                if not session.messages.numbers_of_thread(checked_name(thread, "thread")):
                     raise NotFoundError(f"The scope {self._scope.name!r} has no thread {thread!r}.")
                 erasure.thread(thread)
             elif fact is not None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
+from datetime import datetime
 
 from threadkeep.memory.pruning import CONVERSATION, ROUTES, prune
-from threadkeep.memory.scope import moment
 from threadkeep.store import Store, open_session
 from threadkeep.store.whole import scope_names
 
@@ -30,9 +30,8 @@ class Overflow:
     def _drop_the_older_half(self) -> None:
         names = [name for name in scope_names(self._store) if name.startswith((CONVERSATION, ROUTES))]
         if times := sorted(filter(None, map(self._latest, names))):
-            prune(self._store, names, moment(times[len(times) // 2]), facts=True, dry_run=False)
+            prune(self._store, names, times[len(times) // 2], facts=True, dry_run=False)
 
-    def _latest(self, scope: str) -> str:
+    def _latest(self, scope: str) -> datetime | None:
         with open_session(self._store, scope) as session:
-            [(latest,)] = session.messages.values("MAX(at)")
-        return latest or ""
+            return session.messages.latest_time()

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from threadkeep.memory.arrivals import Arrival, Arrivals
 from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
+from threadkeep.memory.incoming import ClientHistory, Incoming
 from threadkeep.memory.intake import pieces_of
 from threadkeep.store import Entry, Session
-
-_RECENT_VIEWS = 50
-_REDACTED = "thread = ? AND redacted = 1"
 
 
 @dataclass(frozen=True)
@@ -37,15 +33,15 @@ class Placement:
         return self.last_known.position + 1 - self.shift if self.last_known else 0
 
 
-def place(session: Session, thread: str, arrivals: Arrivals) -> Placement:
-    messages = arrivals.messages
-    if returned := _returned(session, thread, arrivals):
+def place(session: Session, thread: str, history: ClientHistory) -> Placement:
+    messages = history.messages
+    if returned := _returned(session, thread, history):
         skip, start, entry = returned
         shift = (entry.position + 1 if entry else 0) - skip
         own = chains(_contents(session, thread, messages, shift)[skip:], entry.chain if entry else ROOT)
         return Placement(own, skip, shift, start, deepest(session, thread, own) or entry)
-    erased = session.scope.generation and session.messages.values("1", _REDACTED, thread, then="LIMIT 1")
-    sent = chains(_contents(session, thread, messages, 0)) if erased else arrivals.chains
+    erased = session.scope.generation and session.messages.has_redacted(thread)
+    sent = chains(_contents(session, thread, messages, 0)) if erased else history.chains
     if (known := deepest(session, thread, sent)) or len(messages) < 2:
         return Placement(sent, last_known=known)
     # A client with a window of its own sends a history that begins in the middle of ours.
@@ -56,31 +52,25 @@ def place(session: Session, thread: str, arrivals: Arrivals) -> Placement:
     return Placement(sent)
 
 
-def _returned(session: Session, thread: str, arrivals: Arrivals) -> tuple[int, int, Entry | None] | None:
+def _returned(session: Session, thread: str, history: ClientHistory) -> tuple[int, int, Entry | None] | None:
     """If the messages begin like a view of ours: how many match it, its start, and the entry that they reach."""
     # A view that only clipped has no checkpoint to name it.
-    where, values = ("anchor = ? AND previous = ?", arrivals.view) if arrivals.view else ("sealed = 0", ())
-    order, best = f"ORDER BY number DESC LIMIT {_RECENT_VIEWS}", None
-    for stored, anchor, start in session.views.values(
-        "trail, anchor, start", f"thread = ? AND {where}", thread, *values, then=order
-    ):
-        trail = json.loads(stored)
+    best = None
+    for trail, anchor, start in session.views.trails(thread, history.view):
         same = common_start(
-            [content for content, _ in trail], [each.content.hex() for each in arrivals.messages[: len(trail)]]
+            [content for content, _ in trail], [each.content.hex() for each in history.messages[: len(trail)]]
         )
-        if (same or arrivals.view) and (best is None or same > best[0]):
+        if (same or history.view) and (best is None or same > best[0]):
             best = same, start, session.entry(trail[same][1] if same < len(trail) else anchor)
     # The originals begin like such a view too, and the log then knows more of them than the view does.
-    beyond = arrivals.chains[best[0] : best[0] + 1] if best and not arrivals.view else []
+    beyond = history.chains[best[0] : best[0] + 1] if best and not history.view else []
     return None if beyond and session.entry_by_chain(thread, beyond[0]) else best
 
 
-def _contents(session: Session, thread: str, messages: Sequence[Arrival], shift: int) -> list[bytes]:
+def _contents(session: Session, thread: str, messages: Sequence[Incoming], shift: int) -> list[bytes]:
     """A forgotten message that comes back as we sent it, with our marker, still stands for the original."""
     contents = [message.content for message in messages]
-    for entry in (
-        session.path(thread, max(0, shift), len(messages) + shift, "redacted = 1") if session.scope.generation else ()
-    ):
+    for entry in session.messages.redacted(thread, shift, len(messages) + shift) if session.scope.generation else ():
         if entry.item and contents[entry.position - shift] == content_hash(session.scope.key, pieces_of(entry)):
             contents[entry.position - shift] = entry.content
     return contents

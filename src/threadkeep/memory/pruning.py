@@ -12,7 +12,6 @@ from threadkeep.memory.forgetting import Erasure
 from threadkeep.memory.ingest import WRITTEN
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.store import Session, Store
-from threadkeep.store.table import stored_time
 
 CONVERSATION, ROUTES = "conversation/", "routes/"
 """How the names of the scopes that `Conversations` makes begin."""
@@ -69,15 +68,12 @@ def prune(store: Store, names: Iterable[str], before: datetime, *, facts: bool, 
 
 def _idle(session: Session, before: datetime, thread: str | None = None) -> dict[str, int]:
     """With their numbers of messages. What was written outright is no conversation, and stays like a pin."""
-    where, name = ("thread <> ?", WRITTEN) if thread is None else ("thread = ?", thread)
-    then = "GROUP BY thread HAVING MAX(at) < ? ORDER BY MIN(number)"
-    return dict(session.messages.values("thread, COUNT(*)", where, name, stored_time(before), then=then))
+    return {name: size for name, size in session.messages.idle_threads(before, thread).items() if name != WRITTEN}
 
 
 def _goes_whole(session: Session, idle: dict[str, int]) -> bool:
-    [(messages,)] = session.messages.values("COUNT(*)")
-    lasting = session.scope.summary or session.pins.first() or session.tombstones.first()
-    return messages == sum(idle.values()) and not lasting
+    lasting = session.scope.summary or session.pins.has() or session.tombstones.has()
+    return session.messages.count() == sum(idle.values()) and not lasting
 
 
 def _batches(idle: dict[str, int]) -> Iterator[list[str]]:
@@ -96,9 +92,9 @@ def _count(pruned: Pruned, scope: Scope, session: Session, idle: dict[str, int],
     pruned.threads += len(idle)
     pruned.messages += sum(idle.values())
     if whole:
-        pruned.facts += len(session.facts.values("1"))
+        pruned.facts += session.facts.count()
     elif facts and idle:
-        refs = {f"m{number}" for name in idle for (number,) in session.messages.values("number", "thread = ?", name)}
+        refs = {f"m{number}" for name in idle for number in session.messages.numbers_of_thread(name)}
         sources = (fact.source_turn_ids for fact in scope.ledger(session).all())
         pruned.facts += sum(bool(each) and refs.issuperset(each) for each in sources)
 
@@ -108,7 +104,7 @@ def _drop(scope: Scope, pruned: Pruned) -> None:
         if _goes_whole(session, idle := _idle(session, pruned.before)):  # it may have been resumed meanwhile
             _count(pruned, scope, session, idle, whole=True, facts=True)
             for table in session.tables:
-                table.delete()
+                table.remove()
 
 
 def _expire(scope: Scope, threads: list[str], pruned: Pruned, *, facts: bool) -> None:
@@ -125,6 +121,6 @@ def _expire(scope: Scope, threads: list[str], pruned: Pruned, *, facts: bool) ->
 
 def _drop_routes(scope: Scope, before: datetime) -> None:
     with scope.session(write=True) as session:
-        session.routes.delete("at < ?", stored_time(before))
-        if not any(table.values("1", then="LIMIT 1") for table in session.tables if table is not session.scopes):
-            session.scopes.delete()
+        session.routes.remove_older(before)
+        if not any(table.has() for table in session.tables if table is not session.scopes):
+            session.scopes.remove()

@@ -13,7 +13,6 @@ from threadkeep.extract.facts import Extractor, PatternExtractor
 from threadkeep.facts import Fact, Ledger
 from threadkeep.facts.fact import utc
 from threadkeep.store import Entry, Session, Store, open_session
-from threadkeep.store.records import FactRow
 
 _LONGEST_NAME = 500
 
@@ -26,18 +25,26 @@ class Scope:
         self._lock = threading.RLock()
         self._ledger = Ledger()
         self._epoch: tuple[bytes, int] | None = None
-        self._revision = 0
+        self._revision, self._key = 0, b""
 
     @contextmanager
     def session(self, *, write: bool = False) -> Iterator[Session]:
         with self._lock:
             try:
                 with open_session(self.store, self.name, write=write) as session:
+                    self._key = session.scope.key
                     yield session
             except BaseException:
                 if write:
                     self._epoch = None  # the ledger may hold what was rolled back
                 raise
+
+    def key(self) -> bytes:
+        """Of the scope's hashes, as last seen. A scope that has none yet gets one."""
+        if not self._key:
+            with self.session(write=True) as session:
+                return session.scope.key
+        return self._key
 
     def ledger(self, session: Session) -> Ledger:
         """The facts as this session sees them. Valid only until it ends."""
@@ -45,7 +52,7 @@ class Scope:
         if self._epoch != (state.key, state.generation):
             self._ledger, self._epoch, self._revision = Ledger(), (state.key, state.generation), -1
         if self._revision != state.revision:
-            for row in session.facts.find("revision > ?", self._revision, then="ORDER BY revision, number"):
+            for row in session.facts.changed_since(self._revision):
                 self._ledger.put(Fact.from_dict(row.fact))
             self._revision = state.revision
         self._ledger.next_id = max(self._ledger.next_id, state.facts + 1)
@@ -67,10 +74,7 @@ class Scope:
             return
         self._revision = revision = session.revise()
         for number, fact in {int(fact.memory_id[1:]): fact for fact in changed}.items():
-            if session.facts.values("1", "number = ?", number):
-                session.facts.update("number = ?", number, revision=revision, fact=fact.to_dict())
-            else:
-                session.facts.insert([FactRow(number, revision, 0, fact.to_dict())])
+            session.facts.save(number, revision, fact.to_dict())
         session.set(facts=self._ledger.next_id - 1)
 
     def fact(self, session: Session, which: Fact | str) -> Fact:

@@ -15,16 +15,18 @@ from threadkeep.compaction.report import RequestT, Result
 from threadkeep.errors import NotFoundError
 from threadkeep.memory import tools
 from threadkeep.memory.ahead import Ahead
-from threadkeep.memory.arrivals import Arrivals, arrivals_of
 from threadkeep.memory.calibration import calibrated
 from threadkeep.memory.citations import stamped
 from threadkeep.memory.corpus import Corpus
+from threadkeep.memory.cutting import Cutter
 from threadkeep.memory.draw import Sent
 from threadkeep.memory.expansion import expansion
-from threadkeep.memory.fitting import Fitting
+from threadkeep.memory.fitting import fit
 from threadkeep.memory.identity import ROOT, chains
+from threadkeep.memory.incoming import ClientHistory, incoming_of
 from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
+from threadkeep.memory.received import Received
 from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.tokens import Model, tokenizer_for
@@ -37,7 +39,7 @@ _PAGE_FRAME = 120  # tokens for a page's tags and the call that asked for it
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelCall:
     """One request to a model. Where several may be under way on a thread, each reply goes to its own turn."""
 
     result: Result[Any]
@@ -70,12 +72,12 @@ class Thread:
         self.name = checked_name(name, "thread")
         self._scope, self._corpus, self._options, self._recalls = scope, corpus, options, recall
         self._choice, self._format, self._model = tokenizer, format, model
-        self._arrivals = Arrivals(format, model)
+        self._history = ClientHistory(format, model)
         self._ahead = Ahead() if background and options.helper else None
         self._lock = threading.RLock()
         self._tokenizer = tokenizer_for(tokenizer, Model.named(model))
         self._counting: tuple[Model, float] | None = None
-        self._last: Turn | None = None
+        self._last: ModelCall | None = None
 
     @property
     def budget(self) -> int:
@@ -89,28 +91,33 @@ class Thread:
         """
         return self.turn(request, compact=compact).result
 
-    def turn(self, request: object, *, compact: bool = False, times: Sequence[datetime] = ()) -> Turn:
+    def turn(self, request: object, *, compact: bool = False, times: Sequence[datetime] = ()) -> ModelCall:
         """`fit`, with a handle for the reply. `times` date the messages of a conversation that is being replayed."""
         body, originals = take_apart(request)
         head = system_length(originals)
         with self._lock:
-            first = max(0, min(head + len(self._arrivals.places), len(originals) - 1))
+            first = max(0, min(head + len(self._history.places), len(originals) - 1))
             unseen = list(enumerate(originals[first:], first))
             sample = Request.of(request, body, unseen, format=self._format, model=self._model)
             if sample.history_on_server:
                 anchor = self._continue(Request.read(request, format=self._format, model=self._model), originals, None)
                 result = stateless(request, self.budget, tokenizer=self._choice, format=self._format, model=self._model)
-                self._last = Turn(result, self, anchor, None)
+                self._last = ModelCall(result, self, anchor, None)
                 return self._last
             sent = Sent(request, body, originals, head, self._format, self._model, times)
-            format = self._arrivals.format if sample.format_is_guess else sample.format.name
+            format = self._history.format if sample.format_is_guess else sample.format.name
             factor = self._calibrate(model_in(format, sample.model.name))
-            parts = self._scope, self._corpus, self.name, self._options, self._tokenizer, self._arrivals
-            result, entry = Fitting(*parts, sent, self._recalls, self._ahead).run(force=compact)
-            self._last = Turn(result, self, entry.number, factor)
+            result, anchor = fit(
+                Received(self.name, sent, self._history, self._options.origin),
+                Cutter(self._scope, self.name, self._options, self._tokenizer),
+                self._corpus if self._recalls else None,
+                self._ahead,
+                force=compact,
+            )
+            self._last = ModelCall(result, self, anchor, factor)
             return self._last
 
-    def record(self, response: object, turn: Turn | None = None) -> None:
+    def record(self, response: object, turn: ModelCall | None = None) -> None:
         """Logs the model's reply to the last `fit`, and corrects our token counts by the usage that it reports."""
         reply = read_reply(response)
         with self._lock:
@@ -179,12 +186,12 @@ class Thread:
     def _continue(self, request: Request, originals: Any, anchor: int | None) -> int | None:
         """Logs messages after `anchor`, or else at the end, unless they are there. Returns the last one's number."""
         with self._scope.session(write=True) as session:
-            messages = list(filter(None, arrivals_of(request, Seal(session.scope.key), originals).values()))
+            messages = list(filter(None, incoming_of(request, Seal(session.scope.key), originals).values()))
             parent = session.entry(anchor) if anchor else session.head(self.name)
             # A reply to what has been forgotten since would bring it back, and a late one must not undo later turns.
             if anchor and (not parent or parent.redacted or parent.state != "current"):
                 return None
-            if parent and session.path(self.name, parent.position + 1, where="role <> 'assistant'"):
+            if parent and session.messages.has_input_after(parent):
                 return None
             if parent and [parent.content] == [message.content for message in messages]:
                 return parent.number  # a retry

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from threadkeep.extract.chatter import is_chatter
-from threadkeep.memory.arrivals import Arrival
 from threadkeep.memory.citations import cited, generation_of, our_results
+from threadkeep.memory.incoming import Incoming
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Tombstone
 
@@ -27,13 +27,13 @@ def tombstones_for(session: Session, entry: Entry, text: str, *, final: bool, si
 
 
 def resent(
-    session: Session, thread: str, messages: Sequence[Arrival], chains: Sequence[bytes], *, live: bool
+    session: Session, thread: str, messages: Sequence[Incoming], chains: Sequence[bytes], *, live: bool
 ) -> set[int]:
     """Which of these new messages were forgotten. With `live`, the last of them are being said right now."""
     if not session.scope.generation or not messages:
         return set()
     found, name = (
-        session.tombstones.among("hash", [*chains, *(each.content for each in messages)]),
+        session.tombstones.matching([*chains, *(each.content for each in messages)]),
         _hashed(session, thread),
     )
     anywhere = {stone.hash for stone in found}
@@ -56,12 +56,12 @@ def resent(
     return erased | {n for n, each in enumerate(messages) if _quotes_the_erased(session, each)}
 
 
-def _quotes_the_erased(session: Session, message: Arrival) -> bool:
+def _quotes_the_erased(session: Session, message: Incoming) -> bool:
     """A result of our own tools may have been made before an erasure, and sent after it."""
     for result in our_results(message.pieces):
         if generation_of(result) != session.scope.generation:
             numbers = cited(result)
-            if sum(not entry.redacted for entry in session.messages.among("number", numbers)) < len(numbers):
+            if sum(not entry.redacted for entry in session.messages.numbered(numbers)) < len(numbers):
                 return True
     return False
 

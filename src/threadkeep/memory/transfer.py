@@ -28,26 +28,25 @@ _COUNTERS = {"message": "messages", "fact": "facts", "pin": "pins"}
 _BAD_REF = re.compile(r"m(?![0-9]{1,18}\Z)")
 
 
-def _tables(session: Session) -> dict[str, tuple[Table[Any], str]]:
-    """Each with the order of its rows."""
+def _tables(session: Session) -> dict[str, Table[Any]]:
     return {
-        "scope": (session.scopes, "key"),
-        "thread": (session.threads, "thread"),
-        "message": (session.messages, "number"),
-        "fact": (session.facts, "number"),
-        "pin": (session.pins, "number"),
-        "view": (session.views, "thread, number"),
-        "note": (session.notes, "thread, number"),
-        "summary": (session.summaries, "thread, first, last"),
-        "tombstone": (session.tombstones, "thread, hash"),
+        "scope": session.scopes,
+        "thread": session.threads,
+        "message": session.messages,
+        "fact": session.facts,
+        "pin": session.pins,
+        "view": session.views,
+        "note": session.notes,
+        "summary": session.summaries,
+        "tombstone": session.tombstones,
     }
 
 
 def export(session: Session) -> Iterator[str]:
     yield json.dumps({"type": _KIND, "version": _VERSION})
     rows = 0
-    for kind, (table, order) in _tables(session).items():
-        for row in table.by_number() if order == "number" else table.rows(then=f"ORDER BY {order}"):
+    for kind, table in _tables(session).items():
+        for row in table.all():
             rows += 1
             yield _line(kind, row)
     yield json.dumps({"type": "end", "rows": rows})
@@ -91,7 +90,7 @@ def _lines(file: IO[bytes], name: str) -> Iterator[tuple[int, object]]:
 
 def _load(session: Session, lines: Iterator[tuple[int, object]], name: str) -> int:
     tables, rows = _tables(session), _rows(session, lines, name)
-    if any(table.values("1", then="LIMIT 1") for kind, (table, _) in tables.items() if kind not in ("scope", "thread")):
+    if any(table.has() for kind, table in tables.items() if kind not in ("scope", "thread")):
         held = {hash(line) for line in export(session)}
         if all(hash(_line(kind, row)) in held for _, kind, row in rows):
             return 0
@@ -99,13 +98,13 @@ def _load(session: Session, lines: Iterator[tuple[int, object]], name: str) -> i
             "This scope already holds other data, if only the tombstones of what was forgotten. "
             "Import into a new scope or a new store."
         )
-    session.threads.delete()
+    session.threads.remove()
     for _, kind, row in rows:
         if kind == "scope":
             session.set(**row._asdict())
         else:
-            tables[kind][0].insert([row])
-    return len(session.messages.values("1"))
+            tables[kind].insert([row])
+    return session.messages.count()
 
 
 def _line(kind: str, row: Any) -> str:
@@ -120,8 +119,8 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
         raise FormatError(
             f"{name}, line {number}: export version {header.get('version')!r:.20} needs a newer threadkeep."
         )
-    tables = {kind: get_type_hints(table.row) for kind, (table, _) in _tables(session).items()}
-    makers = {kind: table.row for kind, (table, _) in _tables(session).items()}
+    tables = {kind: get_type_hints(table.row) for kind, table in _tables(session).items()}
+    makers = {kind: table.row for kind, table in _tables(session).items()}
     seen: set[tuple[object, ...]] = set()
     scope = ScopeRow(b"")
     for count, (number, line) in enumerate(lines):

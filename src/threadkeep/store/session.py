@@ -8,43 +8,31 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+from threadkeep.store.derived import Facts, Notes, Segments, Summaries, Views
+from threadkeep.store.log import END, ON_PATH, Messages, Routes, Threads, Tombstones
 from threadkeep.store.migrations import TABLES
 from threadkeep.store.protocol import Connection, Store
-from threadkeep.store.records import (
-    Entry,
-    FactRow,
-    Note,
-    Pin,
-    Route,
-    ScopeRow,
-    Segment,
-    SpanSummary,
-    ThreadInfo,
-    ThreadRow,
-    Tombstone,
-    View,
-)
+from threadkeep.store.records import Entry, Note, Pin, ScopeRow, ThreadInfo, ThreadRow, View
 from threadkeep.store.table import Table
 
 _NOT_ERASED = "length(items) <> length('null')"  # A length is known without reading the value.
-_ON_PATH = "thread = ? AND state = 'current'"
 # As EXISTS, PostgreSQL may turn this into a join over the whole thread.
 _ANCHORED = "(SELECT m.state FROM messages m WHERE m.scope = {0}.scope AND m.number = {0}.anchor) = 'current'"
 
 
 class Session:
     def __init__(self, connection: Connection, scope: str, *, write: bool) -> None:
-        self.scopes = Table(connection, scope, "scopes", ScopeRow)
-        self.threads = Table(connection, scope, "threads", ThreadRow)
-        self.messages = Table(connection, scope, "messages", Entry)
-        self.tombstones = Table(connection, scope, "tombstones", Tombstone)
-        self.views = Table(connection, scope, "views", View)
-        self.notes = Table(connection, scope, "notes", Note)
-        self.summaries = Table(connection, scope, "summaries", SpanSummary)
-        self.routes = Table(connection, scope, "routes", Route)
-        self.facts = Table(connection, scope, "facts", FactRow)
-        self.pins = Table(connection, scope, "pins", Pin)
-        self.segments = Table(connection, scope, "segments", Segment)
+        self.scopes: Table[ScopeRow] = Table(connection, scope, "scopes")
+        self.threads = Threads(connection, scope, "threads")
+        self.messages = Messages(connection, scope, "messages")
+        self.tombstones = Tombstones(connection, scope, "tombstones")
+        self.views = Views(connection, scope, "views")
+        self.notes = Notes(connection, scope, "notes")
+        self.summaries = Summaries(connection, scope, "summaries")
+        self.routes = Routes(connection, scope, "routes")
+        self.facts = Facts(connection, scope, "facts")
+        self.segments = Segments(connection, scope, "segments")
+        self.pins: Table[Pin] = Table(connection, scope, "pins")
         stored = self.scopes.first()
         self.scope = stored or ScopeRow(secrets.token_bytes(32) if write else b"")
         if write and not stored:
@@ -64,41 +52,38 @@ class Session:
         return self.scope.revision
 
     def thread(self, name: str) -> ThreadRow:
-        return self.threads.first("thread = ?", name) or ThreadRow(name)
+        return self.threads.get(name) or ThreadRow(name)
 
     def set_thread(self, row: ThreadRow) -> None:
-        self.threads.delete("thread = ?", row.thread)
-        self.threads.insert([row])
+        self.threads.put(row)
 
     def entry(self, number: int) -> Entry | None:
-        return self.messages.first("number = ?", number)
+        return self.messages.get(number)
 
     def entries(self, refs: Iterable[str]) -> list[Entry]:
         """Those behind references like "m41" that are still in the log."""
-        return self.messages.among("number", [int(ref[1:]) for ref in refs if ref[1:].isdecimal()])
+        return self.messages.numbered(int(ref[1:]) for ref in refs if ref[1:].isdecimal())
 
     def entry_by_chain(self, thread: str, chain: bytes) -> Entry | None:
         return self.messages.first("thread = ? AND chain = ?", thread, chain)
 
     def head(self, thread: str) -> Entry | None:
-        return self.messages.first(_ON_PATH, thread, then="ORDER BY position DESC")
+        return self.messages.first(ON_PATH, thread, then="ORDER BY position DESC")
 
-    def path(self, thread: str, start: int = 0, end: int = 2**31 - 1, where: str = "TRUE") -> list[Entry]:
+    def path(self, thread: str, start: int = 0, end: int = END) -> list[Entry]:
         """The messages of a thread's current branch, by position."""
-        within = f"{_ON_PATH} AND position >= ? AND position < ? AND {where}"
+        within = f"{ON_PATH} AND position >= ? AND position < ?"
         return self.messages.find(within, thread, start, end, then="ORDER BY position")
 
     def numbers(self, thread: str, start: int) -> dict[int, int]:
         """The number of the message at each position of the current branch, from `start` on."""
-        return dict(self.messages.values("position, number", f"{_ON_PATH} AND position >= ?", thread, start))
+        return dict(self.messages.values("position, number", f"{ON_PATH} AND position >= ?", thread, start))
 
     def positions_of(self, thread: str, content: bytes) -> Iterator[Entry]:
-        return self.messages.rows(
-            f"{_ON_PATH} AND content = ?", thread, content, then="ORDER BY position DESC LIMIT 50"
-        )
+        return self.messages.rows(f"{ON_PATH} AND content = ?", thread, content, then="ORDER BY position DESC LIMIT 50")
 
     def retracted(self) -> list[int]:
-        return [number for (number,) in self.messages.values("number", "state = 'retracted'")]
+        return self.messages.column("number", "state = 'retracted'")
 
     def newest_view(self, thread: str, start: int, known: View | None = None) -> View | None:
         """The compaction that stands: the one that reaches furthest along the current branch.
@@ -113,7 +98,7 @@ class Session:
 
     def has_view(self, thread: str, anchor: int, previous: int, start: int) -> bool:
         where = f"thread = ? AND anchor = ? AND previous = ? AND start = ? AND {_NOT_ERASED}"
-        return bool(self.views.values("1", where, thread, anchor, previous, start))
+        return self.views.exists(where, thread, anchor, previous, start)
 
     def notes_after(self, thread: str, start: int, view: View | None) -> list[Note]:
         """The notes on the current branch that the view has not folded in."""
@@ -122,10 +107,6 @@ class Session:
 
     def pinned(self) -> list[Pin]:
         return self.pins.find("pinned = 1", then="ORDER BY number")
-
-    def next_number(self, table: Table[Any], thread: str) -> int:
-        [(highest,)] = table.values("MAX(number)", "thread = ?", thread)
-        return int(highest or 0) + 1
 
     def thread_infos(self) -> list[ThreadInfo]:
         views = dict(self.views.values("thread, COUNT(*)", then="GROUP BY thread"))

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from threadkeep.errors import StoreError
+from threadkeep.store.migrations import TABLES
 from threadkeep.store.protocol import Connection
 
 Row = TypeVar("Row", bound=NamedTuple)
@@ -56,10 +57,55 @@ def _converter(fields: tuple[str, ...], way: int) -> Callable[[Iterable[Any]], l
 
 
 class Table(Generic[Row]):
-    """`where` and `then` are SQL of ours; anything from a user goes in as a parameter."""
+    """A row is named by its `key`. The methods that take SQL are for this package alone.
 
-    def __init__(self, connection: Connection, scope: str, name: str, row: type[Row]) -> None:
-        self._connection, self._scope, self.name, self.row = connection, scope, name, row
+    `where` and `then` are SQL of ours; anything from a user goes in as a parameter.
+    """
+
+    def __init__(self, connection: Connection, scope: str, name: str) -> None:
+        self._connection, self._scope, self.name = connection, scope, name
+        self.row: type[Row] = TABLES[name][0]
+        self.key = TABLES[name][1]
+
+    def all(self) -> Iterator[Row]:
+        """In the order of their keys, a page at a time, since a database may send a query's whole result at once."""
+        order = ", ".join(self.key) or "scope"
+        page = self.find(then=f"ORDER BY {order} LIMIT {_PAGE}")
+        while len(page) == _PAGE:
+            yield from page
+            last = [getattr(page[-1], name) for name in self.key]
+            page = self.find(f"({order}) > ({_marks(last)})", *last, then=f"ORDER BY {order} LIMIT {_PAGE}")
+        yield from page
+
+    def all_keys(self) -> list[tuple[Any, ...]]:
+        return self.values(", ".join(self.key), then=f"ORDER BY {', '.join(self.key)}")
+
+    def count(self) -> int:
+        return int(self.column("COUNT(*)")[0])
+
+    def has(self, *key: object) -> bool:
+        """Here and in `remove`, the start of a key names every row that has it, and no key names them all."""
+        return self.exists(self._named(key), *key)
+
+    def get(self, *key: object) -> Row | None:
+        return self.first(self._named(key), *key)
+
+    def change(self, *key: object, **changes: object) -> None:
+        self.update(self._named(key), *key, **changes)
+
+    def put(self, row: Row) -> None:
+        """In place of the row with the same key, if there is one."""
+        self.remove(*(getattr(row, name) for name in self.key))
+        self.insert([row])
+
+    def remove(self, *key: object) -> None:
+        self.delete(self._named(key), *key)
+
+    def remove_thread(self, thread: str) -> None:
+        self.delete("thread = ?", thread)
+
+    def _named(self, key: Sequence[object]) -> str:
+        return " AND ".join(f"{name} = ?" for name in self.key[: len(key)]) or "TRUE"
 
     def rows(self, where: str = "TRUE", *values: object, then: str = "") -> Iterator[Row]:
         convert = _converter(self.row._fields, 1)
@@ -71,13 +117,6 @@ class Table(Generic[Row]):
                     f"A row of the store's {self.name} is damaged. `threadkeep doctor` tells which."
                 ) from None
             yield row
-
-    def by_number(self) -> Iterator[Row]:
-        """Every row, a page at a time, since a database may send a query's whole result at once."""
-        last = -1
-        while page := self.find("number > ?", last, then=f"ORDER BY number LIMIT {_PAGE}"):
-            yield from page
-            last = page[-1][self.row._fields.index("number")]
 
     def find(self, where: str = "TRUE", *values: object, then: str = "") -> list[Row]:
         return list(self.rows(where, *values, then=then))
@@ -92,6 +131,12 @@ class Table(Generic[Row]):
     def values(self, columns: str, where: str = "TRUE", *values: object, then: str = "") -> list[Any]:
         """Tuples of columns or expressions, as the database gives them."""
         return list(self._select(columns, where, values, then))
+
+    def column(self, column: str, where: str = "TRUE", *values: object, then: str = "") -> list[Any]:
+        return [value for (value,) in self._select(column, where, values, then)]
+
+    def exists(self, where: str, *values: object) -> bool:
+        return bool(self.values("1", where, *values, then="LIMIT 1"))
 
     def insert(self, rows: Iterable[Row]) -> None:
         fields = self.row._fields

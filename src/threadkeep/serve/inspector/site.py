@@ -153,7 +153,7 @@ class Site:
 def _state(session: Session, thread: str) -> Hashable:
     """Changes whenever the thread does."""
     head, tables = session.head(thread), (session.views, session.notes)
-    return session.scope.generation, head and head.chain, *(session.next_number(table, thread) for table in tables)
+    return session.scope.generation, head and head.chain, *(table.next_number(thread) for table in tables)
 
 
 def _asset(call: Call) -> Answer:

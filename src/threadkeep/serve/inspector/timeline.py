@@ -32,8 +32,8 @@ class Timeline:
         if not self.entries:
             raise NotFoundError(f"There is no thread {thread!r:.60}.")
         current = {entry.number for entry in self.entries}
-        views = session.views.find("thread = ?", thread, then="ORDER BY covers, number")
-        notes = session.notes.find("thread = ?", thread, then="ORDER BY number")
+        views = session.views.of_thread(thread)
+        notes = session.notes.of_thread(thread)
         self._views = [view for view in views if view.anchor in current and view.items is not None]
         self._notes = [note for note in notes if note.anchor in current and note.text]
         self._row = row = session.thread(thread)

@@ -14,7 +14,7 @@ from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import BudgetError, FormatError, StoreError, UsageError
 from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.thread import Turn
+from threadkeep.memory.thread import ModelCall
 from threadkeep.models.failures import OVERFLOW
 from threadkeep.serve.proxy.access import Caller
 from threadkeep.serve.proxy.metrics import Metrics
@@ -45,7 +45,7 @@ class Call:
 class Fitted:
     body: bytes
     report: Report | None = None
-    turn: Turn | None = None
+    turn: ModelCall | None = None
     tokens_before: int = 0
 
     @property
@@ -144,7 +144,7 @@ class Fitter:
         sent = result.request if request is given else restored(result.request, given)
         return Fitted(json.dumps(sent).encode(), result.report, turn, before)
 
-    def _result(self, request: dict[str, Any], call: Call, *, force: bool) -> tuple[Result[Any], Turn | None]:
+    def _result(self, request: dict[str, Any], call: Call, *, force: bool) -> tuple[Result[Any], ModelCall | None]:
         try:
             turn = self.conversations.fit(request, format=call.format, compact=force, **asdict(call.caller))
         except StoreError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from threadkeep.memory.thread import Thread, Turn
+from threadkeep.memory.thread import ModelCall, Thread
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.meter import Meter
@@ -26,7 +26,7 @@ class Sizes:
         self._tokenizer = tokenizer
         self._counted: WeakKeyDictionary[Thread, _Counted] = WeakKeyDictionary()
 
-    def of(self, request: Item, format: str, turn: Turn) -> int:
+    def of(self, request: Item, format: str, turn: ModelCall) -> int:
         body, items = take_apart(request)
         known = self._counted.get(turn.thread)
         if not (known and known.length <= len(items) and items[known.length // 2] == known.middle):

@@ -18,7 +18,7 @@ from threadkeep.wire.request import plain_item
 
 
 @dataclass(slots=True)
-class Arrival:
+class Incoming:
     """`item` is the message as plain JSON, less any note or checkpoint of ours that came back in it."""
 
     item: Item
@@ -33,27 +33,27 @@ class Arrival:
         return self.format.pieces(self.item)
 
 
-def arrivals_of(request: Request, seal: Seal, originals: Sequence[Any]) -> dict[int, Arrival | None]:
+def incoming_of(request: Request, seal: Seal, originals: Sequence[Any]) -> dict[int, Incoming | None]:
     """By index, for the messages of `request`. A message that was all ours is None."""
-    found: dict[int, Arrival | None] = {}
+    found: dict[int, Incoming | None] = {}
     for index, run in groupby(request.messages, lambda message: message.index or 0):
         pieces = list(run)
         item = pieces[0].item if len(pieces) == 1 else plain_item(originals[index], index)
-        found[index] = arrival(item, pieces, request.format, seal)
+        found[index] = incoming(item, pieces, request.format, seal)
     return found
 
 
-def arrival(item: Item, pieces: list[Message], format: Format, seal: Seal) -> Arrival | None:
+def incoming(item: Item, pieces: list[Message], format: Format, seal: Seal) -> Incoming | None:
     ours = any(piece.role == "user" and seal.opened(piece.text)[0] != piece.text for piece in pieces)
     if ours:
         item = _without_ours(format.made(item), seal)
         pieces = format.pieces(item)
         if not any(piece.parts for piece in pieces):
             return None
-    return Arrival(item, format, content_hash(seal.key, pieces), ours, has_breakpoint(item))
+    return Incoming(item, format, content_hash(seal.key, pieces), ours, has_breakpoint(item))
 
 
-class Arrivals:
+class ClientHistory:
     """What one client sent last. Comparing with a copy of it costs far less than hashing it again."""
 
     def __init__(self, format: str | None, model: str | None) -> None:
@@ -64,8 +64,8 @@ class Arrivals:
         self.format = format
         """As stated, or else as any of the messages shows. Those that outlast a cut may show none."""
         self._copies: list[Any] = []
-        self._all: list[Arrival | None] = []
-        self.messages: list[Arrival] = []
+        self._all: list[Incoming | None] = []
+        self.messages: list[Incoming] = []
         self.places: list[int] = []
         """Where each of `messages` stood after the system prompt."""
         self.chains: list[bytes] = []
@@ -86,7 +86,7 @@ class Arrivals:
         copies = [_snapshot(sent[n], n + head) for n in changed]
         numbered = [(n + head, sent[n]) for n in changed]
         request = Request.of(given, body, numbered, format=self._format, model=self._model)
-        fresh = arrivals_of(request, seal, originals)
+        fresh = incoming_of(request, seal, originals)
         shown = None if request.format_is_guess or not changed else request.format.name
         if changed[:1] == [0]:
             self.view = seal.opened(request.messages[0].text)[1] if request.messages[0].role == "user" else None

@@ -1,0 +1,88 @@
+"""A request as a thread receives it, and what its new messages mean to that thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from threadkeep.compaction.options import OriginChoice, checked_origin
+from threadkeep.errors import FormatError
+from threadkeep.extract import origin
+from threadkeep.memory.draw import Sent
+from threadkeep.memory.incoming import ClientHistory
+from threadkeep.memory.intake import Source
+from threadkeep.memory.placement import Placement, place
+from threadkeep.memory.scope import moment
+from threadkeep.memory.seal import Seal
+from threadkeep.store import Session, View
+
+_MOST_QUESTIONS = 3
+
+
+@dataclass
+class Received:
+    """`history` outlives the request: it is what spares reading the messages that the thread saw last time."""
+
+    thread: str
+    given: Sent
+    history: ClientHistory
+    origins: OriginChoice | None
+    _read_with: Seal | None = None
+    _views: dict[tuple[bytes, int], View | None] = field(default_factory=dict)
+
+    @property
+    def sent(self) -> Sent:
+        return replace(self.given, format=self.history.format)
+
+    def read(self, key: bytes) -> None:
+        """Hashes the messages that the last request did not have. The key changes if the scope is pruned."""
+        if (seal := Seal(key, self.thread)) != self._read_with:
+            self.history.update(self.given.given, self.given.body, self.given.originals, self.given.head, seal)
+            self._read_with = seal
+
+    def place(self, session: Session) -> Placement:
+        self.read(session.scope.key)
+        placement = place(session, self.thread, self.history)
+        if not (self.history.messages or placement.last_known):
+            raise FormatError("The request has no messages beside its system prompt.")
+        return placement
+
+    def view(self, session: Session, placement: Placement) -> View | None:
+        """The compaction that stands. It is large, so one call of `fit` reads it once."""
+        epoch = session.scope.key, session.scope.generation
+        self._views[epoch] = view = session.newest_view(self.thread, placement.start, self._views.get(epoch))
+        return view
+
+    def source(self, first: int) -> Source:
+        """Of the messages from this one on."""
+        now = moment()
+        return Source(lambda n: self._time(first + n) or now, lambda n: self._origin(first + n), live=True)
+
+    def questions(self, first_new: int) -> dict[int, str]:
+        """What the user has newly typed since the model last spoke, by the number of its message, latest first.
+
+        It need not end the request: clients add system messages, the time, or the first words of the reply.
+        """
+        messages, found = self.history.messages, {}
+        for n in range(len(messages) - 1, first_new - 1, -1):
+            pieces = messages[n].pieces
+            is_prefill = n == len(messages) - 1 and pieces[0].role == "assistant" and not pieces[0].calls
+            if pieces[0].role == "user" and self._origin(n) in (None, "typed"):
+                after = messages[n - 1].pieces[0].text if n else ""
+                if typed := origin.typed(origin.split(pieces[0].text, after=after)):
+                    found[n] = typed
+            if len(found) == _MOST_QUESTIONS or not (pieces[0].role in ("user", "system") or is_prefill):
+                break
+        return found
+
+    def _index(self, n: int) -> int:
+        return self.given.head + self.history.places[n]
+
+    def _origin(self, n: int) -> origin.Origin | None:
+        choice, item = self.origins, self.history.messages[n].item
+        if choice is None or self.history.messages[n].pieces[-1].role != "user":
+            return None
+        return checked_origin(choice(item) if callable(choice) else choice.get(self._index(n)))
+
+    def _time(self, n: int) -> datetime | None:
+        return self.given.times[self._index(n)] if self.given.times else None

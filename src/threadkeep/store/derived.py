@@ -1,0 +1,86 @@
+"""The questions that are asked of what is derived from the log: compactions, notes, facts and the recall index."""
+
+from __future__ import annotations
+
+import json
+
+from threadkeep.store.records import FactRow, Note, Segment, SpanSummary, View
+from threadkeep.store.table import Row, Table
+
+_RECENT_VIEWS = 50
+
+
+class Anchored(Table[Row]):
+    """Rows that are numbered within a thread, and hang on one of its messages."""
+
+    def next_number(self, thread: str) -> int:
+        [highest] = self.column("MAX(number)", "thread = ?", thread)
+        return int(highest or 0) + 1
+
+    def anchors(self) -> list[tuple[str, int, int]]:
+        """The thread, number and anchor of each, even if the rest is damaged."""
+        return self.values("thread, number, anchor", then="ORDER BY thread, number")
+
+
+class Views(Anchored[View]):
+    def of_thread(self, thread: str) -> list[View]:
+        return self.find("thread = ?", thread, then="ORDER BY covers, number")
+
+    def trails(self, thread: str, named: tuple[int, int] | None) -> list[tuple[list[tuple[str, int]], int, int]]:
+        """The trail, anchor and start of the latest views that a checkpoint names, or else of those without one."""
+        where, values = ("anchor = ? AND previous = ?", named) if named else ("sealed = 0", ())
+        latest = f"ORDER BY number DESC LIMIT {_RECENT_VIEWS}"
+        rows = self.values("trail, anchor, start", f"thread = ? AND {where}", thread, *values, then=latest)
+        return [(json.loads(trail), anchor, start) for trail, anchor, start in rows]
+
+    def erase(self, thread: str) -> None:
+        """The rows stay, so that a client which sends one back is still recognised."""
+        self.update("thread = ?", thread, items=None, refs=[])
+
+
+class Notes(Anchored[Note]):
+    def of_thread(self, thread: str) -> list[Note]:
+        return self.find("thread = ?", thread, then="ORDER BY number")
+
+
+class Summaries(Table[SpanSummary]):
+    def inside(self, thread: str, first: int, last: int) -> list[SpanSummary]:
+        """Those of smaller spans within this one, in order, and the widest first."""
+        where = "thread = ? AND first >= ? AND last <= ? AND last - first < ?"
+        return self.find(where, thread, first, last, last - first, then="ORDER BY first, last DESC")
+
+
+class Facts(Table[FactRow]):
+    def changed_since(self, revision: int) -> list[FactRow]:
+        return self.find("revision > ?", revision, then="ORDER BY revision, number")
+
+    def save(self, number: int, revision: int, fact: dict[str, object]) -> None:
+        """Keeps its count of uses."""
+        if self.exists("number = ?", number):
+            self.change(number, revision=revision, fact=fact)
+        else:
+            self.insert([FactRow(number, revision, 0, fact)])
+
+    def uses(self) -> dict[str, int]:
+        """How often each fact was recalled, by its id."""
+        return {f"f{number}": uses for number, uses in self.values("number, uses", "uses > 0")}
+
+    def count_use(self, number: int) -> None:
+        for uses in self.column("uses", "number = ?", number):
+            self.change(number, uses=uses + 1)
+
+
+class Segments(Table[Segment]):
+    def of_kind(self, kind: str) -> list[Segment]:
+        return self.find("kind = ?", kind, then="ORDER BY first, last")
+
+    def replace(self, segment: Segment) -> None:
+        """In place of those that it covers."""
+        self.delete("kind = ? AND first >= ? AND last <= ?", segment.kind, segment.first, segment.last)
+        self.insert([segment])
+
+    def remove_kind(self, kind: str) -> None:
+        self.delete("kind = ?", kind)
+
+    def remove_touching(self, first: int, last: int) -> None:
+        self.delete("last >= ? AND first <= ?", first, last)
