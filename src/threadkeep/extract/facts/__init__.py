@@ -1,6 +1,6 @@
 """Find durable facts in what people type."""
 
-from threadkeep.extract.facts.extractor import PatternExtractor
-from threadkeep.extract.facts.turn import Extractor, Turn
+from threadkeep.extract.facts.extractor import PatternExtractor, may_hold_fact
+from threadkeep.extract.facts.turn import EARLIER, Extractor, Turn
 
-__all__ = ["Extractor", "PatternExtractor", "Turn"]
+__all__ = ["EARLIER", "Extractor", "PatternExtractor", "Turn", "may_hold_fact"]

@@ -42,6 +42,11 @@ class PatternExtractor:
         return changes.operations
 
 
+def may_hold_fact(turn: Turn) -> bool:
+    """Whether a turn is worth showing to a helper model."""
+    return bool(claims(turn))
+
+
 def _is_twin(fact: Fact, other: Fact) -> bool:
     """Whether one statement was kept twice, as the trip's date and as the flight's."""
     same = (fact.object, fact.source_text, fact.type) == (other.object, other.source_text, other.type)

@@ -1,10 +1,16 @@
 """What an extractor is given, and what it must do."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
 from threadkeep.facts import USER, Ledger, Operation
+
+EARLIER = 20
+"""How many of a thread's earlier turns an extractor is given."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +23,8 @@ class Turn:
     at: datetime | None = None
     previous: str = ""
     """The assistant's message just before, which a bare answer needs."""
+    earlier: Sequence[Turn] = field(default=(), repr=False, compare=False)
+    """The thread's latest typed turns before this one, oldest first. They show whether a role-play is going on."""
 
 
 class Extractor(Protocol):
