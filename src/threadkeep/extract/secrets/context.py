@@ -1,35 +1,18 @@
-"""Mask secrets that are recognisable by their shape or by what introduces them.
+"""Secrets that are known by what introduces them: a name, a header, a command or a sentence.
 
 No pattern scans the whole text: substring searches find the few places where one could match.
 """
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-_Found = tuple[int, int, str]  # start, end and kind
 
-_SHAPES = {
-    "anthropic key": r"sk-ant-[\w-]{16,}+",
-    "openai key": r"sk-(?:proj|svcacct|admin)-[\w-]{16,}+|sk-[A-Za-z0-9]{20,}+",
-    "api key": r"sk-(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]++|(?:gsk_|xai-|pplx-|r8_|tvly-|nvapi-)[A-Za-z0-9][\w-]{29,}+",
-    "aws key": r"(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "github token": r"gh[pousr]_[A-Za-z0-9]{20,}+|github_pat_\w{22,}+",
-    "gitlab token": r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}+",
-    "slack token": r"(?:xox[abeprs]|xapp)-\d[\w-]{14,}+",
-    "google key": r"AIza[\w-]{30,}+|GOCSPX-[\w-]{20,}+|(?<=ya29\.)[\w-]{20,}+",
-    "stripe key": r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}+",
-    "hugging face token": r"hf_[A-Za-z0-9]{30,}+",
-    "npm token": r"npm_[A-Za-z0-9]{30,}+",
-    "pypi token": r"pypi-AgE[\w-]{20,}+",
-    "sendgrid key": r"(?<=SG\.)[\w-]{20,24}+\.[\w-]{30,}+",
-    "service token": r"(?:dop_v1_|shp(?:at|ss|ca)_|dckr_pat_|lin_api_|sbp_|glsa_|ntn_|AGE-SECRET-KEY-)[\w-]{26,}+",
-    "jwt": r"eyJ[\w-]{10,}+\.[\w-]{8,}+\.[\w-]*+",
-}
-_SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()), re.ASCII)
-_KINDS = list(_SHAPES)
-# Every shape opens with at least 20 characters of this alphabet, and such runs are quick to find as bytes.
-_ALPHABET = bytes(ord("x" if chr(byte).isalnum() or chr(byte) in "_-" else " ") for byte in range(128)).ljust(256)
-_RUN = b"x" * 20
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
 
 _VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote)).){1,4000}+)(?P=quote)|["']?(?P<bare>[^\s"'`\\]{1,120}+)"""
 _REST_OF_VALUE = re.compile(r"[\w+/=-]*")
@@ -59,6 +42,8 @@ _SAID = re.compile(
     \ (?:is(?:\ now)?|was|to|ist|lautet|es|est|é|—):?\ (?:{_VALUE})""",
     re.IGNORECASE | re.VERBOSE,
 )
+_NAME_LAST = re.compile(r"pass(?:word|phrase|code)(?=[.,!\n]|$| for | to )", re.IGNORECASE)
+_VALUE_FIRST = re.compile(r"""(?<![^\s"'`])([^\s"'`]{4,60})["'`]? (?:is|as) (?:my|our|the) (?:[\w-]{1,20} ){0,2}\Z""")
 _SAID_UNSPACED = re.compile(r"(?:密码|密钥|パスワード)[ ]?[是为は:：=][:： ]{0,2}([!-~]{4,}+)")
 _STATES = re.compile(
     r"""(?:\w+(?:ed|ing|ble|ly)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|short|long|empty|blank|(?:in)?secure|safe
@@ -94,53 +79,31 @@ _PRIVATE_KEY = re.compile(
 )
 
 
-def mask(text: str) -> str:
-    """Replace each recognised secret with a label such as `[secret: github token]`. Idempotent."""
-    found = _shapes(text) if len(text) >= len(_RUN) else []
-    if text.isascii():
-        lower = text.lower()
-    else:
-        lower = text.encode("ascii", "replace").decode().lower()  # Quicker to search, with the same offsets.
-        for gate in _OTHER_GATES:
-            found += _introduced(text, text, gate) if gate in text else ()
-    for gate in _ASCII_GATES:
-        if gate in lower:
-            found += _introduced(text, lower, gate)
-    if not found:
-        return text
-    parts, done = [], 0
-    for start, end, kind in sorted(found, key=lambda secret: secret[0]):
-        if start >= done:
-            parts += [text[done:start], f"[secret: {kind}]"]
-        done = max(done, end)
-    return "".join(parts) + text[done:]
-
-
-def _shapes(text: str) -> list[_Found]:
-    found = []
-    runs = text.encode("ascii", "replace").translate(_ALPHABET) + b" "
-    start = runs.find(_RUN)
-    while start >= 0:
-        # A key may follow an escape, as in "\n" inside JSON or "%3D" inside a URL.
-        skip = {"\\": 1, "%": 2}.get(text[start - 1 : start], 0)
-        if match := _SHAPE.match(text, start) or (skip and _SHAPE.match(text, start + skip)):
-            found.append((match.start(), match.end(), _KINDS[(match.lastindex or 1) - 1]))
-            start = match.end()
-        start = runs.find(_RUN, runs.find(b" ", start))
+def introduced(text: str, lower: str) -> list[Found]:
+    """`lower` is the text in lower-case ASCII, which is quicker to search and has the same offsets."""
+    found = [secret for gate in _ASCII_GATES if gate in lower for secret in _introduced(text, lower, gate)]
+    if not text.isascii():
+        found += [secret for gate in _OTHER_GATES if gate in text for secret in _introduced(text, text, gate)]
     return found
 
 
-def _introduced(text: str, lower: str, gate: str) -> Iterator[_Found]:
+def is_remark(word: str) -> bool:
+    """Whether a word says something about a secret, and is not the secret itself."""
+    return bool(_STATES.fullmatch(word) or _PLACEHOLDER.match(word))
+
+
+def _introduced(text: str, lower: str, gate: str) -> Iterator[Found]:
     at = lower.find(gate)
     while at >= 0:
         resume = at + 1
         for finder in _FINDERS[gate]:
             if (secret := finder(text, at)) and not text.endswith("[", 0, at):
                 # A value is judged by its start, which bounds the work, and masked to its end.
-                start, resume, kind = secret
-                if resume - start > 100 and (rest := _REST_OF_VALUE.match(text, resume)):
-                    resume = rest.end()
-                yield start, resume, kind
+                start, end, kind = secret
+                if end - start > 100 and (rest := _REST_OF_VALUE.match(text, end)):
+                    end = rest.end()
+                yield Found(start, end, kind)
+                resume = max(resume, end)
                 break
         at = lower.find(gate, resume)
 
@@ -152,7 +115,7 @@ def _value(match: re.Match[str]) -> tuple[int, str]:
     return match.start("bare"), re.split(r"[&;]\w+=|[，。]", match["bare"], maxsplit=1)[0].rstrip(".,;:)]}")
 
 
-def _assigned(text: str, at: int) -> _Found | None:
+def _assigned(text: str, at: int) -> Found | None:
     """`DB_PASSWORD=…`, `"api_key": "…"` or `--token …`."""
     match = _ASSIGNMENT.match(text, at)
     if not match:
@@ -166,7 +129,7 @@ def _assigned(text: str, at: int) -> _Found | None:
         return None
     name = qualifier + match["name"]
     if match["sign"] == " " and not flag:
-        literal = name.lower() == "password" and _looks_random(value, 6) and not _CODE.match(value)
+        literal = name.lower() == "password" and looks_random(value, 6) and not _CODE.match(value)
     elif match["quoted"]:
         plain = _WORDS.fullmatch(value) and (" " in value or value.isupper() or match["name"].lower() in value.lower())
         literal = not plain and value == value.strip() and (kind == "password" or name != "token" or len(value) > 11)
@@ -174,14 +137,14 @@ def _assigned(text: str, at: int) -> _Found | None:
         literal = not (_CODE.match(value) and not value.isalnum()) and not (value.isalpha() and value.isupper())
     else:
         literal = _is_bare_literal(value, kind, name)
-    return (start, start + len(value), kind) if literal else None
+    return Found(start, start + len(value), kind) if literal else None
 
 
 def _is_bare_literal(value: str, kind: str, name: str) -> bool:
     """Without quotes a value may be a variable or a type, so it has to look like neither."""
     if kind == "password" and re.fullmatch(r"[a-z]{4,}\d", value):
         return not re.match(r"pass|pwd|new|old", value)
-    return not _CODE.match(value) and _looks_random(value, 4 if kind == "password" or name.lower() != "token" else 8)
+    return not _CODE.match(value) and looks_random(value, 4 if kind == "password" or name.lower() != "token" else 8)
 
 
 def _kind(qualifier: str, name: str) -> str:
@@ -202,11 +165,11 @@ def _is_service(qualifier: str) -> bool:
     return bool(re.search(r"(?:AI|AWS|AZURE|STRIPE|ANTHROPIC|GOOGLE|SERVICE|ROLE|JWT|DEPLOY|ADMIN)_$", qualifier))
 
 
-def _looks_random(value: str, shortest: int) -> bool:
+def looks_random(value: str, shortest: int) -> bool:
     return len(value) >= shortest and bool(re.search(r"[\d!@#$%^+]", value)) and value.isascii()
 
 
-def _said(text: str, at: int) -> _Found | None:
+def _said(text: str, at: int) -> Found | None:
     """A secret in a sentence: "my password is …", but not "my password is wrong" or "the token is in the vault"."""
     match = _SAID.match(text, at)
     if not match:
@@ -216,20 +179,26 @@ def _said(text: str, at: int) -> _Found | None:
         return None
     if match[0][:3].lower() in ("key", "tok", "sec"):
         named = text[max(0, at - 8) : at].lower().endswith(("api ", "access ", "secret ", "auth ", "client "))
-        fits = _looks_random(value, 8 if named else 16) and value.replace("-", "").replace("_", "").isalnum()
-        return (start, start + len(value), "key") if fits and (named or match[0][0] not in "kK") else None
+        fits = looks_random(value, 8 if named else 16) and value.replace("-", "").replace("_", "").isalnum()
+        return Found(start, start + len(value), "key") if fits and (named or match[0][0] not in "kK") else None
     after = start + len(value)
     last_word = text[after : after + 1] in ("", ".", ",", "\n") and " is " in match[0] and len(value) > 4
     owned = text[max(0, at - 24) : at].lower().split()[-3:]
     plain = last_word and not _STATES.fullmatch(value.rstrip("!?")) and not {"my", "our", "the"}.isdisjoint(owned)
-    random = _looks_random(value.rstrip("!?"), 4) and not re.match(r"\d+-[a-z]+$|\w+\(", value)
-    return (start, after, "password") if match["quoted"] or plain or random else None
+    random = looks_random(value.rstrip("!?"), 4) and not re.match(r"\d+-[a-z]+$|\w+\(", value)
+    return Found(start, after, "password") if match["quoted"] or plain or random else None
 
 
-def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Callable[[str, int], _Found | None]:
+def _said_first(text: str, at: int) -> Found | None:
+    """The secret ahead of its name: "Tr0ub4dor is the admin password"."""
+    match = _NAME_LAST.match(text, at) and _VALUE_FIRST.search(text, max(0, at - 100), at)
+    return Found(*match.span(1), "password") if match and looks_random(match[1], 4) else None
+
+
+def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Callable[[str, int], Found | None]:
     """A finder for a pattern whose last group is the secret. With `words` false, names in code are let through."""
 
-    def find(text: str, at: int) -> _Found | None:
+    def find(text: str, at: int) -> Found | None:
         match = pattern.match(text, at)
         if not match:
             return None
@@ -237,7 +206,7 @@ def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Cal
         value = match[group]
         if _PLACEHOLDER.match(value) or not (words or _is_opaque(value)):
             return None
-        return match.start(group), match.end(group), kind
+        return Found(*match.span(group), kind)
 
     return find
 
@@ -250,13 +219,14 @@ def _is_opaque(value: str) -> bool:
 _header = _captured(_HEADER, "authorization", words=False)
 _command = _captured(_COMMAND, "password")
 _said_unspaced = _captured(_SAID_UNSPACED, "password")
-_FINDERS: dict[str, tuple[Callable[[str, int], _Found | None], ...]] = {
-    **dict.fromkeys(("pass", "secret", "token", "key"), (_assigned, _said)),
+_FINDERS: dict[str, tuple[Callable[[str, int], Found | None], ...]] = {
+    **dict.fromkeys(("secret", "token", "key"), (_assigned, _said)),
     **dict.fromkeys(("pwd", "credential"), (_assigned,)),
     **dict.fromkeys(("bearer ", "cookie: "), (_header,)),
     **dict.fromkeys(("curl ", "mysql", "sshpass", "docker login"), (_command,)),
     **dict.fromkeys(("contrase", "mot de passe", "senha", "пароль", "Пароль"), (_said,)),
     **dict.fromkeys(("密码", "密钥", "パスワード"), (_said_unspaced,)),
+    "pass": (_assigned, _said, _said_first),
     "auth": (_header, _assigned),
     "://": (_captured(_URL, "password"),),
     "-----begin": (_captured(_PRIVATE_KEY, "private key"),),
