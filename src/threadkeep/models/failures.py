@@ -8,12 +8,8 @@ import re
 
 from threadkeep.errors import ThreadkeepError
 from threadkeep.models.providers import SECRET_VARIABLES
+from threadkeep.wire.overflow import share_that_fits
 
-OVERFLOW = re.compile(
-    r"context_length_exceeded|request_too_large|exceed_context_size_error|prompt is too long|maximum context length"
-    r"|exceeds? (?:the )?(?:available )?context (?:limit|size|window)|input token count.{0,40}exceeds the maximum",
-    re.IGNORECASE,
-)
 _KEYLIKE = re.compile(r"\b(?:sk-|hf_)[\w*.-]{8,}|(?<=Bearer )[^\s'\"]+|(?<=://)[^/\s]+(?=@)")
 _PASSING = re.compile(r"overloaded_error|rate_limit_error|api_error|server_error")
 _LONGEST_CAUSE = 300
@@ -32,7 +28,7 @@ def failure(name: str, error: BaseException, *keys: str) -> ModelError:
     if isinstance(error, ModelError):
         return type(error)(_safe(str(error), keys))
     status, cause = _status(error), _cause(error)
-    if status == 413 or (status != 429 and OVERFLOW.search(f"{cause} {_body(error)}")):
+    if status == 413 or (status != 429 and share_that_fits(f"{cause} {_body(error)}")):
         return ContextOverflow(f"The request is too long for {name}: {_safe(cause, keys)}")
     return ModelError(f"{name} {f'answered {status}' if status >= 300 else 'failed'}: {_safe(cause, keys)}")
 
@@ -42,7 +38,7 @@ def pause_before_retry(error: BaseException, attempt: int) -> float | None:
     status, body = _status(error), _body(error)
     unreachable = any(kind.__name__ == "APIConnectionError" for kind in type(error).__mro__)
     passing = status in (408, 409, 429) or status >= 500 or (status < 300 and bool(_PASSING.search(body)))
-    if not (unreachable or passing) or "insufficient_quota" in body or (status != 429 and OVERFLOW.search(body)):
+    if not (unreachable or passing) or "insufficient_quota" in body or (status != 429 and share_that_fits(body)):
         return None
     asked = str(getattr(getattr(error, "response", None), "headers", {}).get("retry-after", ""))
     return float(asked) if re.fullmatch(r"\d{1,9}(\.\d+)?", asked) else 0.5 * 2.0**attempt

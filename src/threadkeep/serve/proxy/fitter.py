@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import logging
-import re
 import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -15,7 +14,6 @@ from threadkeep.errors import BudgetError, FormatError, StoreError, UsageError
 from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.thread import ModelCall
-from threadkeep.models.failures import OVERFLOW
 from threadkeep.serve.proxy.access import Caller
 from threadkeep.serve.proxy.metrics import Metrics
 from threadkeep.serve.proxy.refusal import Refusal
@@ -26,11 +24,11 @@ from threadkeep.serve.proxy.standing import lifted, restored
 from threadkeep.serve.proxy.trail import record_of
 from threadkeep.store import open_session
 from threadkeep.trail import Trail
+from threadkeep.wire.overflow import share_that_fits
 
 log = logging.getLogger("threadkeep.proxy")
 
 _THINKING = "bound to a different conversation"
-_EXCESS = re.compile(r"([1-9]\d{0,11}) tokens > (\d{1,12}) maximum")
 _AFTER_OVERFLOW = 0.75
 
 
@@ -59,7 +57,7 @@ class Fitted:
 
 def cause_of(error: str) -> str | None:
     """Why a further compaction would help, if it would."""
-    return "thinking" if _THINKING in error else "overflow" if OVERFLOW.search(error) else None
+    return "thinking" if _THINKING in error else "overflow" if share_that_fits(error) else None
 
 
 class Fitter:
@@ -98,8 +96,7 @@ class Fitter:
         cause = cause_of(error)
         if cause is None or rejected.report is None:
             return None
-        excess = _EXCESS.search(error)
-        share = _AFTER_OVERFLOW * min(1, int(excess[2]) / int(excess[1]) if excess else 1)
+        share = _AFTER_OVERFLOW * (share_that_fits(error) or 1)
         budgets = [max(1, int(rejected.report.tokens_after * share)), call.caller.budget]
         for budget in budgets if cause == "overflow" else reversed(budgets):
             try:
