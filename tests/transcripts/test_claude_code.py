@@ -72,6 +72,18 @@ def test_a_summary_stays_only_without_its_history():
     assert texts(load(*after)[0]) == [["summary"], ["c"]]
 
 
+def test_the_clients_compactions_and_the_usage_of_each_reply():
+    first, last = reply("a1", "u", reply_id="m"), reply("a2", "a1", reply_id="m")
+    first["message"]["usage"] = {"input_tokens": 3, "cache_read_input_tokens": 40, "output_tokens": 1}
+    last["message"]["usage"] = first["message"]["usage"] | {"output_tokens": 25}
+    boundary = row("b", None, "system", subtype="compact_boundary", logicalParentUuid="a2")
+    summary = user("summary", "b", isCompactSummary=True)
+    (found,) = load(user("u", None, cwd="/shop"), first, last, boundary, summary, user("v", "summary"))
+    assert (found.compactions, found.project, found.delegated) == ((2,), "/shop", False)
+    assert found.calls == ((1, found.times[1], "claude-x", (3, 40, 0, 0, 25)),)
+    assert load(user("brief", None, isSidechain=True))[0].delegated
+
+
 def test_injected_text_is_tagged_and_a_slash_command_is_not():
     command, tagged = "<command-name>/fix</command-name>", "<local-command-caveat>x</local-command-caveat>"
     (found,) = load(

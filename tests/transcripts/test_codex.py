@@ -43,6 +43,19 @@ def test_rollback_counts_only_the_users_turns():
     assert (found.messages, found.notes) == (TURN, ("1 turn that the user rolled back left out",))
 
 
+def test_usage_is_counted_once_at_the_start_of_its_reply():
+    def count(total):
+        last = {"input_tokens": 50, "cached_input_tokens": 40, "output_tokens": 5}
+        info = {"last_token_usage": last, "total_token_usage": {"total_tokens": total}}
+        return rows("event_msg", {"type": "token_count", "info": info})
+
+    step = [{"type": "reasoning"}, {"type": "function_call"}, {"type": "function_call_output"}]
+    first, second = rows("response_item", TURN[0], *step), rows("response_item", TURN[1])
+    (found,) = load(META, *first, *count(55), *count(55), *second, *count(110), *COMPACTED)
+    assert [(call.position, call.usage) for call in found.calls] == [(n, (10, 40, 0, 0, 5)) for n in (1, 4)]
+    assert found.compactions == (5,)
+
+
 def test_the_old_format():
     (found,) = load({"id": "s", "timestamp": "2025-03-01", "instructions": None}, {"record_type": "state"}, *TURN)
     assert (found.kind, found.request) == ("codex", {"input": TURN, "store": False})

@@ -35,10 +35,31 @@ def test_windows_1252_is_noted():
     assert "Windows-1252" in transcript.notes[0]
 
 
-def test_one_damaged_byte_spares_the_rest():
-    transcript = one(LINES.encode().replace(b"Hello", b"H\xffllo"))
-    assert transcript.messages[0] == CHAT[0]
-    assert "line 2" in transcript.notes[0]
+@pytest.mark.parametrize("text", ["£5", "don’t", "Ich heiße Jürgen", "¿Dónde?", "plain " * 50_000 + "café"], ids=len)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_letter_settles_the_encoding_wherever_it_is(text, encoding):
+    assert one(f"User: {text}".encode(encoding)).messages[0]["content"] == text
+
+
+def test_terminal_colours_are_text():
+    assert one("User: \x1b[31mred\x1b[0m").messages[0]["content"] == "\x1b[31mred\x1b[0m"
+
+
+@pytest.mark.parametrize("after", [b"\n", b"", b"\n" + b"\0" * 100 + b"\n"], ids=["line end", "nothing", "zeros"])
+def test_a_row_torn_at_any_byte_costs_only_itself(after):
+    row = ROWS[0].encode()
+    for size in range(1, len(row)):
+        transcript = one(LINES.encode() + row[:size] + after + LINES.encode())
+        assert (transcript.request, transcript.notes) == (CHAT * 2, ("line 3 is not valid JSON and was skipped",)), size
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [('{"role": "us\n' + LINES, 1), (f'{ROWS[0]}\n{{"role": oops}}\n{ROWS[1]}', 2), (LINES + "oops", 3)],
+)
+def test_any_broken_line_of_a_log_is_skipped_with_a_note(text, line):
+    transcript = one(text)
+    assert (transcript.request, transcript.notes) == (CHAT, (f"line {line} is not valid JSON and was skipped",))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
@@ -53,8 +74,7 @@ def test_a_log_cut_at_any_byte(encoding):
 @pytest.mark.parametrize("wrapping", ["```jsonl\n{}```\n", "// exported today\n{}"])
 def test_pasted_json(wrapping):
     assert one(wrapping.format(LINES)).request == CHAT
-    with pytest.raises(FormatError, match="line 4"):
-        one(wrapping.format(LINES + "oops\n"))
+    assert "line 4" in one(wrapping.format(LINES + "oops\n")).notes[0]
 
 
 def test_gzip_whole_and_cut():
@@ -108,9 +128,10 @@ def test_several_conversations():
         ('[{"role": "admin"}]', "message 1: unknown role 'admin'"),
         ('[{"role": "user", "name": "ann"}]', 'no message has "content"'),
         (LINES + "7", "line 3: expected a message, found a number"),
-        (LINES + '{"role": oops}\n' + LINES, "line 3: not valid JSON: expecting value at column 10"),
-        (LINES + '{"role":\n' + ROWS[0], "line 3: not valid JSON: the line ends before"),
-        ('{"role": "us\n' + LINES, "line 1: not valid JSON"),
+        ('[\n{"role": oops}\n]', "line 2: not valid JSON: expecting value at column 10"),
+        (",\n".join(ROWS), "line 1: not valid JSON"),
+        (LINES + "oops\n" * 3, "line 3: not valid JSON, and too many other lines"),
+        pytest.param((LINES + '{"a\n') * 10**4, "line 3: not valid JSON, and too many other lines", id="torn"),
         ('[\n{"role": "us', "line 2: the file is cut off"),
     ],
 )
@@ -151,13 +172,25 @@ def test_many_messages():
 
 KEYS = "type role content message messages payload uuid parentUuid id mapping parent current_node attachment input info"
 WORDS = "user assistant attachment response_item compacted message text tool_use tool_result queued_command id"
+KEYS += " parentId parts state history action toolCalls result functionResponse $set $patch $rewindTo text name"
+WORDS += " gemini tool toolCall toolResult image file compaction"
 VALUES = st.recursive(
     st.none() | st.integers() | st.sampled_from(WORDS.split()),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=6),
 )
 
 
-@pytest.mark.parametrize("header", [{"leafUuid": "a"}, {"record_type": "state"}, {"messages": CHAT}, CHAT[0]])
+HEADERS = [
+    *({"leafUuid": "a"}, {"record_type": "state"}, {"messages": CHAT}, CHAT[0]),
+    {"type": "session", "id": "s", "cwd": "/"},
+    {"sessionId": "s", "projectHash": "h"},
+    {"info": {"id": "ses_1"}, "messages": []},
+    {"trajectory": [], "history": CHAT},
+    {"role": "user", "content": [{"type": "text", "text": "<environment_details>"}]},
+]
+
+
+@pytest.mark.parametrize("header", HEADERS)
 @given(st.lists(VALUES))
 def test_odd_rows_read_or_are_refused(header, rows):
     try:

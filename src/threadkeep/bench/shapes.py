@@ -50,7 +50,7 @@ def read_objects(path: Path, noun: str) -> list[Fields]:
     text, notes = read_text(path), list[str]()
     loaded = records.load(records.json_in(text) or text, str(path), notes)
     if notes:  # a score on a part of the data would pass for the whole
-        raise FormatError(f"{path}: the file is cut off in the middle of a JSON value.")
+        raise FormatError(f"{path}: the file is cut off or damaged ({notes[0].partition(' and was')[0]}).")
     values = [each for _, value in loaded for each in (value if isinstance(value, list) else [value])]
     if not values:
         raise FormatError(f"{path}: the file holds no {noun}.")

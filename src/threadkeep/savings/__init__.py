@@ -1,6 +1,7 @@
 """What the calls through threadkeep cost, beside an estimate of what the client would have spent alone."""
 
+from threadkeep.savings.call import Call
 from threadkeep.savings.log import UsageLog
-from threadkeep.savings.usage import Call, Usage
+from threadkeep.usage import Usage
 
 __all__ = ["Call", "Usage", "UsageLog"]

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from threadkeep.prices import context_window
-from threadkeep.savings.usage import Call, Usage
+from threadkeep.savings.call import Call
+from threadkeep.usage import Usage
 
 _SUMMARY = 3000  # tokens
 # Claude Code compacts at 167,000 of a 200,000 window. Clients stay near that by default even when a model takes more.

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from threadkeep.errors import ThreadkeepError
 from threadkeep.prices import Prices
+from threadkeep.savings.call import Call
 from threadkeep.savings.report import Totals, priced
-from threadkeep.savings.usage import Call, Usage
+from threadkeep.usage import Usage
 
 log = logging.getLogger("threadkeep.savings")
 

@@ -11,7 +11,8 @@ from typing import Any
 from threadkeep.plurals import counted
 from threadkeep.prices import Prices
 from threadkeep.savings.alone import Alone
-from threadkeep.savings.usage import Call, Usage
+from threadkeep.savings.call import Call
+from threadkeep.usage import Usage
 
 
 @dataclass(frozen=True)

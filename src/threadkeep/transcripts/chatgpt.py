@@ -26,7 +26,7 @@ def matches(row: Json) -> bool:
     return bool(nodes) and ("current_node" in row or "message" in as_dict(next(iter(nodes.values()))))
 
 
-def read(rows: list[Json]) -> list[Transcript]:
+def read(rows: list[Json], name: str) -> list[Transcript]:
     return [_transcript(row) for row in rows]
 
 

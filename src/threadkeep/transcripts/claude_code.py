@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from threadkeep.transcripts.claude_tree import Session, is_message, sessions
-from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, as_time, body, known_times, texts_of
-from threadkeep.transcripts.notes import SUMMARY_KEPT, left_out, undone
-from threadkeep.transcripts.titles import title_for
+from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, texts_of
+from threadkeep.transcripts.history import History, injected
+from threadkeep.transcripts.notes import SUMMARY_KEPT, left_out
 from threadkeep.transcripts.transcript import Transcript
+from threadkeep.usage import Usage
 
-# The API requires the field and the log does not record it. Every model since Claude 3.5 takes this value.
-_MAX_TOKENS = 8192
 _API_FIELDS = {
     "text": ("type", "text", "citations"),
     "thinking": ("type", "thinking", "signature"),
@@ -33,28 +31,13 @@ class _Reply:
     """The row and the block that answer each call."""
 
 
-@dataclass
-class _Messages:
-    messages: list[Json] = field(default_factory=list)
-    times: list[datetime | None] = field(default_factory=list)
-
-    def add(self, role: str, blocks: list[Json], row: Json) -> None:
-        if not blocks:
-            return
-        if self.messages and self.messages[-1]["role"] == role:
-            self.messages[-1]["content"] += blocks
-        else:
-            self.messages.append({"role": role, "content": list(blocks)})
-            self.times.append(as_time(row.get("timestamp")))
-
-
 def matches(row: Json) -> bool:
     if row.get("type") == "file-history-snapshot" or "leafUuid" in row:
         return "role" not in row
     return "role" not in row and (is_message(row) or ("type" in row and "parentUuid" in row))
 
 
-def read(rows: list[Json]) -> list[Transcript]:
+def read(rows: list[Json], name: str) -> list[Transcript]:
     main = [row for row in rows if not _is_side(row)]
     side = [row for row in rows if _is_side(row)]
     titles = _titles(rows)
@@ -82,33 +65,29 @@ def _transcript(session: Session, titles: dict[str, str], file_notes: list[str])
     rows = [row for row in session.rows if is_message(row) and not _is_synthetic(row)]
     live = [row for row in session.live if is_message(row) and not _is_synthetic(row)]
     replies, callers = _replies(rows, used)
-    out = _Messages()
-    notes, model, summaries = list(file_notes), "", 0
+    out, notes = History(), list(file_notes)
     for number, row in enumerate(live):
         if row["type"] == "assistant":
-            model = as_str(row["message"].get("model")) or model
             _add_reply(out, replies[id(row)], used)
         elif row.get("isCompactSummary") and out.messages:
-            summaries += 1
+            out.compacted()
         else:
             if row.get("isCompactSummary"):
                 notes.append(SUMMARY_KEPT)
             blocks = [block for block in _blocks(row) if _answered(block) not in callers]
             is_injected = _is_injected(row, live[number - 1] if number else {})
-            out.add("user", [_as_reminder(block) for block in blocks] if is_injected else blocks, row)
+            out.user([_as_reminder(block) for block in blocks] if is_injected else blocks, row.get("timestamp"))
     notes += left_out(sum(id(row) not in used for row in rows), "message", "on abandoned branches")
-    notes += undone(summaries)
     if session.gaps:
         notes.append(f"rows whose parent is not in the file were joined to the row before them ({session.gaps:,})")
     keys = (session.id, *(as_str(row.get("uuid")) for row in reversed(session.live)))
-    return Transcript(
-        body(model, max_tokens=_MAX_TOKENS, messages=out.messages),
+    return out.transcript(
         "claude-code",
-        format="anthropic",
-        id=session.id or None,
-        title=title_for(out.messages, next((titles[key] for key in keys if key in titles), None)),
-        times=known_times(out.times),
-        notes=tuple(notes),
+        id=session.id,
+        title=next((titles[key] for key in keys if key in titles), None),
+        project=live[0].get("cwd") if live else None,
+        delegated=all(map(_is_side, live)),
+        notes=notes,
     )
 
 
@@ -142,17 +121,21 @@ def _replies(rows: list[Json], live: set[int]) -> tuple[dict[int, _Reply], dict[
     return replies, callers
 
 
-def _add_reply(out: _Messages, reply: _Reply, used: set[int]) -> None:
+def _add_reply(out: History, reply: _Reply, used: set[int]) -> None:
     """Add the whole reply and its results at the first of its rows; that leaves nothing for the others to add."""
     rows, reply.rows = reply.rows, []
     calls: dict[str, None] = {}
+    said: list[Json] = []
     for row in rows:
         blocks = [block for block in _blocks(row) if _called(block) not in calls]
         calls |= {call: None for block in blocks if (call := _called(block))}
-        out.add("assistant", blocks, row)
+        said += blocks
         used.add(id(row))
+    if rows:  # each row repeats the usage so far
+        usage = max(Usage.reported_in(row["message"]) or Usage() for row in rows)
+        out.assistant(said, rows[0].get("timestamp"), rows[-1]["message"].get("model"), usage)
     for row, block in (reply.results[call] for call in calls if call in reply.results):
-        out.add("user", [block], row)
+        out.user([block], row.get("timestamp"))
         used.add(id(row))
 
 
@@ -201,6 +184,4 @@ def _as_reminder(block: Json) -> Json:
     text = block["text"]
     if (tag := _OPENING_TAG.match(text)) and text.rstrip().endswith(f"</{tag[1]}>"):
         return block
-    # A closing tag inside would make the rest look like the user's own words.
-    text = text.replace("</system-reminder>", "&lt;/system-reminder>")
-    return {"type": "text", "text": f"<system-reminder>\n{text}\n</system-reminder>"}
+    return injected(text)

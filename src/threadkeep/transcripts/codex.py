@@ -10,7 +10,8 @@ from typing import Any
 from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, as_time, body, known_times, texts_of
 from threadkeep.transcripts.notes import SUMMARY_KEPT, left_out, undone
 from threadkeep.transcripts.titles import is_injected, title_for
-from threadkeep.transcripts.transcript import Transcript
+from threadkeep.transcripts.transcript import LoggedCall, Transcript
+from threadkeep.usage import Usage
 
 # No `id`: with `store: false` it would point at an item that the server does not have.
 _API_FIELDS = {
@@ -36,7 +37,7 @@ def _is_old_header(row: Json) -> bool:
     return "timestamp" in row and {"id", "instructions"} <= row.keys() <= {"id", "timestamp", "instructions", "git"}
 
 
-def read(rows: list[Json]) -> list[Transcript]:
+def read(rows: list[Json], name: str) -> list[Transcript]:
     rollouts = [_Rollout()]
     for row in rows:
         kind, payload = _open(row)
@@ -65,12 +66,16 @@ class _Rollout:
     turns: list[int] = field(default_factory=list)
     """Where in `items` each of the user's turns starts."""
     rolled_back: int = 0
-    compactions: int = 0
+    compactions: list[int] = field(default_factory=list)
     starts_compacted: bool = False
+    header: Json = field(default_factory=dict)
+    calls: list[LoggedCall] = field(default_factory=list)
+    usage_so_far: object = None
 
     def replay(self, kind: str, payload: Json, time: datetime | None) -> None:
         if kind == "session_meta":
             self.ids[as_str(payload.get("id"))] = None
+            self.header = self.header or payload
             base = payload.get("base_instructions") or payload.get("instructions")
             self.instructions = self.instructions or as_str(base) or as_str(as_dict(base).get("text"))
         elif kind == "turn_context":
@@ -81,6 +86,22 @@ class _Rollout:
             self._compacted(payload, time)
         elif kind == "event_msg" and payload.get("type") == "thread_rolled_back":
             self._roll_back(payload.get("num_turns"))
+        elif kind == "event_msg" and payload.get("type") == "token_count":
+            self._billed(as_dict(payload.get("info")), time)
+
+    def _billed(self, info: Json, time: datetime | None) -> None:
+        """The event is repeated whenever a rate limit changes, and may come after the results of the reply's calls."""
+        usage = Usage.of(info.get("last_token_usage"), "input_tokens", "cached_input_tokens", "", "", "output_tokens")
+        if not usage.input or info.get("total_token_usage") == self.usage_so_far:
+            return
+        self.usage_so_far, position = info.get("total_token_usage"), len(self.items)
+        floor = self.calls[-1].position if self.calls else 0
+        while position > floor and self.items[position - 1][0]["type"].endswith("_output"):
+            position -= 1
+        while position > floor and _is_by_the_model(self.items[position - 1][0]):
+            position -= 1
+        usage = usage._replace(input=max(0, usage.input - usage.cache_read))
+        self.calls.append(LoggedCall(position, time, self.model, usage))
 
     def _add(self, logged: Json, time: datetime | None) -> None:
         if item := _sendable(logged):
@@ -93,12 +114,14 @@ class _Rollout:
             dropped = self.turns[-count:]
             del self.turns[-count:], self.items[dropped[0] :]
             self.rolled_back += len(dropped)
+            self.calls = [call for call in self.calls if call.position <= len(self.items)]
+            self.compactions = [min(position, len(self.items)) for position in self.compactions]
 
     def _compacted(self, payload: Json, time: datetime | None) -> None:
         summary = as_str(payload.get("message")).strip()
         self._drop_logged_summary(summary)
         if self.turns or self.starts_compacted:
-            self.compactions += 1
+            self.compactions.append(len(self.items))
             return
         self.starts_compacted = True
         replacement = [as_dict(item) for item in as_list(payload.get("replacement_history"))]
@@ -122,7 +145,7 @@ class _Rollout:
     def transcript(self) -> Transcript:
         items = [item for item, _ in self.items]
         instructions = {"instructions": self.instructions} if self.instructions else {}
-        notes = left_out(self.rolled_back, "turn", "that the user rolled back") + undone(self.compactions)
+        notes = left_out(self.rolled_back, "turn", "that the user rolled back") + undone(len(self.compactions))
         return Transcript(
             body(self.model, **instructions, input=items, store=False),
             "codex",
@@ -131,7 +154,15 @@ class _Rollout:
             title=title_for(items),
             times=known_times(time for _, time in self.items),
             notes=(SUMMARY_KEPT, *notes) if self.starts_compacted else tuple(notes),
+            compactions=tuple(self.compactions),
+            calls=tuple(self.calls),
+            project=as_str(self.header.get("cwd")),
+            delegated="subagent" in as_dict(self.header.get("source")),
         )
+
+
+def _is_by_the_model(item: Json) -> bool:
+    return item.get("role") == "assistant" or item["type"].endswith(("reasoning", "_call"))
 
 
 def _is_context(item: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -49,3 +49,18 @@ def texts_of(content: Any) -> list[str]:
 def body(model: str, **rest: Any) -> Json:
     """A request body, which names no model if the file names none."""
     return {"model": model, **rest} if model else rest
+
+
+def dicts(value: Any) -> list[Json]:
+    return [each for each in as_list(value) if isinstance(each, dict)]
+
+
+def files_of(rows: Iterable[Json], is_header: Callable[[Json], bool]) -> list[list[Json]]:
+    """Logs that were joined into one file, each from its header on."""
+    files: list[list[Json]] = []
+    for row in rows:
+        if is_header(row):
+            files.append([row])
+        elif files:
+            files[-1].append(row)
+    return files

@@ -8,7 +8,7 @@ from threadkeep.errors import FormatError
 from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, as_time, known_times
 from threadkeep.transcripts.records import Record
 from threadkeep.transcripts.titles import title_for
-from threadkeep.transcripts.transcript import Transcript
+from threadkeep.transcripts.transcript import NoConversationError, Transcript
 
 _ROLES = {
     **{role: role for role in ("system", "developer", "user", "assistant", "tool", "function")},
@@ -74,7 +74,7 @@ def _unwrap(value: Any) -> tuple[Any, str | None] | None:
 def _conversation(value: Any, where: str) -> Transcript:
     found = _unwrap(value)
     if found is None:
-        raise FormatError(
+        raise NoConversationError(
             f"{where}: JSON, but not a conversation: found {_describe(value)}. "
             'Expected a list of messages with "role" and "content", or a request with "messages" or "input".'
         )
@@ -92,7 +92,7 @@ def _conversation(value: Any, where: str) -> Transcript:
 
 def _transcript(request: Json | list[Json], messages: list[Json], row: Json, where: str) -> Transcript:
     if messages and not any("content" in m or "tool_calls" in m or "role" not in m for m in messages):
-        raise FormatError(f'{where}: no message has "content"; the first is {_describe(messages[0])}.')
+        raise NoConversationError(f'{where}: no message has "content"; the first is {_describe(messages[0])}.')
     return Transcript(
         request,
         "request",
@@ -129,6 +129,9 @@ def normalised(value: Any, where: str, is_item: bool = False) -> Json:
     renamed = {role_key: "role", content_key: "content"}
     message = {renamed.get(key) or str(key): field for key, field in value.items()}
     message["role"] = role
+    if "tool_call_id" not in message and (ids := as_list(message.get("tool_call_ids"))):  # SWE-agent's spelling
+        message["tool_call_id"] = ids[0]
+        del message["tool_call_ids"]
     return message
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from threadkeep.transcripts.fields import as_dict, as_str, texts_of
 
-_WIDTH = 70
+_WIDTH, _OWN_WIDTH = 70, 200
 _INJECTED = re.compile(
     r"\s*+(?:# AGENTS\.md instructions|<(?:system-reminder|environment_context|user_instructions|turn_aborted"
     r"|user_shell_command|subagent_notification|task-notification|skill>|local-command-|ide_))"
@@ -23,7 +23,7 @@ def is_injected(text: str) -> bool:
 
 def title_for(messages: Iterable[Any], own: Any = None) -> str:
     """The conversation's `own` title if it has one, or else the user's first words."""
-    if title := _one_line(as_str(own)):
+    if title := _one_line(as_str(own), _OWN_WIDTH):
         return title
     for message in map(as_dict, messages):
         if message.get("role") == "user":
@@ -33,9 +33,9 @@ def title_for(messages: Iterable[Any], own: Any = None) -> str:
     return "(untitled)"
 
 
-def _one_line(text: str) -> str:
-    start = _MARKUP.sub(" ", text.lstrip()[: 8 * _WIDTH])
+def _one_line(text: str, width: int = _WIDTH) -> str:
+    start = _MARKUP.sub(" ", text.lstrip()[: 8 * width])
     if not start.isprintable():
         start = "".join(char if char.isprintable() else " " for char in start)
     line = " ".join(start.split())
-    return line if len(line) <= _WIDTH else line[: _WIDTH - 3].rstrip() + "..."
+    return line if len(line) <= width else line[: width - 3].rstrip() + "..."

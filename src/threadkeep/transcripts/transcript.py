@@ -5,12 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from threadkeep.errors import UsageError
+from threadkeep.errors import FormatError, UsageError
 from threadkeep.plurals import counted
+from threadkeep.usage import Usage
 
 _MOST_LISTED = 50
+
+
+class NoConversationError(FormatError):
+    """The file is not damaged: it is something else, such as the settings that lie among a client's logs."""
+
+
+class LoggedCall(NamedTuple):
+    position: int
+    """How many of the transcript's messages came before the reply."""
+    at: datetime | None
+    model: str
+    usage: Usage
 
 
 @dataclass(frozen=True)
@@ -20,7 +33,7 @@ class Transcript:
     request: dict[str, Any] | list[Any]
     """A request body, or the bare message list if the file held one."""
     kind: str
-    """What the file was: "request", "claude-code", "codex", "chatgpt", "mini-swe-agent" or "text"."""
+    """What the file was: "request", "text", or the program that wrote it, like "claude-code"."""
     format: str | None = None
     """One of "chat", "responses" and "anthropic", where the kind of file settles it."""
     id: str | None = None
@@ -30,6 +43,14 @@ class Transcript:
     """One aware time or None for each of `messages`; empty if the file has no times."""
     notes: tuple[str, ...] = ()
     """What the user should be told: what was skipped, left out or guessed."""
+    compactions: tuple[int, ...] = ()
+    """How many of `messages` came before each of the client's own compactions, which are undone."""
+    calls: tuple[LoggedCall, ...] = ()
+    """The client's calls of a model, if the file has their usage."""
+    project: str = ""
+    """The folder that the client worked in, if the file names it."""
+    delegated: bool = False
+    """Whether a program gave the orders, as to a subagent. Nothing in it is then the user's own word."""
 
     @property
     def messages(self) -> list[Any]:

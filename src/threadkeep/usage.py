@@ -1,16 +1,12 @@
-"""One call of a model, and its tokens as the provider reported them."""
+"""The tokens of one call of a model, as its provider bills them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
-
-from threadkeep.prices import Prices
 
 
 class Usage(NamedTuple):
-    """Each token is in one field only. The fields are those of `Rates`."""
+    """Each token is in one field only."""
 
     input: int = 0
     cache_read: int = 0
@@ -26,6 +22,11 @@ class Usage(NamedTuple):
         return Usage(*map(sum, zip(self, other, strict=True)))
 
     @classmethod
+    def of(cls, counts: object, *keys: str) -> Usage:
+        """From a log that has a key for each field. A key may be a dotted path, or empty."""
+        return cls(*(_count(counts, *key.split(".")) for key in keys))
+
+    @classmethod
     def reported_in(cls, response: object) -> Usage | None:
         """Takes a whole response in any provider's format."""
         if gemini := _at(response, "usageMetadata") or _at(response, "response", "usageMetadata"):
@@ -39,28 +40,6 @@ class Usage(NamedTuple):
             if _at(iteration, "type") == "compaction":  # billed, but left out of Anthropic's sums
                 total = total.plus(_one_pass(iteration))
         return total if any(total) else None
-
-
-@dataclass(frozen=True)
-class Call:
-    at: datetime
-    project: str
-    session: str
-    thread: str | None
-    """Calls of one thread continue one history. None for a call that stands alone."""
-    model: str
-    usage: Usage | None
-    tokens_before: int = 0
-    """The request as the client made it, by our count."""
-    tokens_after: int = 0
-    """The request as it was sent, by the same count."""
-    compacted: bool = False
-    client_limit: int | None = None
-    """The size of prompt at which the client would compact by itself, where that is known."""
-
-    def dollars(self, usage: Usage, prices: Prices) -> float | None:
-        rates = prices.rates(self.model, self.at, usage.prompt)
-        return rates and sum(tokens * rate for tokens, rate in zip(usage, rates, strict=True)) / 1e6
 
 
 def _one_pass(usage: object) -> Usage:
