@@ -6,6 +6,7 @@ from support.histories import FORMATS, Reply, User, Work, ask, blocks, busywork,
 from support.stores import on_disk
 
 import threadkeep
+from threadkeep.store import open_session
 
 SECRET = "I live in Zanzibar."
 WAYS = {
@@ -171,3 +172,97 @@ def test_a_fact_goes_from_the_whole_reply_and_from_how_it_was_written(db, memory
     for fact in memory.facts():
         memory.forget(fact=fact)
     assert [word for word in (b"zanzib", b"okafor", b"insomnia") if word in on_disk(db)] == []
+
+
+def fact_of(memory, value):
+    return next(fact for fact in memory.facts(history=True) if fact.object == value)
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.parametrize("pin", [SECRET, "i live in zanzibar", "user / lives in: Zanzibar", f"Use euros. {SECRET}"])
+def test_a_pin_with_the_same_words_goes(db, memory, pin, corrected):
+    memory.add(said(SECRET))
+    memory.pin(pin)
+    memory.unpin(memory.pin("Zanzibar time, please."))
+    memory.apply({"operation": "replace_summary", "summary_text": "The user lives in Zanzibar. Half is booked."})
+    thread = memory.thread("t", 3000)
+    thread.fit(ask("Hi"))
+    if corrected:
+        memory.add(said("I moved to Lyon."))
+    assert memory.forget(fact=memory.facts()[0]).pins == 1
+    assert [each.text for each in memory.pins()] == ["Use euros."] * ("euros" in pin)
+    assert memory.summary == "Half is booked."
+    assert "zanzibar" not in provider.text(thread.fit(ask("Hi")).request).lower()
+    assert b"zanzib" not in on_disk(db)
+
+
+HISTORY = [
+    *said("Plan my week, please.", "Gladly. Tell me more."),
+    *said(f"{SECRET} Find me a good dentist.", "Zanzibar has three clinics. Smile Care is the best."),
+    *ask("Book it."),
+]
+
+
+@pytest.mark.parametrize("name", ["first", "another"])
+@pytest.mark.parametrize("by", ["fit", "add"])
+@pytest.mark.parametrize(
+    "resent",
+    [
+        HISTORY,
+        HISTORY[:3],
+        [*ask("Plan my month, please."), *HISTORY[1:]],
+        [*HISTORY[:2], *ask(f"{SECRET} Find me a good dentist, and soon.")],
+        [*HISTORY[:2], *ask("These days I live in Zanzibar! Find me a good dentist.")],
+        [*said("These days I live in Zanzibar! Find me a good dentist."), *ask("Book it.")],
+    ],
+    ids=["same", "shortened", "earlier edit", "its own edit", "other words", "other words and place"],
+)
+def test_a_forgotten_fact_does_not_return_and_the_rest_of_its_message_does(db, memory, resent, by, name):
+    memory.thread("first", 3000).fit(HISTORY)
+    memory.forget(fact=fact_of(memory, "Zanzibar"))
+    if by == "fit":
+        sent = provider.text(memory.thread(name, 3000).fit(resent).request)
+        assert ("Zanzibar" in sent, "Find me a good dentist" in sent) == (False, True)
+    else:
+        memory.add(resent, name)
+    assert "Zanzibar" not in repr(memory.facts(history=True))
+    assert "Find me a good dentist" in memory.recall("good dentist").text
+    assert b"zanzib" not in on_disk(db)
+
+
+@pytest.mark.parametrize("text", [SECRET, "These days I live in Zanzibar!"])
+def test_a_forgotten_fact_can_be_told_again(memory, text):
+    thread = memory.thread("first", 3000)
+    thread.fit(HISTORY)
+    memory.forget(fact=fact_of(memory, "Zanzibar"))
+    assert thread.fit([*HISTORY, *said("", "Booked.")[1:], *ask(text)]).request[-1]["content"] == text
+    assert [fact.object for fact in memory.facts()] == ["Zanzibar"]
+
+
+def test_echoes_go_wherever_they_are_and_what_is_left_is_named(memory):
+    memory.add([*said(SECRET), *said("Any dentist near me?", "Try Smile Care. It is the best in Zanzibar.")], "a")
+    memory.add(said("Where do I live?", "You live in Zanzibar. Anything else?"), "b")
+    memory.add(ask(f"{memory.recall('Where do I live?').text}\n\nWhat shall I pack?"), "c")
+    memory.add(said("Is Zanzibar an island?", "Zanzibar is an archipelago. As you live in Zanzibar, go and see."), "d")
+    memory.pin("Ship the Zanzibar release on Friday.")
+    gone = memory.forget(fact=fact_of(memory, "Zanzibar"))
+    assert (gone.messages, gone.pins, gone.left) == (5, 0, ("p1", "m8", "m9"))
+    assert str(gone) == "Erased 5 messages and 1 fact. These mention the same thing and were left: p1, m8, m9."
+    assert memory.expand("m9") == "Zanzibar is an archipelago. [threadkeep: forgotten on request]"
+    assert all(text in memory.recall(text).text for text in ("Try Smile Care.", "What shall I pack?"))
+
+
+def test_a_common_word_is_not_struck_from_replies_that_have_nothing_to_do_with_the_fact(memory):
+    item = {"predicate": "hobby", "object": "running"}
+    [fact] = memory.apply({"operation": "append_memory", "memory_items": [item]})
+    memory.add(said("Start the suite.", "The tests are running now."))
+    assert memory.forget(fact=fact).left == ("m3",)
+
+
+def test_a_title_goes_with_any_message_of_its_thread(memory):
+    memory.add(said(SECRET), "a")
+    with open_session(memory.store, memory.name, write=True) as session:
+        session.threads.set_title("a", "Life in\nZanzibar\0")
+    assert memory.threads()[0].title == "Life in Zanzibar"
+    memory.forget(message="m1")
+    assert memory.threads()[0].title == ""

@@ -145,7 +145,7 @@ def test_an_edit_branches_and_takes_its_facts_back(memory):
     history[2]["content"] = "I work at Acme."
     thread.fit(history)
     assert {fact.object for fact in memory.facts()} == {"Porto", "Acme"}
-    thread.fit(history[:1])
+    thread.fit(history[:2])
     assert {fact.object for fact in memory.facts()} == {"Porto"}
 
 
@@ -202,10 +202,29 @@ def test_a_pin_survives_unrelated_turns_within_the_budget(memory):
     assert "No longer pinned" in provider.text(thread.fit([*history, *ask("Thanks.")]).request)
 
 
-def test_pins_that_cannot_fit_are_a_budget_error_and_the_message_is_still_logged(memory):
-    memory.pin("Remember all of this. " * 200)
-    with pytest.raises(threadkeep.BudgetError, match="pins"):
-        thread_of(memory, budget=500).fit(ask("Hello there"))
+@pytest.mark.parametrize(
+    "system", ["Be brief.", "Follow the house style in every answer. " * 60], ids=["short", "long"]
+)
+@pytest.mark.parametrize(
+    "large",
+    [["Remember all of this. " * 900], ["记住这一切。" * 900], [f"Shelf {n} holds jam and tea." for n in range(150)]],
+)
+@only_sqlite
+def test_pins_that_cannot_fit_are_cut_and_reported_and_the_others_stay_whole(memory, system, large):
+    for text in ["Use euros.", *large]:
+        memory.pin(text)
+    thread = thread_of(memory, budget=1200)
+    results = [result for _, result in run(thread, "chat", 6, request("chat", [User(TASK)], system))]
+    assert "The pins leave too little room" in " ".join(results[0].report.notes)
+    for result in results:
+        assert provider.size(result.request) <= 1200
+        assert all(text in provider.text(result.request) for text in (TASK, "Use euros.", "[threadkeep: "))
+    assert [pin.text for pin in memory.pins()][1:] == [text.strip() for text in large]
+
+
+def test_what_cannot_fit_is_a_budget_error_and_the_message_is_still_logged(memory):
+    with pytest.raises(threadkeep.BudgetError):
+        thread_of(memory, budget=500, rules="Remember all of this. " * 200).fit(ask("Hello there"))
     assert memory.expand("m1") == "Hello there"
 
 

@@ -16,8 +16,8 @@ from threadkeep.store.migrations import TABLES
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-def test_this_release_has_a_fixture_with_rows_in_every_table(tmp_path):
-    copy = Path(shutil.copy(FIXTURES / f"{threadkeep.__version__}.db", tmp_path))
+def test_the_latest_fixture_has_todays_schema_and_rows_in_every_table(tmp_path):
+    copy = Path(shutil.copy(max(FIXTURES.glob("*.db")), tmp_path))
     threadkeep.Memory(new := tmp_path / "new.db").close()
     schema = "SELECT sql FROM sqlite_master ORDER BY name"
     assert sql(copy, schema) == sql(new, schema)

@@ -8,7 +8,6 @@ from threadkeep.cli.arguments import Db, Json, Scope
 from threadkeep.cli.output import show
 from threadkeep.cli.stores import existing
 from threadkeep.errors import UsageError
-from threadkeep.plurals import counted
 
 
 def forget(
@@ -28,4 +27,4 @@ def forget(
         raise UsageError("Say what to forget: exactly one of --thread, --fact, --message and --everything.")
     with existing(db, scope, required=True) as memory:
         gone = memory.forget(thread=thread, fact=fact, message=message, everything=everything)
-    show(gone, f"Erased {counted(gone.messages, 'message')} and {counted(gone.facts, 'fact')}.", json=json)
+    show(gone, str(gone), json=json)

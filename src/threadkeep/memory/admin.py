@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from threadkeep.errors import NotFoundError
-from threadkeep.memory import backups, examination, pruning
+from threadkeep.memory import backups, examination, pruning, relearning
 from threadkeep.memory.backups import Backup
 from threadkeep.memory.examination import Diagnosis
 from threadkeep.memory.pruning import Pruned
-from threadkeep.memory.scope import checked_name
+from threadkeep.memory.scope import Scope, checked_name
 from threadkeep.store import open_session, open_store
 from threadkeep.store.location import Location
 from threadkeep.store.whole import scope_names
@@ -75,9 +75,17 @@ class Admin:
         """Copies the store as of one moment to a new file or an empty PostgreSQL database. The copy is a store."""
         return backups.back_up(self._store, destination)
 
-    def doctor(self, *, scope: str | None = None, rebuild: bool = False) -> Diagnosis:
-        """Verifies every message against its hashes, and rebuilds damaged indexes; with `rebuild`, all of them."""
-        return examination.examine(self._store, self._names(scope), rebuild=rebuild)
+    def doctor(self, *, scope: str | None = None, rebuild: bool = False, relearn: bool = False) -> Diagnosis:
+        """Verifies every message against its hashes, and rebuilds damaged indexes; with `rebuild`, all of them.
+
+        With `relearn`, a sound store's facts are read from its log again, by the default extractor.
+        """
+        found = examination.examine(self._store, self._names(scope), rebuild=rebuild)
+        if relearn and found.ok:
+            found.relearned = relearning.Relearned()
+            for name in self._names(scope):
+                relearning.relearn(Scope(self._store, name), found.relearned)
+        return found
 
     def _names(self, scope: str | None) -> Iterable[str]:
         if scope is None:

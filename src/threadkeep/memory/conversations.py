@@ -11,19 +11,21 @@ from inspect import signature
 from typing import Any, TypeVar
 
 from threadkeep.errors import UsageError
+from threadkeep.memory.identity import ROOT
 from threadkeep.memory.incoming import ClientHistory
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.overflow import Overflow
 from threadkeep.memory.pruning import CONVERSATION, ROUTES
 from threadkeep.memory.scope import checked_name, moment
 from threadkeep.memory.seal import Seal
+from threadkeep.memory.tails import REACH, Tail, possible_tails
 from threadkeep.memory.thread import ModelCall, Thread
-from threadkeep.store import open_session
-from threadkeep.store.records import Route
+from threadkeep.store import Session, open_session
 from threadkeep.wire.request import is_on_server, system_length, take_apart
 
 _OPEN = 256  # threads and scopes kept in memory; the rest resume from the store
 _LOOK_BACK = 400  # messages that a client may add between two requests
+_LOOK_BACK_FOR_TAIL = 60
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -55,18 +57,19 @@ class Conversations:
         thread: str | None = None,
         budget: int | None = None,
         format: str | None = None,
+        model: str | None = None,
         compact: bool = False,
     ) -> ModelCall:
         """Without `scope`, a conversation has a scope of its own. Threads and scopes are kept apart by `tenant`."""
         self._overflow.shed()
-        format = format or self._options.get("format")
+        format, model = format or self._options.get("format"), model or self._options.get("model")
         shared = scope and _within(tenant, checked_name(scope, "scope"))
         routes = ROUTES + _digest(tenant, scope)
-        name = checked_name(thread, "thread") if thread else self._claim(routes, request, format)
+        name = checked_name(thread, "thread") if thread else self._claim(routes, request, format, model)
         home = shared or CONVERSATION + _digest(tenant, name)
-        turn = self._thread(home, name, budget or self._budget, format).turn(request, compact=compact)
+        turn = self._thread(home, name, budget or self._budget, format, model).turn(request, compact=compact)
         if self._echoed and not thread and not _same_messages(turn.result.request, request):
-            self._claim(routes, turn.result.request, format, name)
+            self._claim(routes, turn.result.request, format, model, name)
         return turn
 
     def scopes(self, tenant: str, scope: str | None = None, thread: str | None = None) -> list[str]:
@@ -74,39 +77,64 @@ class Conversations:
         if scope or thread:
             return [_within(tenant, scope) if scope else CONVERSATION + _digest(tenant, thread)]
         with open_session(self._memory.store, ROUTES + _digest(tenant, None)) as session:
-            latest = list(session.routes.latest(_OPEN))
-        return list(dict.fromkeys(CONVERSATION + _digest(tenant, route.thread) for route in latest))
+            latest = session.routes.latest_threads(_OPEN)
+        return [CONVERSATION + _digest(tenant, thread) for thread in latest]
 
-    def _claim(self, routes: str, request: Any, format: str | None, alias_of: str = "") -> str:
+    def memory_of(self, tenant: str, scope: str | None, thread: str | None) -> Memory:
+        """The memory that `fit` uses with these arguments. One of the names must be given."""
+        return self._scope(self.scopes(tenant, scope, thread)[0])
+
+    def _claim(self, routes: str, request: Any, format: str | None, model: str | None, alias_of: str = "") -> str:
         """Moves a conversation's end to this request, in one transaction, so that only one branch inherits it."""
         body, originals = take_apart(request)
         head = system_length(originals)
         # Only a guess at who sent this before, which spares hashing what they sent then.
-        sender = routes, format, _digest(originals[head : head + 2])
+        sender = routes, format, model, _digest(originals[head : head + 2])
         with open_session(self._memory.store, routes, write=True) as session:
             with self._lock:
-                history = _recent(self._histories, sender, lambda: ClientHistory(format, self._options.get("model")))
+                history = _recent(self._histories, sender, lambda: ClientHistory(format, model))
             history.update(request, body, originals, head, Seal(session.scope.key))
             # With the history on the server, what was said here is no sign of which conversation it is.
             own = [] if is_on_server(body) else history.chains[-_LOOK_BACK:]
             known = session.routes.threads_at(own)
             name = alias_of or next((known[chain] for chain in reversed(own) if chain in known), None)
-            name = name or f"c-{secrets.token_hex(8)}"
+            tails = _tails(session.scope.key, history) if own else []
+            name = name or _continued_without_tail(session, history, tails) or f"c-{secrets.token_hex(8)}"
             if own and known.get(own[-1]) != name:
                 if not alias_of:
                     session.routes.remove_thread(name)
-                session.routes.put(Route(own[-1], name, moment()))
+                session.routes.claim([own[-1], *map(_tail_route, tails)], name, moment())
         return name
 
     def _scope(self, name: str) -> Memory:
         with self._lock:
             return _recent(self._scopes, name, lambda: self._memory.scope(name))
 
-    def _thread(self, scope: str, name: str, budget: int, format: str | None) -> Thread:
+    def _thread(self, scope: str, name: str, budget: int, format: str | None, model: str | None) -> Thread:
         memory = self._scope(scope)
-        options: dict[str, Any] = self._options | {"format": format}
+        options: dict[str, Any] = self._options | {"format": format, "model": model}
         with self._lock:
-            return _recent(self._threads, (scope, name, budget, format), lambda: memory.thread(name, budget, **options))
+            return _recent(
+                self._threads, (scope, name, budget, format, model), lambda: memory.thread(name, budget, **options)
+            )
+
+
+def _tails(key: bytes, history: ClientHistory) -> list[Tail]:
+    before = history.chains[-REACH - 1] if len(history.chains) > REACH else ROOT
+    return possible_tails(key, before, [(message.content, message.pieces) for message in history.messages[-REACH:]])
+
+
+def _continued_without_tail(session: Session, history: ClientHistory, tails: list[Tail]) -> str | None:
+    """The thread whose latest request this one goes on from, if both end in a tail that begins alike."""
+    recent = range(len(history.messages) - 1, max(0, len(history.messages) - _LOOK_BACK_FOR_TAIL), -1) if tails else ()
+    answered = [history.chains[n - 1] for n in recent if history.messages[n].role == "assistant"]
+    routes = [_tail_route(Tail(chain, opening)) for chain in answered for opening in {tail.opening for tail in tails}]
+    known = session.routes.threads_at(routes)
+    return next((known[route] for route in routes if route in known), None)
+
+
+def _tail_route(tail: Tail) -> bytes:
+    return blake2b(tail.chain + tail.opening.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
 def _recent(kept: OrderedDict[K, V], key: K, make: Callable[[], V]) -> V:

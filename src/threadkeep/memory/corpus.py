@@ -13,7 +13,7 @@ from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.citations import our_results
-from threadkeep.memory.intake import FORGOTTEN, pieces_of
+from threadkeep.memory.entries import FORGOTTEN, pieces_of
 from threadkeep.memory.scope import Scope, When, moment
 from threadkeep.recall import Document, Recall, Retriever
 from threadkeep.store import Entry, Session
@@ -52,12 +52,14 @@ class Corpus:
     def documents(self, first: int, last: int) -> list[Document]:
         with self._scope.session() as session:
             entries = session.messages.between(first, last)
-        return _documents(entries)
+            secrets = session.secrets.first_given()
+        return _documents(entries, secrets)
 
     def fetch(self, numbers: Sequence[int]) -> list[Document]:
         with self._scope.session() as session:
             entries = session.messages.numbered(numbers)
-        return _documents(entries)
+            secrets = session.secrets.first_given()
+        return _documents(entries, secrets)
 
     def segments(self, kind: str) -> list[tuple[int, int, bytes]]:
         with self._scope.session() as session:
@@ -80,7 +82,8 @@ class Corpus:
 
 
 def opening(session: Session, thread: str) -> str:
-    texts = (each.text for each in _documents(session.path(thread, 0, 6)) if each.role == "user")
+    documents = _documents(session.path(thread, 0, 6), session.secrets.first_given())
+    texts = (each.text for each in documents if each.role == "user")
     return shorten(next(filter(None, texts), ""), 60)
 
 
@@ -93,9 +96,12 @@ def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
     return f"later corrected to {now[-1].object}" + "".join(f", in {source}" for source in now[-1].source_turn_ids[:1])
 
 
-def _documents(entries: Sequence[Entry]) -> list[Document]:
+def _documents(entries: Sequence[Entry], secrets: dict[str, int]) -> list[Document]:
     voices = [(entry, role, text) for entry in entries for role, text in _voices(entry)]
-    masked = [mask(text.replace(FORGOTTEN, "").strip()) for _, _, text in voices]
+    masked = [
+        mask(text.replace(FORGOTTEN, "").strip(), (each for each in secrets if secrets[each] <= entry.number))
+        for entry, _, text in voices
+    ]
     return [
         Document(entry.number, entry.thread, role, role if role == "tool" else entry.author or role, entry.at, text)
         for (entry, role, _), text in zip(voices, masked, strict=True)

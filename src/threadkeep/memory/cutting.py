@@ -17,6 +17,7 @@ from threadkeep.memory import tools
 from threadkeep.memory.draw import Drawing, Placed
 from threadkeep.memory.incoming import incoming
 from threadkeep.memory.notes import STARTED, summary_ref
+from threadkeep.memory.pins import warnings, within
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import SEAL_TOKENS, Seal
 from threadkeep.store import Note, Session, View
@@ -80,7 +81,10 @@ class Cutter:
 
         footnote = f"The {tools.RECALL} tool searches all that was left out." if tools.RECALL in offered else ""
         known = {"facts": facts, "uses": uses, "summary": summary, "ref": ref, "hint": hint, "footnote": footnote}
-        rules = tuple(dict.fromkeys([*(self.options.rules or ()), *(pin.text for pin in pins)]))
+        room = self.options.budget - sum(meter.outside().values()) - meter.messages(messages[: drawing.sent.head])
+        pinned = within(pins, room, self.tokenizer.count)
+        report = replace(report, notes=report.notes + warnings(pins, pinned))
+        rules = tuple(dict.fromkeys([*(self.options.rules or ()), *pinned.values()]))
         options = replace(self.options, rules=rules, target=self.options.target * min(1.0, share))
         fresh = [] if fold else [note for note in drawing.notes[-1:] if _is_recall(note, drawing)]
         for reserved in (*(meter.text(note.text) + 8 for note in fresh), 0):

@@ -10,8 +10,9 @@ from typing import Any
 from threadkeep.errors import StoreError, ThreadkeepError
 from threadkeep.facts import Fact
 from threadkeep.memory.corpus import Corpus
+from threadkeep.memory.entries import pieces_of
 from threadkeep.memory.identity import ROOT, chains, content_hash
-from threadkeep.memory.intake import pieces_of
+from threadkeep.memory.relearning import Relearned
 from threadkeep.memory.scope import Scope
 from threadkeep.recall.index import Index
 from threadkeep.recall.segment import Segment
@@ -37,6 +38,7 @@ class Diagnosis:
     problems: list[Problem] = field(default_factory=list)
     ok: bool = True
     """Whether every problem was repaired."""
+    relearned: Relearned | None = None
 
 
 def examine(store: Store, names: Iterable[str], *, rebuild: bool) -> Diagnosis:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from threadkeep.memory.intake import original_text
+from threadkeep.memory.entries import original_text
 from threadkeep.memory.scope import Scope
 from threadkeep.store import Session
 

@@ -8,13 +8,14 @@ from typing import Any
 from threadkeep.compaction.driver import Outcome
 from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import StoreError
-from threadkeep.extract import origin
+from threadkeep.extract.facts import Turn
 from threadkeep.memory.ahead import NEARLY_FULL, Ahead
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.cutting import Cutter
 from threadkeep.memory.draw import Drawing, draw
 from threadkeep.memory.intake import Intake
 from threadkeep.memory.notes import NoteWriter
+from threadkeep.memory.proposing import Proposer
 from threadkeep.memory.received import Received
 from threadkeep.memory.reminders import Reminder, reminder_for
 from threadkeep.store import Session
@@ -30,10 +31,13 @@ class Logged:
     drawing: Drawing
     rewritten: bool
     """Whether an erasure has changed what was already sent."""
+    turns: list[Turn]
+    """What was newly typed."""
+    problems: tuple[str, ...]
 
 
 def fit(
-    request: Received, cutter: Cutter, corpus: Corpus | None, ahead: Ahead | None, *, force: bool
+    request: Received, cutter: Cutter, corpus: Corpus | None, proposer: Proposer, ahead: Ahead | None, *, force: bool
 ) -> tuple[Result[Any], int]:
     """The request to send, and the number of its last message in the log."""
     scope, budget, count = cutter.scope, cutter.options.budget, cutter.tokenizer.count
@@ -41,14 +45,15 @@ def fit(
     request.read(scope.key())
     # 2. Recall what bears on a new user turn.
     reminder = reminder_for(request, scope, corpus, budget, count) if corpus else Reminder()
-    # 3. Log the messages, with their facts and our notes.
+    # 3. Log the messages, with their facts and our notes. A helper model may find more facts.
     logged, cut = log(request, reminder, cutter), None
+    problems = reminder.problems + logged.problems + proposer.propose(logged.turns, logged.drawing.generation)
     for attempt in range(_TRIES):
         # 4. Count the standing compaction and what has followed it. If that fits, it is the result.
         outcome, meter = cutter.as_it_stands(logged.drawing)
         if outcome and not logged.rewritten and (attempt or not (force or is_due(logged, outcome, cutter, ahead))):
             report = replace(cut or outcome.report, sections_after=outcome.report.sections_after)
-            report = replace(report, notes=report.notes + reminder.problems)
+            report = replace(report, notes=tuple(dict.fromkeys(report.notes + problems)))
             return Result(meter.request.write(outcome.sent), report), logged.drawing.anchor
         # 5. Compact, and look again: another process may have been first, and all must send the same bytes.
         cut = compact(logged, outcome, cutter, ahead, force=force and not attempt, again=attempt > 0) or cut
@@ -60,23 +65,20 @@ def log(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
     """One transaction, which changes nothing if it is repeated."""
     with cutter.scope.session(write=True) as session:
         placement, intake = request.place(session), Intake(cutter.scope, session, request.thread)
-        messages, first, known = request.history.messages, placement.first_new, placement.last_known
-        # A client that starts again from its own summary has not taken back what was said before.
-        opening = [] if known else origin.split(messages[0].pieces[-1].text)
-        intake.move_to(known, retract=bool(known) or any(span.origin != "injected" for span in opening))
-        added = intake.append(
-            known, messages[first:], placement.chains[first - placement.skip :], request.source(first)
-        )
+        first, known = placement.first_new, placement.last_known
+        added = intake.extend(known, *request.new(placement), request.source(first))
         last = added[-1] if added else known
         assert last is not None
         view = request.view(session, placement)
         notes = session.notes_after(request.thread, placement.start, view)
-        questions = [(added[n - first], text) for n, text in request.questions(first).items()]
+        questions = [(added[n - first], text) for n, text in request.questions(first, intake.departure.tail).items()]
         writer = NoteWriter(cutter.scope, session, last, cutter.options.budget, cutter.tokenizer.count)
         recall = reminder.recall if added and reminder.generation == session.scope.generation else None
-        notes += writer.write([view, *notes] if view else notes, questions, recall, is_new=bool(added))
+        is_restart = intake.departure.cause == "restart"
+        told = [view, *notes] if view else notes
+        notes += writer.write(told, questions, recall, is_new=bool(added), is_restart=is_restart)
         drawing = draw(session, request.thread, request.sent, request.history, placement, view, notes)
-        return Logged(drawing, _describe(session, request, cutter).rewritten)
+        return Logged(drawing, _describe(session, request, cutter).rewritten, intake.turns, writer.problems)
 
 
 def is_due(logged: Logged, outcome: Outcome, cutter: Cutter, ahead: Ahead | None) -> bool:

@@ -11,8 +11,10 @@ from typing import Any
 
 from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
 from threadkeep.memory.seal import Seal, ViewId
+from threadkeep.store import Entry
 from threadkeep.wire import REMOVE, Format, Item, Message, Path, Request
 from threadkeep.wire.breakpoints import has_breakpoint
+from threadkeep.wire.detect import format_named
 from threadkeep.wire.message import edited
 from threadkeep.wire.request import plain_item
 
@@ -31,6 +33,14 @@ class Incoming:
     @property
     def pieces(self) -> list[Message]:
         return self.format.pieces(self.item)
+
+    @property
+    def role(self) -> str:
+        return self.pieces[0].role
+
+    @classmethod
+    def logged(cls, entry: Entry) -> Incoming:
+        return cls(entry.item or {}, format_named(entry.format), entry.content, stripped=False, marked=False)
 
 
 def incoming_of(request: Request, seal: Seal, originals: Sequence[Any]) -> dict[int, Incoming | None]:

@@ -60,9 +60,8 @@ def ingest(scope: Scope, thread: str | None, transcript: Transcript, at: datetim
         latest = next(filter(None, transcript.times), at)
         times = [latest := (transcript.times[n] if n < len(transcript.times) else None) or latest for n in found]
         intake = Intake(scope, session, thread)
-        intake.move_to(known)
         source = Source(lambda n: moment(times[first + n]), author=author)
-        return [entry.ref for entry in intake.append(known, messages[first:], own[first:], source)]
+        return [entry.ref for entry in intake.extend(known, messages[first:], own[first:], source)]
 
 
 def apply(scope: Scope, operations: Sequence[Operation], author: str, at: datetime) -> list[Fact]:
@@ -125,9 +124,7 @@ def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Inco
     # Some may be on a branch that was edited away.
     known = deepest(session, thread, own)
     first = known.position - (head.position if head else -1) if known else 0
-    if known:
-        intake.move_to(known)
-    return intake.append(known or head, messages[first:], own[first:], source)
+    return intake.extend(known or head, messages[first:], own[first:], source)
 
 
 def _holds(session: Session, thread: str, contents: list[bytes], at: datetime, author: str | None) -> bool:

@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from threadkeep.extract import origin
 from threadkeep.extract.facts import Turn
-from threadkeep.extract.origin import Origin, Span
-from threadkeep.extract.secrets import mask
-from threadkeep.facts import Fact
+from threadkeep.extract.origin import Origin
+from threadkeep.memory.branches import Departure, departure
+from threadkeep.memory.entries import pieces_of
 from threadkeep.memory.incoming import Incoming
+from threadkeep.memory.learning import TurnReader, learn
 from threadkeep.memory.scope import Scope, moment
-from threadkeep.memory.tombstones import resent
+from threadkeep.memory.tombstones import ResentFacts, without_forgotten
 from threadkeep.store import Entry, Session
 from threadkeep.wire import Message
-from threadkeep.wire.detect import format_named
-from threadkeep.wire.text import content_text
-
-FORGOTTEN = "[threadkeep: forgotten on request]"
 
 
 @dataclass(frozen=True)
@@ -33,67 +29,73 @@ class Source:
     """Whether the batch ends with what is being said right now."""
 
 
-def pieces_of(entry: Entry) -> list[Message]:
-    return format_named(entry.format).pieces(entry.item) if entry.item else []
-
-
-def original_text(entry: Entry) -> str:
-    return "\n".join(map(content_text, pieces_of(entry))) if entry.item else FORGOTTEN
-
-
-def spans_of(entry: Entry, pieces: Sequence[Message], after: str = "") -> Iterator[Span]:
-    for part in (part for piece in pieces if piece.role == "user" for part in piece.parts):
-        if part.kind == "document" or (entry.origin and part.kind == "text"):
-            yield Span(entry.origin if part.kind == "text" else "pasted", f"{part.text}\n")
-        elif part.kind == "text":
-            yield from origin.split(f"{part.text}\n" if len(pieces[-1].parts) > 1 else part.text, after=after)
-
-
 class Intake:
     """The changes of one session to one thread."""
 
     def __init__(self, scope: Scope, session: Session, thread: str) -> None:
         self._scope, self._session, self._thread = scope, session, thread
+        self.departure = Departure()
+        self.turns: list[Turn] = []
+        """What was typed in the messages that were logged."""
 
-    def move_to(self, target: Entry | None, *, retract: bool = True) -> set[int]:
-        """Makes the thread's branch end at `target`, and returns the numbers of the messages that it leaves."""
-        session, revived = self._session, []
-        while target and target.state != "current":
-            revived.append(target)
-            target = session.entry(target.parent)
-        start = target.position + 1 if target else 0
-        if left := session.numbers(self._thread, start):
-            session.messages.leave_branch(self._thread, start, "retracted" if retract else "earlier")
-            refs = [f"m{number}" for number in left.values()] if retract else []
+    def extend(
+        self, known: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
+    ) -> list[Entry]:
+        """Logs new messages after `known`, which may be on any branch. The thread's branch then ends with them."""
+        self._move_to(known, messages, chains)
+        entries = self._append(known, messages, chains, source) if messages else []
+        if self.departure.cause == "tail":
+            self._carry_over(known, entries)
+        return entries
+
+    def _move_to(self, known: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes]) -> None:
+        session, fork, revived = self._session, known, list[Entry]()
+        while fork and fork.state != "current":
+            revived.insert(0, fork)
+            fork = session.entry(fork.parent)
+        # A client that goes back to a branch of its own has said what is on it before.
+        if revived:
+            messages = [Incoming.logged(entry) for entry in revived if entry.item] + list(messages)
+            chains = [entry.chain for entry in revived if entry.item] + list(chains)
+        self.departure = found = departure(session, self._thread, fork, messages, chains)
+        if found.left:
+            is_restart = found.cause == "restart" or any(entry.state == "earlier" for entry in revived)
+            session.messages.leave_branch(
+                self._thread, found.left[0].position, "earlier" if is_restart else "retracted"
+            )
+            refs = [] if is_restart else [entry.ref for entry in found.left]
             self._scope.save(session, self._scope.ledger(session).retract(refs, moment()))
-        after, changed = _said(target), []
-        for entry in reversed(revived):
-            session.messages.change(entry.number, state="current")
-            if entry.state == "retracted":
-                changed += self._learn(_turns(entry, list(spans_of(entry, pieces_of(entry), after)), after))
-            after = _said(entry)
-        self._scope.save(session, changed)
-        return set(left.values())
+        if revived:
+            reader, turns = TurnReader.after(session, fork), []
+            for entry in revived:
+                session.messages.change(entry.number, state="current")
+                turn = reader.read(entry, pieces_of(entry))[1]
+                turns += [turn] if turn and entry.state == "retracted" else []
+            self._scope.save(session, learn(self._scope.extractor, self._scope.ledger(session), turns))
 
-    def append(
+    def _append(
         self, parent: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
     ) -> list[Entry]:
-        """Logs new messages after `parent`, which is where the branch ends."""
         session = self._session
         # Each step takes the whole batch, which keeps its code and tables in the processor's cache.
         pieces = [message.pieces for message in messages]
         entries = self._entries(parent, messages, pieces, chains, source)
-        afters = [_said(parent), *(each[0].text if each[0].role == "assistant" else "" for each in pieces)][:-1]
-        spans = [
-            [] if entry.redacted else list(spans_of(entry, own, after))
-            for entry, own, after in zip(entries, pieces, afters, strict=True)
-        ]
-        entries = list(map(_as_output, entries, spans))
-        changed = self._learn([turn for turns in map(_turns, entries, spans, afters) for turn in turns])
+        entries = without_forgotten(session, parent, entries, live=source.live)
+        if any(piece.role == "user" for own in pieces for piece in own):
+            reader = TurnReader.after(session, parent)
+            for n, (entry, own) in enumerate(zip(entries, pieces, strict=True)):
+                spans, turn = reader.read(entry, pieces_of(entry) if entry.redacted else own)
+                self.turns += [turn] if turn else []
+                if entry.role == "user" and spans and all(span.origin == "output" for span in spans):
+                    entries[n] = entry._replace(role="tool", origin="output", author="")
+            session.secrets.insert(reader.found)
+        if self.turns:
+            resent = ResentFacts(session, parent, entries, self.turns[-1])
+            changed = learn(self._scope.extractor, self._scope.ledger(session), self.turns, resent.refuses)
+            self._scope.save(session, changed)
+            self.turns = [turn for turn in self.turns if turn.id not in resent.refused]
         session.messages.insert(entries)
-        if entries:
-            session.set(messages=entries[-1].number)
-        self._scope.save(session, changed)
+        session.set(messages=entries[-1].number)
         return entries
 
     def _entries(
@@ -105,8 +107,7 @@ class Intake:
         source: Source,
     ) -> list[Entry]:
         entries, first = [], self._session.scope.messages + 1
-        erased = resent(self._session, self._thread, messages, chains, live=source.live)
-        speaker = "user" if any(message.item.get("role") == "user" for message in messages) else "assistant"
+        speaker = "user" if any(own[-1].role == "user" for own in pieces) else "assistant"
         for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
             role = pieces[n][0].role
             named = message.item.get("name") if message.item.get("role") in ("user", "assistant") else None
@@ -119,38 +120,21 @@ class Intake:
                 chain=chain,
                 content=message.content,
                 state="current",
-                redacted=n in erased,
+                redacted=False,
                 format=message.format.name,
                 role=role,
                 author=author and "".join(filter(str.isprintable, author))[:200],
                 origin=source.origin(n) or "",
                 at=source.at(n),
-                item=message.format.hollow(pieces[n], FORGOTTEN) if n in erased else message.item,
+                item=message.item,
             )
             entries.append(parent)
         return entries
 
-    def _learn(self, turns: list[Turn]) -> list[Fact]:
-        if not turns:
-            return []
-        ledger, changed = self._scope.ledger(self._session), []
-        for turn in turns:
-            for operation in self._scope.extractor.extract(turn, ledger):
-                changed += ledger.apply(operation, author=turn.author, at=turn.at)
-        return changed
-
-
-def _as_output(entry: Entry, spans: list[Span]) -> Entry:
-    """A user-role message that holds nothing but a command's output is logged as a tool's."""
-    is_output = entry.role == "user" and spans and all(span.origin == "output" for span in spans)
-    return entry._replace(role="tool", origin="output", author="") if is_output else entry
-
-
-def _turns(entry: Entry, spans: list[Span], after: str) -> list[Turn]:
-    """One if anything of the message was typed."""
-    typed = origin.typed(spans)
-    return [Turn(entry.ref, mask(typed), entry.author or "user", entry.at, mask(after[-2000:]))] if typed else []
-
-
-def _said(entry: Entry | None) -> str:
-    return "\n".join(piece.text for piece in pieces_of(entry)) if entry and entry.role == "assistant" else ""
+    def _carry_over(self, known: Entry | None, added: Sequence[Entry]) -> None:
+        """What hung on the last request's tail now hangs on what came before it, so the prefix stays as it was."""
+        left = [entry.number for entry in self.departure.left]
+        for end in (entry for entry in (known, *added) if entry and entry.position == self.departure.tail_end):
+            self._session.notes.move(left, end)
+        if known:
+            self._session.views.shorten(left, known)

@@ -20,9 +20,9 @@ from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
 from threadkeep.memory import ingest, transfer
 from threadkeep.memory.corpus import Corpus, opening
+from threadkeep.memory.entries import original_text
 from threadkeep.memory.expansion import expansion
 from threadkeep.memory.forgetting import Erasure, Forgotten
-from threadkeep.memory.intake import original_text
 from threadkeep.memory.scope import Scope, When, checked_name, moment
 from threadkeep.memory.thread import Thread
 from threadkeep.recall import Recall
@@ -213,7 +213,8 @@ class Memory:
         with self._scope.session() as session:
             found = self._scope.fact(session, fact)
             entries = session.entries(found.source_turn_ids)
-            sources = {entry.ref: mask(original_text(entry)) for entry in sorted(entries)}
+            secrets = session.secrets.first_given()
+            sources = {entry.ref: mask(original_text(entry), secrets) for entry in sorted(entries)}
             return Grounds(found, sources, self._scope.ledger(session).history(found.memory_id))
 
     def conflicts(self) -> list[tuple[Fact, Fact]]:
@@ -245,7 +246,7 @@ class Memory:
         )
 
     def pin(self, text: str) -> Pin:
-        """Puts a text in every request of this scope, until it is unpinned. It is never cut."""
+        """Puts a text in every request of this scope, until it is unpinned. It is whole while it fits."""
         if not isinstance(text, str) or not text.strip():
             raise UsageError(f"A pin is a string with something in it; got {text!r:.60}.")
         with self._scope.session(write=True) as session:

@@ -11,6 +11,9 @@ from threadkeep.compaction.known import ranked
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
+from threadkeep.facts.quoting import in_time, quoted
+from threadkeep.memory.entries import original_text
+from threadkeep.memory.pins import warnings, within
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.recall import Recall
@@ -20,6 +23,7 @@ STARTED = "started"
 """Among the references of whatever gave the model the scope's facts."""
 
 _FACTS_OF_BUDGET, _MOST_FOR_FACTS = 0.10, 1500
+_KNOWN, _MANNER = "Known from earlier conversations,", "How the user wants to be answered,"
 
 
 @dataclass
@@ -38,11 +42,17 @@ def summary_ref(summary: str) -> str:
     return f"s{zlib.crc32(summary.encode(errors='replace')):x}"
 
 
+def _is_manner(fact: Fact) -> bool:
+    return fact.predicate.startswith("answer ")
+
+
 class NoteWriter:
     """Writes the notes for a request that ends with the message `last`."""
 
     def __init__(self, scope: Scope, session: Session, last: Entry, budget: int, count: Callable[[str], int]) -> None:
         self._session, self._ledger, self._last, self._count = session, scope.ledger(session), last, count
+        self.problems: tuple[str, ...] = ()
+        self._budget = budget
         self._room = int(min(budget * _FACTS_OF_BUDGET, _MOST_FOR_FACTS))
 
     def write(
@@ -52,6 +62,7 @@ class NoteWriter:
         recall: Recall | None,
         *,
         is_new: bool,
+        is_restart: bool,
     ) -> list[Note]:
         """Stores what the model should hear, given the view and the notes that it has been `told` so far.
 
@@ -60,15 +71,15 @@ class NoteWriter:
         session, last = self._session, self._last
         if last.role == "assistant" and not questions:
             return []
-        turn = "\n".join(text for entry, text in questions if not entry.redacted)
-        news = self._news(told, turn)
+        turn = "\n".join(text for entry, text in questions if text in original_text(entry) or not entry.redacted)
+        news = self._news(told, turn, is_restart)
         # An empty note still records that this revision has been looked at.
         found = [news] if news.refs or max(each.revision for each in told) != session.scope.revision else []
         if turn and recall and recall.hits:
             found += self._recalled(recall)
         if not found:
             return []
-        place = questions[0][0] if questions else last
+        place = min(questions)[0] if questions else last
         ahead, revision, seal = is_new and place.role == "user", session.scope.revision, Seal(session.scope.key)
         notes = [
             Note(
@@ -98,7 +109,7 @@ class NoteWriter:
             self._session.facts.count_use(int(memory_id[1:]))
         return [_News([recall.text], refs)]
 
-    def _news(self, told: Sequence[View | Note], turn: str) -> _News:
+    def _news(self, told: Sequence[View | Note], turn: str, is_restart: bool) -> _News:
         known: set[str] = set()
         for ref in (ref for each in told for ref in each.refs):
             if ref.startswith("-"):
@@ -111,25 +122,37 @@ class NoteWriter:
             news.add("Hand-over summary,", [(ref, clip(" ".join(summary.split()), self._room, self._count))])
         if STARTED in known:
             self._add_corrections(news, known, max(each.revision for each in told))
-        else:
-            self._add_facts(news, turn)
+        if is_restart or STARTED not in known:
+            self._add_facts(news, known, turn)
         return news
 
     def _add_pins(self, news: _News, known: set[str]) -> None:
         pins = list(self._session.pins.all())
-        news.add(
-            "Pinned by the user, in force", [(pin.ref, pin.text) for pin in pins if pin.pinned and pin.ref not in known]
-        )
+        if any(pin.pinned and pin.ref not in known for pin in pins):
+            pinned = [pin for pin in pins if pin.pinned]
+            shown = within(pinned, self._budget, self._count)
+            news.add("Pinned by the user, in force", [each for each in shown.items() if each[0] not in known])
+            news.refs += [pin.ref for pin in pinned if pin.ref not in known and pin.ref not in shown]
+            self.problems = warnings(pinned, shown)
         gone = [pin for pin in pins if pin.ref in known and not pin.pinned]
         news.add("No longer pinned,", [(f"-{pin.ref}", shorten(mask(pin.text), 80)) for pin in gone])
 
-    def _add_facts(self, news: _News, turn: str) -> None:
+    def _add_facts(self, news: _News, known: set[str], turn: str) -> None:
+        """How the user wants to be answered, and their name, bear on every turn and so come first."""
         news.refs.append(STARTED)
-        room = self._room
-        facts = ranked(self._ledger.active(moment()), turn, self._session.facts.uses())[:room]
-        lines = [(fact.memory_id, fact.describe()) for fact in facts if not self._said_here(fact.source_turn_ids)]
-        lines = [(ref, line) for ref, line in lines if (room := room - self._count(line) - 2) >= 0]
-        news.add("Known from earlier conversations,", lines)
+        room, shown = self._room, dict[str, list[Fact]]()
+        facts = ranked(self._ledger.active(moment()), turn, self._session.facts.uses())
+        for fact in sorted(facts, key=lambda fact: not (_is_manner(fact) or fact.predicate == "name"))[:room]:
+            if fact.memory_id not in known and not self._said_here(fact.source_turn_ids):
+                line = self._quoted(fact)
+                cost = 0 if line in shown else self._count(line) + 2
+                if cost <= room:
+                    room, shown[line] = room - cost, [*shown.get(line, ()), fact]
+        lines = {same[0]: line for line, same in shown.items()}
+        for heading, is_manner in ((_KNOWN, False), (_MANNER, True)):
+            chosen = in_time([fact for fact in lines if _is_manner(fact) == is_manner])
+            news.add(heading, [(fact.memory_id, lines[fact]) for fact in chosen])
+        news.refs += [fact.memory_id for same in shown.values() for fact in same[1:]]
 
     def _add_corrections(self, news: _News, known: set[str], since: int) -> None:
         changed = (self._ledger.get(f"f{row.number}") for row in self._session.facts.changed_since(since))
@@ -144,9 +167,14 @@ class NoteWriter:
 
     def _correction(self, stale: Fact) -> Iterator[tuple[str, str]]:
         now = self._successors(stale)
-        yield from ((fact.memory_id, f"now {fact.describe()}") for fact in now)
-        if not now:
+        yield from ((fact.memory_id, f"now {self._quoted(fact)}") for fact in now)
+        # Its sentence may have given the same value again under another label.
+        cited = (fact for ref in stale.source_turn_ids for fact in self._ledger.citing(ref))
+        if not (now or any(fact.status == "active" and fact.object == stale.object for fact in cited)):
             yield stale.memory_id, f"no longer holds: {stale.describe()}"
+
+    def _quoted(self, fact: Fact) -> str:
+        return quoted(fact, (other for ref in fact.source_turn_ids[:1] for other in self._ledger.citing(ref)))
 
     def _successors(self, fact: Fact) -> list[Fact]:
         return [each for each in self._ledger.history(fact.memory_id) if each.status == "active"]

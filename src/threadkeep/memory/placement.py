@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
+from threadkeep.memory.entries import pieces_of
 from threadkeep.memory.identity import ROOT, chains, common_start, content_hash
 from threadkeep.memory.incoming import ClientHistory, Incoming
-from threadkeep.memory.intake import pieces_of
 from threadkeep.store import Entry, Session
 
 

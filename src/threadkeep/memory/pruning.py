@@ -114,7 +114,7 @@ def _expire(scope: Scope, threads: list[str], pruned: Pruned, *, facts: bool) ->
         erasure = Erasure(scope, session)
         for name in idle:
             erasure.expire(name, facts=facts)
-        pruned.facts += erasure.finish().facts
+        pruned.facts += erasure.finish(search=False).facts
         pruned.threads += len(idle)
         pruned.messages += sum(idle.values())
 

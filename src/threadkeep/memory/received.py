@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -9,11 +10,12 @@ from threadkeep.compaction.options import OriginChoice, checked_origin
 from threadkeep.errors import FormatError
 from threadkeep.extract import origin
 from threadkeep.memory.draw import Sent
-from threadkeep.memory.incoming import ClientHistory
+from threadkeep.memory.incoming import ClientHistory, Incoming
 from threadkeep.memory.intake import Source
 from threadkeep.memory.placement import Placement, place
 from threadkeep.memory.scope import moment
 from threadkeep.memory.seal import Seal
+from threadkeep.memory.tails import without_tail
 from threadkeep.store import Session, View
 
 _MOST_QUESTIONS = 3
@@ -47,6 +49,10 @@ class Received:
             raise FormatError("The request has no messages beside its system prompt.")
         return placement
 
+    def new(self, placement: Placement) -> tuple[list[Incoming], Sequence[bytes]]:
+        """The messages that the log lacks, and their chains."""
+        return self.history.messages[placement.first_new :], placement.chains[placement.first_new - placement.skip :]
+
     def view(self, session: Session, placement: Placement) -> View | None:
         """The compaction that stands. It is large, so one call of `fit` reads it once."""
         epoch = session.scope.key, session.scope.generation
@@ -58,10 +64,10 @@ class Received:
         now = moment()
         return Source(lambda n: self._time(first + n) or now, lambda n: self._origin(first + n), live=True)
 
-    def questions(self, first_new: int) -> dict[int, str]:
-        """What the user has newly typed since the model last spoke, by the number of its message, latest first.
+    def questions(self, first_new: int, tail: str | None) -> dict[int, str]:
+        """What the user has newly typed since the model last spoke, by the number of its message, likeliest first.
 
-        It need not end the request: clients add system messages, the time, or the first words of the reply.
+        It need not end the request: clients add system messages, the first words of the reply, or a `tail`.
         """
         messages, found = self.history.messages, {}
         for n in range(len(messages) - 1, first_new - 1, -1):
@@ -69,11 +75,13 @@ class Received:
             is_prefill = n == len(messages) - 1 and pieces[0].role == "assistant" and not pieces[0].calls
             if pieces[0].role == "user" and self._origin(n) in (None, "typed"):
                 after = messages[n - 1].pieces[0].text if n else ""
-                if typed := origin.typed(origin.split(pieces[0].text, after=after)):
+                typed = origin.typed(origin.split(pieces[0].text, after=after))
+                if typed := typed if tail is None else without_tail(typed, tail):
                     found[n] = typed
             if len(found) == _MOST_QUESTIONS or not (pieces[0].role in ("user", "system") or is_prefill):
                 break
-        return found
+        # The time or a count is mostly digits.
+        return dict(sorted(found.items(), key=lambda each: 5 * sum(map(str.isdigit, each[1])) > len(each[1])))
 
     def _index(self, n: int) -> int:
         return self.given.head + self.history.places[n]

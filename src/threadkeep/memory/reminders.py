@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from threadkeep.errors import ThreadkeepError
+from threadkeep.memory.branches import departure
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.received import Received
 from threadkeep.memory.scope import Scope
@@ -40,11 +41,16 @@ def reminder_for(request: Received, scope: Scope, corpus: Corpus, budget: int, c
 
 def _questions_and_shown(session: Session, request: Received) -> tuple[list[str], set[int]]:
     placement = request.place(session)
-    if not (questions := request.questions(placement.first_new)):
+    if not request.questions(placement.first_new, None):
+        return [], set()
+    leaving = departure(session, request.thread, placement.last_known, *request.new(placement))
+    if not (questions := request.questions(placement.first_new, leaving.tail)):
         return [], set()
     view = request.view(session, placement)
     kept = [at for at, _ in view.items or () if at is not None] if view else [placement.start]
     shown = set(session.numbers(request.thread, min(kept, default=view.covers if view else 0)).values())
+    if leaving.cause == "restart":  # the model sees none of that any more
+        shown -= {entry.number for entry in leaving.left}
     notes = session.notes_after(request.thread, placement.start, view)
     shown |= {int(ref[1:]) for note in notes for ref in note.refs if ref.startswith("m")}
     return list(questions.values()), shown

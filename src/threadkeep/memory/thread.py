@@ -26,6 +26,7 @@ from threadkeep.memory.identity import ROOT, chains
 from threadkeep.memory.incoming import ClientHistory, incoming_of
 from threadkeep.memory.intake import Intake, Source
 from threadkeep.memory.placement import deepest
+from threadkeep.memory.proposing import Proposer
 from threadkeep.memory.received import Received
 from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
@@ -74,6 +75,7 @@ class Thread:
         self._choice, self._format, self._model = tokenizer, format, model
         self._history = ClientHistory(format, model)
         self._ahead = Ahead() if background and options.helper else None
+        self._proposer = Proposer(scope, options.helper, background=background)
         self._lock = threading.RLock()
         self._tokenizer = tokenizer_for(tokenizer, Model.named(model))
         self._counting: tuple[Model, float] | None = None
@@ -111,6 +113,7 @@ class Thread:
                 Received(self.name, sent, self._history, self._options.origin),
                 Cutter(self._scope, self.name, self._options, self._tokenizer),
                 self._corpus if self._recalls else None,
+                self._proposer,
                 self._ahead,
                 force=compact,
             )
@@ -130,7 +133,8 @@ class Thread:
                         session.set_thread(session.thread(self.name)._replace(calibration=factor))
 
     def wait(self, seconds: float | None = None) -> None:
-        """Until a summary that is being prepared in the background is ready."""
+        """Until the helper model has finished what it is doing in the background."""
+        self._proposer.wait(seconds)
         if self._ahead:
             self._ahead.wait(seconds)
 
@@ -201,5 +205,4 @@ class Thread:
             if first == len(messages):
                 return known.number if known else None
             intake, now = Intake(self._scope, session, self.name), moment()
-            intake.move_to(known)
-            return intake.append(known, messages[first:], own[first:], Source(lambda n: now, live=True))[-1].number
+            return intake.extend(known, messages[first:], own[first:], Source(lambda n: now, live=True))[-1].number

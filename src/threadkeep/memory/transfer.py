@@ -16,14 +16,14 @@ from threadkeep.errors import FormatError, UsageError
 from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
 from threadkeep.files import write_file
-from threadkeep.memory.intake import pieces_of
+from threadkeep.memory.entries import pieces_of
 from threadkeep.memory.scope import moment
 from threadkeep.store import Entry, Note, Session, View
 from threadkeep.store.records import FactRow, ScopeRow, ThreadRow
 from threadkeep.store.table import Table
 
-_KIND, _VERSION = "threadkeep-export", 1
-_NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer")
+_KIND, _VERSION = "threadkeep-export", 2
+_NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer", "title")
 _COUNTERS = {"message": "messages", "fact": "facts", "pin": "pins"}
 _BAD_REF = re.compile(r"m(?![0-9]{1,18}\Z)")
 
@@ -33,6 +33,7 @@ def _tables(session: Session) -> dict[str, Table[Any]]:
         "scope": session.scopes,
         "thread": session.threads,
         "message": session.messages,
+        "secrets": session.secrets,
         "fact": session.facts,
         "pin": session.pins,
         "view": session.views,
@@ -115,7 +116,7 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
     number, header = next(lines, (1, None))
     if not isinstance(header, dict) or header.get("type") != _KIND:
         raise FormatError(f"{name}, line {number}: not the header of an export. For a transcript, use ingest.")
-    if header.get("version") != _VERSION:
+    if header.get("version") not in (1, _VERSION):
         raise FormatError(
             f"{name}, line {number}: export version {header.get('version')!r:.20} needs a newer threadkeep."
         )
@@ -130,6 +131,8 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
         try:
             if not isinstance(line, dict) or not isinstance(kind, str) or kind not in tables:
                 raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
+            if kind == "thread" and header["version"] == 1:
+                line["title"] = ""
             row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
             _check(row)
             scope = row if kind == "scope" else scope

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 
-from threadkeep.store.records import FactRow, Note, Segment, SpanSummary, View
+from threadkeep.store.records import Entry, FactRow, Note, Segment, SpanSummary, View
 from threadkeep.store.table import Row, Table
 
 _RECENT_VIEWS = 50
@@ -21,6 +22,9 @@ class Anchored(Table[Row]):
         """The thread, number and anchor of each, even if the rest is damaged."""
         return self.values("thread, number, anchor", then="ORDER BY thread, number")
 
+    def hanging_on(self, thread: str, messages: Sequence[int]) -> list[Row]:
+        return self.find(f"thread = ? AND anchor IN ({', '.join('?' * len(messages))})", thread, *messages)
+
 
 class Views(Anchored[View]):
     def of_thread(self, thread: str) -> list[View]:
@@ -28,10 +32,20 @@ class Views(Anchored[View]):
 
     def trails(self, thread: str, named: tuple[int, int] | None) -> list[tuple[list[tuple[str, int]], int, int]]:
         """The trail, anchor and start of the latest views that a checkpoint names, or else of those without one."""
-        where, values = ("anchor = ? AND previous = ?", named) if named else ("sealed = 0", ())
-        latest = f"ORDER BY number DESC LIMIT {_RECENT_VIEWS}"
-        rows = self.values("trail, anchor, start", f"thread = ? AND {where}", thread, *values, then=latest)
+        where, values, order = "sealed = 0", list[int](), f"number DESC LIMIT {_RECENT_VIEWS}"
+        if named:  # `shorten` may have moved its anchor back
+            where, values, order = "anchor <= ? AND previous = ?", list(named), f"anchor DESC, {order}"
+        rows = self.values("trail, anchor, start", f"thread = ? AND {where}", thread, *values, then=f"ORDER BY {order}")
+        rows = [row for row in rows if not named or row[1] == rows[0][1]]
         return [(json.loads(trail), anchor, start) for trail, anchor, start in rows]
+
+    def shorten(self, without: Sequence[int], end: Entry) -> None:
+        """The views that end in these messages now end before them, at `end`."""
+        for view in self.hanging_on(end.thread, without):
+            if view.items is not None and view.start <= end.position:
+                items = [(at, item) for at, item in view.items if at is None or at <= end.position]
+                trail = [(content, before) for content, before in view.trail if before < end.number]
+                self.put(view._replace(anchor=end.number, covers=end.position + 1, items=items, trail=trail))
 
     def erase(self, thread: str) -> None:
         """The rows stay, so that a client which sends one back is still recognised."""
@@ -41,6 +55,12 @@ class Views(Anchored[View]):
 class Notes(Anchored[Note]):
     def of_thread(self, thread: str) -> list[Note]:
         return self.find("thread = ?", thread, then="ORDER BY number")
+
+    def move(self, source: Sequence[int], end: Entry) -> None:
+        """The notes that hang on these messages now hang on `end`, and stand no later than just after it."""
+        for note in self.hanging_on(end.thread, source):
+            place = (note.position, note.ahead) if note.position <= end.position else (end.position, False)
+            self.change(note.thread, note.number, anchor=end.number, position=place[0], ahead=place[1])
 
 
 class Summaries(Table[SpanSummary]):

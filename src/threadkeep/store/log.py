@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from threadkeep.store.records import Entry, Route, State, ThreadRow, Tombstone
+from threadkeep.store.records import Entry, Route, Secrets, State, ThreadRow, Tombstone
 from threadkeep.store.table import Table, stored_time
 
 ON_PATH = "thread = ? AND state = 'current'"
@@ -49,6 +49,11 @@ class Messages(Table[Entry]):
         """Whether anyone but the assistant has spoken since, on the current branch."""
         return self.exists(f"{ON_PATH} AND position > ? AND role <> 'assistant'", entry.thread, entry.position)
 
+    def latest_inputs(self, end: Entry, limit: int) -> list[Entry]:
+        """The user's last messages on the current branch up to this one, oldest first."""
+        where = f"{ON_PATH} AND position <= ? AND role = 'user'"
+        return self.find(where, end.thread, end.position, then=f"ORDER BY position DESC LIMIT {limit}")[::-1]
+
     def link(self, number: int) -> tuple[bytes, str, int, State] | None:
         """A message's chain, thread, position and state, even if its text is damaged."""
         return next(iter(self.values("chain, thread, position, state", "number = ?", number)), None)
@@ -72,6 +77,10 @@ class Messages(Table[Entry]):
 
 
 class Threads(Table[ThreadRow]):
+    def set_title(self, thread: str, title: str) -> None:
+        printable = "".join(filter(str.isprintable, " ".join(title.split())))[:200]
+        self.put((self.get(thread) or ThreadRow(thread))._replace(title=printable))
+
     def remove_empty(self) -> None:
         self.delete("thread NOT IN (SELECT m.thread FROM messages m WHERE m.scope = threads.scope)")
 
@@ -80,13 +89,28 @@ class Tombstones(Table[Tombstone]):
     def matching(self, hashes: Sequence[bytes]) -> list[Tombstone]:
         return self.among("hash", hashes)
 
+    def has_words(self) -> bool:
+        """Whether any is of a sentence or a fact, and not of a whole message."""
+        return self.exists("thread = ''")
+
+
+class KnownSecrets(Table[Secrets]):
+    def first_given(self) -> dict[str, int]:
+        """Each secret, with the number of the message from which on it is masked."""
+        return {text: row.number for row in self.find(then="ORDER BY number DESC") for text in row.texts}
+
 
 class Routes(Table[Route]):
     def threads_at(self, chains: Sequence[bytes]) -> dict[bytes, str]:
         return {route.chain: route.thread for route in self.among("chain", chains)}
 
-    def latest(self, limit: int) -> Iterator[Route]:
-        return self.rows(then=f"ORDER BY at DESC LIMIT {limit}")
+    def claim(self, chains: Sequence[bytes], thread: str, at: datetime) -> None:
+        """Requests with these hashes now lead to this thread, and to no other."""
+        self.delete(f"chain IN ({', '.join('?' * len(chains))})", *chains)
+        self.insert(Route(chain, thread, at) for chain in dict.fromkeys(chains))
+
+    def latest_threads(self, limit: int) -> list[str]:
+        return self.column("thread", then=f"GROUP BY thread ORDER BY MAX(at) DESC LIMIT {limit}")
 
     def remove_older(self, than: datetime) -> None:
         self.delete("at < ?", stored_time(than))

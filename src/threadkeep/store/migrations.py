@@ -132,7 +132,17 @@ CREATE TABLE segments (
 );
 """
 
-MIGRATIONS = [_FIRST]
+_TITLES_AND_SECRETS = """
+ALTER TABLE threads ADD COLUMN title TEXT NOT NULL DEFAULT '';
+CREATE TABLE secrets (
+    scope TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    texts BLOB NOT NULL,
+    PRIMARY KEY (scope, number)
+);
+"""
+
+MIGRATIONS = [_FIRST, _TITLES_AND_SECRETS]
 """A store's version is the number of these that it has had."""
 
 TABLES: dict[str, tuple[Any, tuple[str, ...]]] = {
@@ -140,6 +150,7 @@ TABLES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "threads": (records.ThreadRow, ("thread",)),
     "messages": (records.Entry, ("number",)),
     "tombstones": (records.Tombstone, ("hash", "thread")),
+    "secrets": (records.Secrets, ("number",)),
     "views": (records.View, ("thread", "number")),
     "notes": (records.Note, ("thread", "number")),
     "summaries": (records.SpanSummary, ("thread", "first", "last")),

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 State = Literal["current", "retracted", "earlier"]
-"""On the thread's path; edited away; or left behind when the client began again from a summary of its own."""
+"""On the thread's path; edited away; or left behind by a new conversation, or by the client's own summary."""
 
 
 class ScopeRow(NamedTuple):
@@ -28,6 +28,8 @@ class ThreadRow(NamedTuple):
     """Of its latest request, as are the next two. They are kept only to be shown."""
     model: str = ""
     tokenizer: str = ""
+    title: str = ""
+    """As the saved conversation that it came from was called."""
 
 
 class Entry(NamedTuple):
@@ -56,12 +58,19 @@ class Entry(NamedTuple):
 
 
 class Tombstone(NamedTuple):
-    """The content or chain hash of a forgotten message, and the hash of its thread's name."""
+    """The hash of what was forgotten. For a whole message, `thread` is the hash of its thread's name; else empty."""
 
     hash: bytes
     thread: str
     final: bool
     """Whether it was singled out, or ended its thread. The rest may be an opening that other threads share."""
+
+
+class Secrets(NamedTuple):
+    """Those first given in a message, which only their context gave away. They are masked from that message on."""
+
+    number: int
+    texts: list[str]
 
 
 class View(NamedTuple):
@@ -156,3 +165,4 @@ class ThreadInfo:
     updated: datetime
     opening: str = ""
     """The user's first words."""
+    title: str = ""

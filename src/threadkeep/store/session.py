@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from threadkeep.store.derived import Facts, Notes, Segments, Summaries, Views
-from threadkeep.store.log import END, ON_PATH, Messages, Routes, Threads, Tombstones
+from threadkeep.store.log import END, ON_PATH, KnownSecrets, Messages, Routes, Threads, Tombstones
 from threadkeep.store.migrations import TABLES
 from threadkeep.store.protocol import Connection, Store
 from threadkeep.store.records import Entry, Note, Pin, ScopeRow, ThreadInfo, ThreadRow, View
@@ -26,6 +26,7 @@ class Session:
         self.threads = Threads(connection, scope, "threads")
         self.messages = Messages(connection, scope, "messages")
         self.tombstones = Tombstones(connection, scope, "tombstones")
+        self.secrets = KnownSecrets(connection, scope, "secrets")
         self.views = Views(connection, scope, "views")
         self.notes = Notes(connection, scope, "notes")
         self.summaries = Summaries(connection, scope, "summaries")
@@ -92,7 +93,8 @@ class Session:
         """
         where = f"thread = ? AND start = ? AND {_NOT_ERASED} AND {_ANCHORED.format('views')}"
         order = "ORDER BY covers DESC, number DESC"
-        if known and self.views.values("number", where, thread, start, then=f"{order} LIMIT 1") == [(known.number,)]:
+        newest = known and self.views.values("number, anchor", where, thread, start, then=f"{order} LIMIT 1")
+        if known and newest == [(known.number, known.anchor)]:
             return known
         return self.views.first(where, thread, start, then=order)
 
@@ -113,8 +115,9 @@ class Session:
         rows = self.messages.values(
             "thread, COUNT(*), MIN(at), MAX(at)", "state <> 'retracted'", then="GROUP BY thread"
         )
+        titles, parse = dict(self.threads.values("thread, title")), datetime.fromisoformat
         infos = [
-            ThreadInfo(name, count, views.get(name, 0), datetime.fromisoformat(first), datetime.fromisoformat(last))
+            ThreadInfo(name, count, views.get(name, 0), parse(first), parse(last), title=titles.get(name, ""))
             for name, count, first, last in rows
         ]
         return sorted(infos, key=lambda info: (info.updated, info.name))

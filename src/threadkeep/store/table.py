@@ -36,7 +36,7 @@ def stored_time(at: datetime) -> str:
 
 _Codec = tuple[Callable[[Any], Any], Callable[[Any], Any]]
 _CODECS: dict[str, _Codec] = {
-    **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "summary"), (_to_json, _from_json)),
+    **dict.fromkeys(("item", "items", "refs", "trail", "fact", "text", "texts", "summary"), (_to_json, _from_json)),
     **dict.fromkeys(("redacted", "rewritten", "ahead", "pinned", "sealed", "final"), (int, bool)),
     "at": (stored_time, datetime.fromisoformat),
 }

@@ -54,7 +54,8 @@ def without_injected(text: str) -> str:
     injected = [block for block in blocks(text) if block[2] == "injected"]
     if not injected or is_output(text, ""):
         return text
-    return "".join(span.text for span in _spans(text, injected) if span.origin != "injected")
+    spans = _spans(text, [*injected, (len(text), len(text), "typed")])
+    return "".join(span.text for span in spans if span.origin != "injected")
 
 
 def _spans(text: str, marked: list[tuple[int, int, Origin]]) -> list[Span]:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from heapq import merge
 from typing import Literal
 
 from threadkeep.extract.origin.lines import appended_remark, is_machine, is_prose
+from threadkeep.extract.origin.recalled import recalled
 
 Origin = Literal["typed", "pasted", "output", "injected"]
 Block = tuple[int, int, Origin]
@@ -62,6 +64,14 @@ def may_hold_summary(text: str) -> bool:
 
 def blocks(text: str) -> Iterator[Block]:
     """The blocks in order. Whatever is inside one, other markup included, belongs to it."""
+    at, ours = 0, list[Block]((start, end, "injected") for start, end in recalled(text))
+    for start, end, origin in merge(_marked(text), ours) if ours else _marked(text):
+        if end > at:
+            yield max(start, at), end, origin
+            at = end
+
+
+def _marked(text: str) -> Iterator[Block]:
     if not any(map(text.__contains__, _SIGNS)):
         return
     unclosed: set[str] = set()

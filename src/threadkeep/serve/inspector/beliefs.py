@@ -11,7 +11,7 @@ from threadkeep.extract import origin
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
-from threadkeep.memory.intake import pieces_of, spans_of
+from threadkeep.memory.entries import pieces_of, spans_of
 from threadkeep.memory.memory import Memory
 from threadkeep.store import Entry
 

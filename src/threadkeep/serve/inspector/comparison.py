@@ -11,7 +11,7 @@ from typing import Any
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options
 from threadkeep.extract.secrets import mask
-from threadkeep.memory.intake import original_text
+from threadkeep.memory.entries import original_text
 from threadkeep.serve.inspector.timeline import Timeline
 from threadkeep.wire import Message, Request
 from threadkeep.wire.text import content_text

@@ -9,7 +9,7 @@ from typing import Any
 
 from threadkeep.errors import NotFoundError
 from threadkeep.memory.draw import Placed, with_notes
-from threadkeep.memory.intake import pieces_of
+from threadkeep.memory.entries import pieces_of
 from threadkeep.prices import CachePrices, cache_prices
 from threadkeep.store import Note, Session, View
 from threadkeep.tokens import tokenizer_for
