@@ -35,7 +35,7 @@ def test_a_secret_and_its_echoes_return_only_through_expand(memory, question, re
     history = [*said("Help me with my account.", question), *said(reply, f"Thanks, I have noted {secret} for you.")]
     for end in [4] if at_once else [1, 3, 4]:
         memory.thread("t", 4000).fit(history[:end])
-    assert "[secret" not in repr(values(memory))
+    assert not any("[" in value or "]" in value for value in values(memory))
     shown = [memory.facts(history=True), memory.recall(f"{question} noted {secret}"), memory.threads()]
     shown.append(memory.thread("next", 4000).fit(ask(question)).request)
     assert secret not in repr(shown)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from threadkeep.extract import origin
@@ -14,6 +15,7 @@ from threadkeep.store.records import Secrets
 from threadkeep.wire import Message
 
 _OF_THE_REPLY = 2000  # characters from its end, which a bare answer refers to
+_LABEL = re.compile(r"\[secret: [^\]]*\]")
 
 
 class TurnReader:
@@ -64,8 +66,14 @@ def learn(
     changed = []
     for turn in turns:
         for operation in extractor.extract(turn, ledger):
-            if any("[secret" in fact.object for fact in operation.memory_items):
+            if any(map(_is_secret, operation.memory_items)):
                 continue
             if not (refuses and any(refuses(turn, fact) for fact in operation.memory_items)):
                 changed += ledger.apply(operation, author=turn.author, at=turn.at)
     return changed
+
+
+def _is_secret(fact: Fact) -> bool:
+    """Whether its value is a secret's label, or a piece of one."""
+    in_a_label = fact.object in fact.source_text and fact.object not in _LABEL.sub("", fact.source_text)
+    return in_a_label or bool(_LABEL.search(fact.object))
