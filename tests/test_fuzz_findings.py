@@ -14,7 +14,7 @@ from threadkeep.cli.configuration import defaults
 from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.serve import inspector
 from threadkeep.serve.proxy import read_tenants
-from threadkeep.wire.repair import NO_RESULT
+from threadkeep.wire.rules.pairing import NO_RESULT
 from threadkeep.wire.stream import Collector
 
 ASK = {"role": "user", "content": "Go."}
@@ -221,8 +221,8 @@ def test_a_thread_follows_claude_behind_chat_completions(head):
 
 
 def test_an_empty_reply_goes_with_the_call_that_it_opened():
-    history = [ASK, {"role": "assistant", "content": ""}, {"type": "computer_call", "call_id": "c"}, ASK]
-    assert compact(history, 1000).request == [ASK, ASK]
+    history = [ASK, {"role": "assistant", "content": ""}, {"type": "computer_call", "call_id": "c"}]
+    assert compact(history, 1000).request == [ASK]
 
 
 def test_a_text_that_joins_a_result_counts_as_it_does_when_read_again():

@@ -64,7 +64,6 @@ FAULTS = [
     ("responses", lambda body, h: h.extend([h[1], {"id": "msg_1", "role": "assistant", "content": "x"}]), "phase"),
     ("responses", lambda body, h: body.update(instructions="word " * 600), "context window"),
     ("anthropic", lambda body, h: h.pop(0), "first message"),
-    ("anthropic", lambda body, h: h.append({"role": "user", "content": "And?"}), "alternate"),
     ("anthropic", lambda body, h: h.append({"role": "assistant", "content": "So"}), "final message"),
     ("anthropic", lambda body, h: h[-1]["content"].insert(0, text("First.")), "needs its tool_result"),
     ("anthropic", lambda body, h: h[-1]["content"].append(h[-1]["content"][0]), "has no tool_use"),

@@ -1,4 +1,4 @@
-"""One script of events, written out in any of the three formats."""
+"""One script of events, written out in any format."""
 
 import base64
 import io
@@ -9,7 +9,9 @@ from functools import cache
 from PIL import Image
 
 FORMATS = ("chat", "responses", "anthropic")
-MODELS = {"chat": "gpt-4o", "responses": "gpt-5", "anthropic": "claude-fable-5-1"}
+ALL_FORMATS = (*FORMATS, "gemini")
+"""Gemini's items have `parts` where the others have `content`."""
+MODELS = {"gemini": "gemini-3-pro", "chat": "gpt-4o", "responses": "gpt-5", "anthropic": "claude-fable-5-1"}
 
 
 @dataclass
@@ -65,6 +67,8 @@ def request(format, events, system="You are a careful assistant.", **fields):
         body = {"messages": [{"role": "system", "content": system}, *items]}
     elif format == "responses":
         body = {"instructions": system, "input": items}
+    elif format == "gemini":
+        body = {"systemInstruction": {"parts": [{"text": system}]}, "contents": items}
     else:
         body = {"system": system, "max_tokens": 1024, "messages": items}
     return {"model": MODELS[format], **body, **fields}
@@ -75,13 +79,15 @@ def items_of(format, events, tag="a"):
     for n, event in enumerate(events):
         if isinstance(event, Work):
             items += _WORK[format](event, [f"call_{tag}{n}_{k}" for k in range(len(event.calls))])
+        elif format == "gemini":
+            items.append({"role": "user" if isinstance(event, User) else "model", "parts": [{"text": event.text}]})
         else:
             items.append({"role": "user" if isinstance(event, User) else "assistant", "content": event.text})
     return alternating(items) if format == "anthropic" else items
 
 
 def extended(body, format, events, tag):
-    key = "input" if format == "responses" else "messages"
+    key = {"responses": "input", "gemini": "contents"}.get(format, "messages")
     items = body[key] + items_of(format, events, tag)
     return body | {key: alternating(items) if format == "anthropic" else items}
 
@@ -97,7 +103,7 @@ def alternating(items):
 
 
 def blocks(item):
-    content = item.get("content") or []
+    content = item.get("content") or item.get("parts") or []
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
@@ -136,7 +142,16 @@ def _anthropic(work, ids):
     return [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
 
 
-_WORK = {"chat": _chat, "responses": _responses, "anthropic": _anthropic}
+def _gemini(work, ids):
+    said = [{"text": work.thinking, "thought": True}] if work.thinking else []
+    said += [{"text": work.text}] if work.text else []
+    calls = [{"functionCall": {"name": tool, "args": arguments}} for tool, arguments, _ in work.calls]
+    calls[0]["thoughtSignature"] = f"signed-{ids[0]}"
+    results = [{"functionResponse": {"name": tool, "response": {"output": result}}} for tool, _, result in work.calls]
+    return [{"role": "model", "parts": said + calls}, {"role": "user", "parts": results}]
+
+
+_WORK = {"gemini": _gemini, "chat": _chat, "responses": _responses, "anthropic": _anthropic}
 
 
 def said(text, reply="Okay."):

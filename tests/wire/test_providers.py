@@ -31,11 +31,21 @@ def test_thinking_bound_to_a_changed_prefix_goes(model):
     assert "thinking blocks" in result.report.left_out[0]
 
 
-def test_an_older_model_keeps_the_thinking_that_opens_its_loop():
-    body = request("anthropic", thinking_loop(), model="claude-sonnet-4-5-20250929", thinking={"type": "enabled"})
+@pytest.mark.parametrize(("model", "mode"), [("claude-sonnet-4-5", "enabled"), ("claude-opus-4-6", "adaptive")])
+def test_with_an_older_model_each_step_keeps_its_own_thinking(model, mode):
+    body = request("anthropic", thinking_loop(), model=model, thinking={"type": mode})
+    _, *kept = compact(body).request["messages"]
+    assert kept[-4:] == body["messages"][-4:]
+    assert all(message in body["messages"] for message in kept[::2])
+
+
+def test_manual_thinking_keeps_the_step_that_opened_its_loop():
+    events = [*thinking_loop(1), *busywork(40)]
+    body = request("anthropic", events, model="claude-sonnet-4-5-20250929", thinking={"type": "enabled"})
     result = compact(body)
     provider.check(result.request, "anthropic")
-    assert thoughts(result.request) == [result.request["messages"][1]["content"][0]] == thoughts(body)[:1]
+    assert result.request["messages"][1:3] == body["messages"][1:3]
+    assert result.request["messages"][-2:] == body["messages"][-2:]
     assert result.report.tokens_after <= 2000
 
 
@@ -144,7 +154,7 @@ def test_a_history_on_the_server_passes_through(field):
     }
     result = compact(body, 50)
     assert result.request == body
-    assert "server" in result.report.notes[0]
+    assert "server" in result.report.unfitted
 
 
 def test_input_may_be_a_string():

@@ -2,7 +2,7 @@ import pytest
 from anthropic.types import Message, TextBlock, ToolUseBlock, Usage
 from openai.types.chat import ChatCompletionMessage
 from openai.types.responses import ResponseFunctionToolCall, ResponseReasoningItem
-from support.histories import FORMATS, User, busywork, items_of, request
+from support.histories import ALL_FORMATS, User, busywork, items_of, request
 
 import threadkeep
 from threadkeep.limits import MAX_MESSAGES
@@ -11,7 +11,7 @@ HELLO = {"role": "user", "content": "Hello"}
 EVENTS = [User("Read all the parts."), *busywork(30)]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ALL_FORMATS)
 def test_a_bare_list_is_detected_by_its_shape_and_stays_a_list(format):
     result = threadkeep.compact(items_of(format, EVENTS), 1000)
     assert (result.report.format, type(result.request), result.report.compacted) == (format, list, True)
@@ -74,7 +74,7 @@ def nested(depth):
     ("given", "cause"),
     [
         ("Hello", "not a string"),
-        ({"model": "gpt-4o"}, "needs `messages` or `input`"),
+        ({"model": "gpt-4o"}, "needs `messages`, `input` or `contents`"),
         ({"messages": None}, "`messages` is null"),
         ([], "no messages"),
         ([HELLO, 7], "Message 1 is a number"),
@@ -83,7 +83,7 @@ def nested(depth):
         ([{"role": "user", "content": 5}], "content is a number"),
         ([{"role": "user", "content": [{"type": "text", "text": []}]}], "text is a list"),
         ([HELLO, {"role": "assistant", "tool_calls": "ls"}], "tool_calls are not a list"),
-        ([{"role": "user", "content": " "}], "Every message is empty"),
+        ({"system": "Hi", "messages": [{"role": "user", "content": " "}]}, "Every message is empty"),
         ([*items_of("chat", EVENTS), *items_of("anthropic", EVENTS)], "mix the tool calls"),
         ([HELLO | {"extra": nested(5000)}], "nested more than 200"),
         ([HELLO] * (MAX_MESSAGES + 1), "the limit is 500,000"),

@@ -8,12 +8,9 @@ from dataclasses import replace
 from threadkeep.asynchronous import in_worker
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options, OriginChoice
-from threadkeep.compaction.report import Report, RequestT, Result
-from threadkeep.extract.secrets import mask
+from threadkeep.compaction.report import RequestT, Result
 from threadkeep.tokens import tokenizer_for
-from threadkeep.wire import Meter, Request, repair
-
-ON_SERVER = "The history is on the provider's server, so the request was passed through."
+from threadkeep.wire import Request
 
 
 def compact(
@@ -34,7 +31,7 @@ def compact(
     """Fit a request to a token budget. One that is valid and fits comes back as it came; none is ever changed.
 
     Args:
-        request: A list of messages or a request body, for Chat Completions, Responses or Anthropic Messages.
+        request: A list of messages or a request body, for Chat Completions, Responses, Anthropic Messages or Gemini.
         budget: Input tokens for the whole request, with its system prompt, tools and images.
         strategy: How to condense the history: a name, "module:Class", or an object.
         helper: A model that writes summaries: a name, a client, a function or a Helper. Without one, no text leaves.
@@ -42,7 +39,7 @@ def compact(
         rules: Standing rules, beside those that are found. They are never cut.
         target: How much of the room to fill when cutting. A loop should pass about 0.45, so that cuts are rare.
         tokenizer: A name, a Hugging Face model or folder, or an object. By default the model's, or a safe estimate.
-        format: "chat", "responses" or "anthropic". By default it is detected.
+        format: "chat", "responses", "anthropic" or "gemini". By default it is detected.
         model: The model's name, if the request has none.
         origin: Which user-role messages are "typed", "pasted", "output" or "injected". By default we classify them.
         skim: Whether to read only the promising ones of over 400 user messages. False takes up to ten times as long.
@@ -54,14 +51,8 @@ def compact(
     """
     options = replace(Options.checked(budget, strategy, goal, rules, target, origin, helper), skim=skim)
     given = Request.read(request, format=format, model=model)
-    meter = Meter(given, tokenizer_for(tokenizer, given.model))
-    before = meter.sections(given.messages)
-    report = Report(options.budget, given.format.name, meter.tokenizer.name, before, before)
-    if given.history_on_server:
-        return Result(given.unchanged(), replace(report, notes=(ON_SERVER,)))
-    messages, repairs = repair(given)
-    report = replace(report, repairs=tuple(map(mask, repairs)))
-    if not repairs and report.tokens_before <= options.limit:
+    messages, meter, report = driver.prepared(given, tokenizer_for(tokenizer, given.model), options.budget)
+    if given.history_on_server or (not report.repairs and report.tokens_before <= options.limit):
         return Result(given.unchanged(), report)
     outcome = driver.fitted(messages, meter, options.limit, report) or driver.run(messages, meter, options, report)
     return Result(given.write(outcome.sent), outcome.report)

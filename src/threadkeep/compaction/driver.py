@@ -12,16 +12,21 @@ from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.compaction.helper import Help
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
+from threadkeep.compaction.shrink import Focus, shrink, smallest
 from threadkeep.compaction.strategy import Draft, Eager, Job
 from threadkeep.errors import BudgetError, StrategyError
 from threadkeep.extract.secrets import mask
 from threadkeep.plurals import counted
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import REMOVE, Format, Message, Meter, Request, repair, steps_of
-from threadkeep.wire.repair import pairing_faults, unbound
+from threadkeep.wire.repair import cuttable, in_order, whole_steps
+from threadkeep.wire.rules.binding import with_loop_opening
+from threadkeep.wire.rules.state import State
 
 _TRIES = 8
 _LEAST_ROOM = 200  # that a low target leaves
+_MOST_CARRIED = 300  # tokens of a call or result that stays only because something else needs it
+_IN_FORCE = "tools, settings and calls in force"
 _LEFT_OUT = "[threadkeep: earlier messages were left out]"
 
 
@@ -38,10 +43,10 @@ class Outcome:
 def prepared(request: Request, tokenizer: Tokenizer, budget: int) -> tuple[list[Message], Meter, Report]:
     """The request's messages once repaired, their meter, and the report so far."""
     meter = Meter(request, tokenizer)
-    messages, repairs = repair(request)
+    messages, repairs = (request.messages, []) if request.history_on_server else repair(request)
     before = meter.sections(request.messages)
-    report = Report(budget, request.format.name, tokenizer.name, before, before, repairs=tuple(map(mask, repairs)))
-    return messages, meter, report
+    report = Report(budget, request.format.name, tokenizer.name, before, before, uncounted=request.uncounted)
+    return messages, meter, replace(report, repairs=tuple(map(mask, repairs)))
 
 
 def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -> Outcome | None:
@@ -56,66 +61,99 @@ def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -
 def is_due(messages: Sequence[Message], meter: Meter, options: Options) -> bool:
     """Whether the strategy wants to run although the messages fit."""
     with suppress(BudgetError):
-        return isinstance(options.strategy, Eager) and options.strategy.is_due(_job(messages, meter, options, {})[0])
+        return isinstance(options.strategy, Eager) and options.strategy.is_due(_Cut(messages, meter, options).job())
     return False
 
 
 def run(messages: Sequence[Message], meter: Meter, options: Options, report: Report, **from_store: Any) -> Outcome:
     """Compacts valid messages, and completes the report. `from_store` are fields of the Job."""
-    request, format = meter.request, meter.request.format
-    job, head, thinking = _job(messages, meter, options, from_store)
-    room, fixed = job.most, Counter(meter.outside()) + Counter({"system prompt": meter.messages(head)})
+    cut = _Cut(messages, meter, options)
+    job, draft = cut.job(**from_store), None
     if not job.steps and not job.previous:
-        raise BudgetError(options.budget, fixed)
+        raise BudgetError(options.budget, cut.fixed)
     for attempt in range(_TRIES):
         try:
-            draft = _draft(options, job, fixed)
+            draft = _draft(options, job, cut.fixed)
         except BudgetError as error:
             if error.needed > options.budget:
                 raise
             break  # the budget would do: it is the room that we took away for its excess
-        kept = format.reopen(draft.messages, thinking) if thinking else list(draft.messages)
-        if text := draft.checkpoint or (_LEFT_OUT if not kept or kept[0].role != "user" else ""):
-            kept.insert(0, format.made(format.user_item(text)))
-        if faults := pairing_faults(kept, request):
-            raise StrategyError(
-                f"The strategy {options.strategy.name!r} split a step. Its result needs this: {faults[0]}"
-            )
-        sent = request.finish([*head, *kept])
-        excess = meter.messages(sent) - meter.messages(head) - room
-        if excess <= 0:
-            after = _sections(meter, [*head, *kept[bool(text) :]], draft, meter.messages(sent))
-            report = _completed(report, options, messages, job, draft, sent, after)
-            return Outcome(sent, [*(message for message in head if message.role != "system"), *kept], report, draft)
+        if (excess := cut.excess(draft)) <= 0:
+            return cut.outcome(draft, job, report)
         less = excess * 2**attempt
         job = replace(job, room=job.room - less, most=job.most - less)
+    # Its messages may fit, but not with the calls and thinking that they need.
+    needs_more = draft and len(cut.restored(draft.messages)) > len(draft.messages)
+    if draft and needs_more and cut.excess(bare := replace(draft, messages=())) <= 0:
+        return cut.outcome(bare, job, report)
     raise StrategyError(f"The strategy {options.strategy.name!r} does not keep to the room that it is given.")
 
 
-def _job(
-    messages: Sequence[Message], meter: Meter, options: Options, from_store: dict[str, Any]
-) -> tuple[Job, list[Message], Message | None]:
-    """The job, what goes ahead of its result, and the thinking that must open its last tool loop."""
-    request, format = meter.request, meter.request.format
-    thinking = format.loop_thinking(messages, request.model, request.body)
-    head, rest = _head(unbound(messages, request), meter, options.budget)
-    previous, rest = take_checkpoint(rest, format)
-    room = options.budget - sum(meter.outside().values()) - meter.messages(head)
-    job = Job(
-        steps=steps_of(rest),
-        room=max(int(room * options.target), min(room, _LEAST_ROOM)),
-        budget=options.budget,
-        meter=meter,
-        previous=previous,
-        goal=options.goal,
-        rules=options.rules,
-        origin=options.origin_of,
-        reserved=meter.message(thinking) if thinking else 0,
-        help=Help(options.helper),
-        most=room,
-        **from_store,
-    )
-    return job, head, thinking
+class _Cut:
+    """A history as a strategy is given it, and what goes around and among the messages that the strategy keeps."""
+
+    def __init__(self, messages: Sequence[Message], meter: Meter, options: Options) -> None:
+        self._given, self._meter, self._options, self._request = messages, meter, options, meter.request
+        self._head, rest = _head(cuttable(messages, meter.request), meter, options.budget)
+        self._previous, self._rest = take_checkpoint(rest, meter.request.format)
+        self._state = State(self._rest, meter.request, self._clipped)
+        self.fixed = Counter(meter.sections(self._head)) + Counter({_IN_FORCE: self._added_to(())})
+        """The tokens of what no strategy may cut."""
+
+    def job(self, **from_store: Any) -> Job:
+        options, steps = self._options, steps_of(self._rest)
+        room = options.budget - self.fixed.total()
+        return Job(
+            steps=steps,
+            room=max(int(room * options.target), min(room, _LEAST_ROOM)),
+            budget=options.budget,
+            meter=self._meter,
+            previous=self._previous,
+            goal=options.goal,
+            rules=options.rules,
+            origin=options.origin_of,
+            reserved=max(0, self._added_to(steps[-1]) - self.fixed[_IN_FORCE]) if steps else 0,
+            help=Help(options.helper),
+            most=room,
+            **from_store,
+        )
+
+    def restored(self, kept: Sequence[Message]) -> list[Message]:
+        restored = self._state.restored(kept)
+        opened = with_loop_opening(restored, self._rest, self._request, self._clipped)
+        return restored if opened is restored else self._state.restored(opened)
+
+    def excess(self, draft: Draft) -> int:
+        sent = self._request.finish(self._whole(draft)[0])
+        return sum(self._meter.sections(sent).values()) - self._options.budget
+
+    def outcome(self, draft: Draft, job: Job, report: Report) -> Outcome:
+        whole, checkpoint = self._whole(draft)
+        sent = self._request.finish(whole)
+        after = _sections(self._meter, [each for each in whole if each is not checkpoint], draft, sent)
+        report = _completed(report, self._options, self._given, job, draft, sent, after)
+        return Outcome(sent, whole[self._request.prompt_length(whole) :], report, draft)
+
+    def _whole(self, draft: Draft) -> tuple[list[Message], Message | None]:
+        """All the messages to send, and which of them is the checkpoint."""
+        kept = self.restored(draft.messages)
+        if faults := whole_steps(kept, self._request)[1]:
+            name = self._options.strategy.name
+            raise StrategyError(f"The strategy {name!r} split a step. Its result needs this: {faults[0]}")
+        text = draft.checkpoint or (_LEFT_OUT if not kept or kept[0].role != "user" else "")
+        opening = [self._request.format.user_message(text)] if text else []
+        return in_order([*self._head, *opening, *kept], self._request), next(iter(opening), None)
+
+    def _added_to(self, kept: Sequence[Message]) -> int:
+        if (restored := self.restored(kept)) == list(kept):
+            return 0
+        checkpoint = self._request.format.user_message(_LEFT_OUT)
+        whole = in_order([checkpoint, *restored], self._request)
+        return self._meter.messages(whole) - self._meter.messages([checkpoint, *kept])
+
+    def _clipped(self, message: Message) -> Message:
+        tokens = smallest((message,), self._meter) + _MOST_CARRIED
+        return (shrink((message,), tokens, self._meter, Focus()) or (message,))[0]
 
 
 def take_checkpoint(messages: Sequence[Message], format: Format) -> tuple[Checkpoint | None, list[Message]]:
@@ -139,8 +177,8 @@ def _head(messages: list[Message], meter: Meter, budget: int) -> tuple[list[Mess
     """
     rest = [message for message in messages if not message.has("summary")]
     if len(rest) < len(messages):  # The compaction may have been all that followed some reasoning.
-        rest = meter.request.format.mend(rest, meter.request.model, [])
-    start = next((n for n, message in enumerate(rest) if message.role != "system"), len(rest))
+        rest = whole_steps(rest, meter.request)[0]
+    start = meter.request.prompt_length(rest)
     head = rest[:start]
     if len(rest) < len(messages):
         summary = next(message for message in reversed(messages) if message.has("summary"))
@@ -161,10 +199,10 @@ def _draft(options: Options, job: Job, fixed: Counter[str]) -> Draft:
     return draft
 
 
-def _sections(meter: Meter, kept: list[Message], draft: Draft, total: int) -> dict[str, int]:
+def _sections(meter: Meter, kept: list[Message], draft: Draft, sent: list[Message]) -> dict[str, int]:
     sections = Counter(meter.sections(kept))
     sections.update(draft.sections)
-    sections["framing"] += total + sum(meter.outside().values()) - sections.total()
+    sections["framing"] += sum(meter.sections(sent).values()) - sections.total()
     return {name: tokens for name, tokens in sections.items() if tokens}
 
 

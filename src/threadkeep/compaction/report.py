@@ -35,6 +35,8 @@ class Report:
     notes: tuple[str, ...] = ()
     helper_failed: bool = False
     """Whether the strategy had to go on without its helper model. A note says why."""
+    uncounted: str | None = None
+    """What of the prompt is on the provider's server, where we can neither count nor cut it."""
 
     @property
     def tokens_before(self) -> int:
@@ -48,9 +50,17 @@ class Report:
     def compacted(self) -> bool:
         return self.strategy is not None
 
+    @property
+    def unfitted(self) -> str | None:
+        """Why the prompt may be over the budget. None if it is not."""
+        over = self.tokens_after > self.budget
+        return self.uncounted or (
+            f"The strategy leaves all {self.tokens_after:,} tokens as they are." if over else None
+        )
+
     def to_dict(self) -> dict[str, Any]:
         totals = {"tokens_before": self.tokens_before, "tokens_after": self.tokens_after, "compacted": self.compacted}
-        return totals | asdict(self)
+        return totals | {"unfitted": self.unfitted} | asdict(self)
 
     def __str__(self) -> str:
         return "\n".join(self._lines())
@@ -73,6 +83,7 @@ class Report:
             self.clipped
         )
         for heading, lines in (
+            ("The budget may not be kept", (self.unfitted,) if self.unfitted else ()),
             ("Rules kept", self.rules),
             ("Left out", (*cuts, *self.left_out)),
             ("Repairs", self.repairs),

@@ -9,7 +9,7 @@ from threadkeep.compaction.compact import compact
 from threadkeep.compaction.report import Result
 from threadkeep.compaction.stats import Stats
 from threadkeep.transcripts import Transcript
-from threadkeep.wire.repair import CARRY_ON
+from threadkeep.wire.rules.turns import CARRY_ON
 
 
 def compact_saved(transcript: Transcript, budget: int, **options: Any) -> Result[Any]:

@@ -135,6 +135,7 @@ class Scene:
             Deed(call.name, call.arguments, results[call.id].text, results[call.id].parts[0].error)
             for message in self.step
             for call in message.calls
+            if call.id in results
         ]
         if self.role == "assistant" and self.step[-1].role == "user":
             commands = origin.fenced_commands(_assistant_text(self.step))

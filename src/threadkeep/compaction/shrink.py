@@ -105,7 +105,7 @@ def _pieces(step: Step, meter: Meter) -> list[_Piece]:
 
 def _is_indivisible(part: Part) -> bool:
     """A picture, or what a tool that the provider ran has fetched."""
-    return bool(part.media) or (part.kind == "other" and part.name.endswith("_tool_result"))
+    return bool(part.media) or (part.kind == "other" and part.name.endswith("_tool_result") and not part.sets)
 
 
 def _shares(pieces: list[_Piece], room: int) -> list[int] | None:

@@ -145,10 +145,10 @@ class Cutter:
             session.set_thread(session.thread(self.thread)._replace(rewritten=False))
             seal, items = Seal(session.scope.key, self.thread), cut.items
             first = next((n for n, (at, _) in enumerate(items) if at is None), None)
-            text = items[first][1].get("content") if first is not None else None
+            text = cut.outcome.kept[first].text if first is not None else None
             sealed = seal.checkpoint(text, (drawing.anchor, previous)) if isinstance(text, str) else text
             if first is not None and sealed != text:
-                items[first] = None, items[first][1] | {"content": sealed}
+                items[first] = None, cut.meter.request.format.user_item(sealed or "")
             view = View(
                 thread=self.thread,
                 number=session.views.next_number(self.thread),

@@ -13,6 +13,7 @@ from threadkeep.memory.incoming import ClientHistory
 from threadkeep.memory.placement import Placement
 from threadkeep.store import Note, Session, View
 from threadkeep.wire import Item, Request
+from threadkeep.wire.detect import format_named
 
 Placed = tuple[int | None, Any]
 """A message with its position in the thread, or with None if it is ours."""
@@ -57,7 +58,7 @@ class Drawing:
 
     def request(self, notes: Sequence[Note]) -> Request:
         """With these notes in their places."""
-        placed = with_notes(self.history, notes)
+        placed = with_notes(self.history, notes, self.sent.format)
         request = self._read([*enumerate(self.sent.originals[: self.sent.head]), *self._numbered(placed)])
         return replace(request, covered=self._read(self._numbered(self.covered)).messages) if self.covered else request
 
@@ -73,8 +74,8 @@ class Drawing:
         return Request.of(sent.given, sent.body, numbered, format=sent.format, model=sent.model)
 
 
-def with_notes(history: Sequence[Placed], notes: Sequence[Note]) -> list[Placed]:
-    placed = list(history)
+def with_notes(history: Sequence[Placed], notes: Sequence[Note], format: str | None) -> list[Placed]:
+    placed, user_item = list(history), format_named(format or "chat").user_item
     positions = list(accumulate((-1 if position is None else position for position, _ in placed), max))
     # From the last place backwards, so that earlier places hold still.
     places = [
@@ -83,7 +84,7 @@ def with_notes(history: Sequence[Placed], notes: Sequence[Note]) -> list[Placed]
         if note.text
     ]
     for place, _, note in sorted(places, key=lambda each: (each[0], not each[1], each[2].number), reverse=True):
-        placed.insert(place, (None, {"role": "user", "content": note.text}))
+        placed.insert(place, (None, user_item(note.text)))
     return placed
 
 

@@ -17,6 +17,7 @@ from threadkeep.wire.breakpoints import has_breakpoint
 from threadkeep.wire.detect import format_named
 from threadkeep.wire.message import edited
 from threadkeep.wire.request import plain_item
+from threadkeep.wire.rules.alternation import PAUSE
 
 
 @dataclass(slots=True)
@@ -54,6 +55,8 @@ def incoming_of(request: Request, seal: Seal, originals: Sequence[Any]) -> dict[
 
 
 def incoming(item: Item, pieces: list[Message], format: Format, seal: Seal) -> Incoming | None:
+    if pieces[0].text == PAUSE:
+        return None
     ours = any(piece.role == "user" and seal.opened(piece.text)[0] != piece.text for piece in pieces)
     if ours:
         item = _without_ours(format.made(item), seal)

@@ -32,7 +32,7 @@ from threadkeep.memory.scope import Scope, checked_name, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.tokens import Model, tokenizer_for
 from threadkeep.wire import Item, Request
-from threadkeep.wire.reply import read_reply
+from threadkeep.wire.reply import read_call, read_reply
 from threadkeep.wire.request import model_in, system_length, take_apart
 
 _PAGE_OF_ROOM, _LEAST_PAGE, _MOST_FOR_RECALL = 0.4, 40, 2000
@@ -150,16 +150,16 @@ class Thread:
     def handle(self, call: object) -> Item | None:
         """The result of a call to one of our tools, in the call's format; None if it is for another tool.
 
-        That is a tool message for Chat Completions, an output item for Responses, and a tool_result block for
-        Anthropic. A mistake of the model's is explained in the result, not raised.
+        That is a tool message for Chat Completions, an output item for Responses, and a block or part for
+        Anthropic and Gemini. A mistake of the model's is explained in the result, not raised.
         """
-        request, message, part = tools.read_call(call)
+        request, message, part = read_call(call)
         if part.name not in tools.TOOLS:
             return None
         generation, arguments = self._corpus.state()[1], part.arguments
         answer = self._answer(part.name, arguments if isinstance(arguments, dict) else {})
         result = request.format.result(part, message, stamped(answer, generation))
-        return result["content"][0] if result and request.format.name == "anthropic" else result
+        return result and request.format.handed(result)
 
     afit, arecord, ahandle = in_worker(fit), in_worker(record), in_worker(handle)
 

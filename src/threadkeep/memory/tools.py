@@ -8,10 +8,8 @@ from copy import deepcopy
 
 from threadkeep.compaction.checkpoint import defused
 from threadkeep.compaction.scenes import EXPANSION
-from threadkeep.errors import FormatError
-from threadkeep.wire import Item, Message, Part, Request
+from threadkeep.wire import Item, Request
 from threadkeep.wire.detect import format_named
-from threadkeep.wire.plain import plain
 
 RECALL, EXPAND = "recall", "expand"
 TOOLS: dict[str, tuple[str, Item]] = {
@@ -41,17 +39,6 @@ def offered(request: Request) -> set[str]:
     """Which of our tools the request has."""
     functions = (tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in request.tools)
     return TOOLS.keys() & {str(function.get("name")) for function in functions}
-
-
-def read_call(call: object) -> tuple[Request, Message, Part]:
-    """A Chat Completions tool call, a Responses function call or an Anthropic tool_use block."""
-    given = plain(call)
-    if isinstance(given, dict):
-        holder = {"content": [given]} if given.get("type") == "tool_use" else {"tool_calls": [given]}
-        request = Request.read([given if "call_id" in given else {"role": "assistant", **holder}])
-        if (calls := request.messages[0].calls) and calls[0].name:
-            return request, request.messages[0], calls[0]
-    raise FormatError("That is not a tool call. Pass one call of the model's reply, as the SDK gives it.")
 
 
 def recalled(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The cost of images, PDFs and sound, by each provider's published formula."""
+"""The cost of images, PDFs, sound and video, by each provider's published formula."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import logging
 import math
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from threadkeep.tokens.models import Model
@@ -18,6 +19,9 @@ _PAGE_SIZE = (1275, 1650)
 _PAGE_TEXT = 1500
 _PAGES_READ = 5
 _BYTES_A_PAGE = 50_000
+# Gemini's published tokens a second, and bytes a second at a low bit rate, for a file that does not state its length.
+_RECORDINGS = {"audio": (32, 4000), "video": (300, 32_000)}
+_UNSEEN_SECONDS = 30
 
 # (part of the name, tokens an image, tokens a tile); the first match wins.
 _TILE_PRICES = (("4o-mini", 2833, 5667), ("gpt-5", 70, 140), ("o1", 75, 150), ("o3", 75, 150), ("", 85, 170))
@@ -27,7 +31,7 @@ _PATCH_PRICES = (("o4-mini", 1.72), ("4o-mini", 0.0), ("-mini", 1.62), ("-nano",
 class Media(NamedTuple):
     """`data` is base64 or a data: URL, and empty where the content lives at an `address`."""
 
-    kind: Literal["image", "document", "audio"]
+    kind: Literal["image", "document", "audio", "video"]
     data: str = ""
     detail: str = "auto"
     address: str = ""
@@ -35,8 +39,10 @@ class Media(NamedTuple):
 
 def media_tokens(media: Media, model: Model, count: Callable[[str], int]) -> int:
     content = _decode(media.data)
-    if media.kind == "audio":
-        return max(100, len(content) // 125)  # 32 tokens a second, at a low 32 kbit/s
+    if media.kind in _RECORDINGS:
+        tokens, low_rate = _RECORDINGS[media.kind]
+        seconds = _seconds(content) or len(content) / low_rate or _UNSEEN_SECONDS
+        return max(100, math.ceil(seconds * tokens))
     if media.kind == "document":
         return _document(content, model, count)
     size = _image_size(content)
@@ -89,9 +95,21 @@ def _tiles(width: int, height: int, base: int, tile: int) -> int:
 
 def _decode(data: str) -> bytes:
     try:
-        return base64.b64decode((data.partition(",")[2] if data.startswith("data:") else data) + "==")
+        encoded = data.partition(",")[2] if data.startswith("data:") else data
+        return base64.b64decode(encoded.replace("-", "+").replace("_", "/") + "==")  # Google's SDK is URL-safe
     except ValueError:
         return b""
+
+
+def _seconds(content: bytes) -> float:
+    """The length that a WAV or MP4 file states, or 0."""
+    with suppress(struct.error, ZeroDivisionError):
+        if content[8:16] == b"WAVEfmt ":
+            return len(content) / int(struct.unpack_from("<I", content, 28)[0])
+        if content[4:8] == b"ftyp" and (header := content.find(b"mvhd\0")) > 0:
+            per_second, length = struct.unpack_from(">II", content, header + 16)
+            return float(length / per_second)
+    return 0
 
 
 def _image_size(content: bytes) -> tuple[int, int] | None:

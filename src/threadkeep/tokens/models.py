@@ -37,7 +37,22 @@ class Model:
     @property
     def binds_thinking(self) -> bool:
         """Whether a thinking block is refused once anything before it has changed."""
-        return self.version >= (5, 1)
+        return self.family != "claude" or self.version >= (5, 1)
+
+    @property
+    def has_version(self) -> bool:
+        return self.version != _NEWEST
+
+    @property
+    def has_template(self) -> bool:
+        """Whether it is likely an open model, whose server renders each request through a chat template."""
+        return self.family == "other" and bool(self.name)
+
+    def refuses_blank(self, role: str) -> bool:
+        """Whether a Chat Completions message with an empty text is an error."""
+        if self.family in ("claude", "gemini"):
+            return role != "system"
+        return role == "assistant" and any(maker in self.name for maker in ("stral", "mixtral", "kimi"))
 
     @property
     def takes_prefill(self) -> bool:

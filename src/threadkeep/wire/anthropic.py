@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Collection, Sequence
 
 from threadkeep.tokens import Model
-from threadkeep.wire.blocks import as_json, hidden_tokens, opaque, read_block, read_content, read_result, string
+from threadkeep.wire.blocks import (
+    as_json,
+    hidden_tokens,
+    opaque,
+    read_block,
+    read_content,
+    read_result,
+    string,
+    strings,
+)
 from threadkeep.wire.chat import role_of
 from threadkeep.wire.format import Format
-from threadkeep.wire.message import REMOVE, Item, Message, Part, Path, Role, value_at
+from threadkeep.wire.message import DEFINES, REMOVE, Item, Message, Part, Path, Role
 
 SERVER_SUMMARY = "[threadkeep: the provider's summary of the turns before this]"
-_NO_OPENING = "[threadkeep: the start of this conversation is not available.]"
 
 
 class Anthropic(Format):
@@ -23,10 +30,11 @@ class Anthropic(Format):
     def read(self, item: Item) -> Message:
         role: Role = role_of(item)
         content = item.get("content")
+        settings = _settings(item) if role == "system" else []
         if not isinstance(content, list):
-            return Message(role, tuple(read_content(content, ("content",))), item)
-        parts = tuple(part for n, block in enumerate(content) for part in _read_block(block, ("content", n)))
-        return Message("tool" if content and _is_result(content[0]) else role, parts, item)
+            return Message(role, (*read_content(content, ("content",)), *settings), item)
+        parts = [part for n, block in enumerate(content) for part in _read_block(block, ("content", n))]
+        return Message("tool" if content and _is_result(content[0]) else role, (*parts, *settings), item)
 
     def split(self, item: Item) -> list[Item]:
         content = item.get("content")
@@ -47,6 +55,7 @@ class Anthropic(Format):
         content: list[Item] = []
         for piece in pieces:
             result = {"type": "tool_result", "tool_use_id": piece.answers, "content": text}
+            result |= {"status": "running"} if piece.role == "tool" and piece.parts[0].is_open else {}
             content.append(result if piece.role == "tool" else {"type": "text", "text": text})
             content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": {}} for call in piece.calls]
         return {"role": pieces[0].item["role"], "content": content}
@@ -54,95 +63,22 @@ class Anthropic(Format):
     def tool(self, name: str, description: str, parameters: Item) -> Item:
         return {"name": name, "description": description, "input_schema": parameters}
 
-    def mend(self, messages: list[Message], model: Model, repairs: list[str]) -> list[Message]:
-        messages = self._with_unique_ids(messages, repairs)
-        first = next((n for n, message in enumerate(messages) if message.role != "system"), None)
-        # A compaction block stands for everything before it, so a history may open with one.
-        if first is not None and messages[first].role != "user" and not messages[first].has("summary"):
-            repairs.append("Added an opening user message, since the history began with the assistant's.")
-            messages.insert(first, self.made(self.user_item(_NO_OPENING)))
-        for before, after in pairwise(messages):
-            apart = before.index != after.index and None not in (before.index, after.index)
-            if apart and before.item["role"] == after.item["role"] != "system":
-                repairs.append(f"Joined messages {before.index} and {after.index}, which have the same role.")
-        return messages
+    def only(self, message: Message, ids: Collection[str | None]) -> Message:
+        def is_needed(part: Part) -> bool:
+            return part.kind == "thinking" or (part.id in ids if part.id else bool(part.sets))
 
-    def unbind(self, messages: Sequence[Message]) -> list[Message]:
-        unbound = (self.edit(message, dict(_bound(message))) for message in messages)
-        kept = [message for message in unbound if message.parts]
-        if kept and kept[-1].role == "assistant":
-            # If thinking ended the request, a text now does, and that may not end in white space.
-            end = kept[-1].parts[-1]
-            if end.kind == "text" and end.path and end.text != end.text.rstrip():
-                kept[-1] = self.edit(kept[-1], {end.path: end.text.rstrip()})
-        return kept
+        blocks = [block for block in self.blocks(message) if any(map(is_needed, _read_block(block, ("content",))))]
+        return self.edit(message, {("content",): blocks, ("clear_at",): REMOVE})
 
-    def loop_thinking(self, messages: Sequence[Message], model: Model, body: Item | None) -> Message | None:
-        # A bare list of messages does not say whether thinking is on, so we assume that it is.
-        setting = {"type": "enabled"} if body is None else body.get("thinking")
-        manual = isinstance(setting, dict) and setting.get("type") == "enabled" and not model.binds_thinking
-        opening = _loop_opening(messages) if manual else None
-        if opening is None or not opening.has("thinking"):
-            return None
-        return self.made(
-            {"role": "assistant", "content": [value_at(opening.item, path) for path in _thinking(opening)]}
-        )
-
-    def reopen(self, messages: Sequence[Message], thinking: Message) -> list[Message]:
-        opening = _loop_opening(messages)
-        return [self.joined([thinking, message]) if message is opening else message for message in messages]
-
-    def write(self, messages: Sequence[Message], model: Model) -> list[Message]:
-        runs = groupby(messages, lambda message: id(message) if message.role == "system" else message.item["role"])
-        return [self.joined(list(run)) for _, run in runs]
-
-    def _with_unique_ids(self, messages: list[Message], repairs: list[str]) -> list[Message]:
-        """Other providers let a later call reuse an id. Anthropic does not."""
-        seen: set[str | None] = set()
-        renamed: dict[str | None, str] = {}
-        mended: list[Message] = []
-        for message in messages:
-            changes: dict[Path, object] = {}
-            for call in message.calls:
-                if call.id in seen and call.path:
-                    renamed[call.id] = changes[*call.path[:-1], "id"] = f"{call.id}_{len(mended)}"
-                    repairs.append(f"Gave call {call.id} in message {message.index} an id of its own.")
-                seen.add(call.id)
-            if message.answers in renamed:
-                changes["content", 0, "tool_use_id"] = renamed.pop(message.answers)
-            mended.append(self.edit(message, changes))
-        return mended
+    def joins(self, before: Message, message: Message, model: Model, *, is_cut: bool) -> bool:
+        """The API joins messages of one role itself, so those that the caller sent apart stay so until a cut."""
+        return before.item["role"] == message.item["role"] != "system" and (is_cut or not message.follows(before))
 
 
-def _bound(message: Message) -> Iterator[tuple[Path, object]]:
-    """The edits that free a message from what came before it."""
-    for part in message.parts:
-        if part.kind == "thinking" and part.path:
-            yield part.path, REMOVE
-        elif part.kind == "summary" and part.path:
-            # The server ignores everything before a compaction block, which would include our checkpoint.
-            yield part.path, {"type": "text", "text": f"{SERVER_SUMMARY}\n{part.text}"} if part.text.strip() else REMOVE
-        elif part.kind == "text" and part.path and part.path[-1] == "text":
-            # Citations number the documents of the whole request.
-            citations = as_json(value_at(message.item, part.path[:-1]).get("citations") or "")
-            if "document_index" in citations or "search_result_index" in citations:
-                yield (*part.path[:-1], "citations"), REMOVE
-
-
-def _thinking(message: Message) -> list[Path]:
-    return [part.path for part in message.parts if part.kind == "thinking" and part.path]
-
-
-def _loop_opening(messages: Sequence[Message]) -> Message | None:
-    """The first assistant message of the tool loop that the history ends in."""
-    opening, answered = None, False
-    for message in reversed(messages):
-        if message.role == "assistant":
-            if not answered:
-                break
-            opening, answered = message, False
-        answered |= message.role == "tool"
-    return opening
+def _settings(item: Item) -> list[Part]:
+    config = item.get("output_config")
+    keys = tuple(key for key, value in config.items() if value is not None) if isinstance(config, dict) else ()
+    return [Part("other", as_json(config), name="output_config", sets=keys)] if keys else []
 
 
 def _is_result(block: object) -> bool:
@@ -158,8 +94,11 @@ def _read_block(block: object, path: Path) -> list[Part]:
             Part("call", as_json(block.get("input", {})), (*path, "input"), string(block, "id"), string(block, "name"))
         ]
     if kind == "tool_result":
-        error = block.get("is_error") is True
-        return read_result(block.get("content"), (*path, "content"), string(block, "tool_use_id"), error=error)
+        status = block.get("status")
+        error = block.get("is_error") is True or status == "failed"
+        parts = read_result(block.get("content"), (*path, "content"), string(block, "tool_use_id"), error=error)
+        parts[0] = parts[0]._replace(is_open=True) if status == "running" else parts[0]
+        return [_loading(part) if part.name == "tool_reference" else part for part in parts]
     if kind in ("thinking", "redacted_thinking"):
         # The text may be a summary or empty; the signature holds what the model will read.
         hidden = hidden_tokens(block.get("signature") or block.get("data"))
@@ -167,5 +106,16 @@ def _read_block(block: object, path: Path) -> list[Part]:
     if kind == "compaction":
         return [Part("summary", string(block, "content"), path)]
     if kind.endswith(("_tool_use", "_tool_result")):
-        return [opaque(block, path)._replace(id=string(block, "tool_use_id") or string(block, "id"))]
+        part = opaque(block, path)._replace(id=string(block, "tool_use_id") or string(block, "id"))
+        return [_loading(part) if kind == "tool_search_tool_result" else part]
+    if kind in ("tool_addition", "tool_removal"):
+        part, tool = opaque(block, path), block.get("tool")
+        tool = tool if isinstance(tool, dict) else {}
+        loads = (string(tool, "name"),) if kind == "tool_addition" else ()
+        return [part._replace(sets=(f"{DEFINES * ('definition' in tool)}{kind} {part.text}",), loads=loads)]
     return read_block(block, path)
+
+
+def _loading(part: Part) -> Part:
+    names = tuple(name for path, name in strings(part.arguments) if path[-1:] == ("tool_name",))
+    return part._replace(sets=tuple(f"loads {name}" for name in names), loads=names)

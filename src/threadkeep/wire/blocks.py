@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from threadkeep.errors import FormatError
@@ -11,7 +13,12 @@ from threadkeep.tokens import Media
 from threadkeep.wire.message import Item, Kind, Part, Path
 
 TEXT_TYPES = ("text", "input_text", "output_text")
-_IMAGE_TYPES = ("image", "image_url", "input_image", "computer_screenshot")
+_MEDIA_TYPES = {
+    **dict.fromkeys(("image", "image_url", "input_image", "computer_screenshot"), "image"),
+    **dict.fromkeys(("audio", "audio_url", "input_audio"), "audio"),
+    **dict.fromkeys(("video", "video_url", "input_video"), "video"),
+}
+_SOURCE_KEYS = ("data", "file_data", "url", "image_url", "audio_url", "video_url")
 _DOCUMENT_TYPES = ("document", "file", "input_file")
 _UNSEEN_KEYS = ("type", "id", "status", "cache_control")
 
@@ -35,15 +42,17 @@ def read_block(block: object, path: Path, kind: Kind = "text") -> list[Part]:
     block_type = block.get("type", "text" if "text" in block else None)
     if block_type in TEXT_TYPES:
         return [Part(kind, string(block, "text"), (*path, "text"))]
-    if block_type in _IMAGE_TYPES:
-        return [Part("media", path=path, media=_media("image", block))]
+    if isinstance(block_type, str) and block_type in _MEDIA_TYPES:
+        return [Part("media", path=path, media=_media(_MEDIA_TYPES[block_type], block))]
     if block_type in _DOCUMENT_TYPES:
         return _document(block, path)
     if block_type == "search_result":
         labels = Part("other", f"{block.get('title')} {block.get('source')}", name=block_type)
         return [*read_content(block.get("content"), (*path, "content"), "document"), labels]
-    if block_type == "input_audio":
-        return [Part("media", path=path, media=_media("audio", block))]
+    if block_type == "thinking":  # Mistral's, which is a list of chunks and is not signed
+        return [Part("thinking", "".join(text for at, text in strings(block.get("thinking")) if at[-1:] != ("type",)))]
+    if block_type == "encrypted_content":
+        return [Part("other", name=block_type, hidden=len(string(block, block_type)) // 4)]
     return [opaque(block, path)]
 
 
@@ -84,6 +93,16 @@ def string(holder: Item, key: str) -> str:
     return value or ""
 
 
+def either_case(holder: Item, key: str) -> str:
+    """A key in camel case, or in snake case if that is how `holder` has it."""
+    return key if key in holder or (snake := _snake_case(key)) not in holder else snake
+
+
+@cache
+def _snake_case(key: str) -> str:
+    return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", key)
+
+
 def hidden_tokens(encrypted: object) -> int:
     """Recorded exchanges show an envelope of some 900 characters, then 4.5 or more to a token."""
     return max(0, len(encrypted) - 600) // 4 if isinstance(encrypted, str) else 0
@@ -105,7 +124,7 @@ def _document(block: Item, path: Path) -> list[Part]:
 
 def _media(kind: Any, block: Item) -> Media:
     holder = next((value for key, value in block.items() if isinstance(value, dict) and key not in _UNSEEN_KEYS), block)
-    data = next((holder[key] for key in ("data", "file_data", "url", "image_url") if holder.get(key)), "")
+    data = next((holder[key] for key in _SOURCE_KEYS if holder.get(key)), "")
     inline = isinstance(data, str) and not data.startswith(("http://", "https://", "gs://"))
     detail = str(holder.get("detail") or "auto")
     return Media(kind, data, detail) if inline and data else Media(kind, "", detail, str(data or holder.get("file_id")))

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from threadkeep.wire.format import Format
 from threadkeep.wire.message import REMOVE, Item, Message, Path, edited
+
+if TYPE_CHECKING:
+    from threadkeep.wire.request import Request
 
 KEYS = ("cache_control", "prompt_cache_breakpoint")
 _MOST = 4  # of Anthropic's, in a whole request
@@ -61,12 +65,12 @@ def _not_after(kept: Message, cut: Message) -> bool:
     return kept.index is not None and cut.index is not None and kept.index <= cut.index
 
 
-def limit_breakpoints(messages: list[Message], body: Item | None, format: Format, repairs: list[str]) -> list[Message]:
+def limit_breakpoints(messages: list[Message], request: Request, repairs: list[str]) -> list[Message]:
     """The oldest go first, since the newest covers the most."""
-    fields = body or {}
+    fields, messages = request.body or {}, list(messages)
     outside = len([*breakpoints([fields.get("tools"), fields.get("system")])]) + bool(fields.get("cache_control"))
     found = [(n, path) for n, message in enumerate(messages) for path, _ in breakpoints(message.item)]
     for n, path in found[: max(0, len(found) + outside - _MOST)]:
         repairs.append(f"Removed a cache breakpoint from message {messages[n].index}; {_MOST} is the most allowed.")
-        messages[n] = format.edit(messages[n], {path: REMOVE})
+        messages[n] = request.format.edit(messages[n], {path: REMOVE})
     return messages

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from threadkeep.errors import FormatError
 from threadkeep.tokens import Model
-from threadkeep.wire.blocks import as_json, json_type, opaque, read_content, read_result, string
+from threadkeep.wire.blocks import as_json, hidden_tokens, json_type, opaque, read_content, read_result, string
 from threadkeep.wire.format import Format
-from threadkeep.wire.message import REMOVE, Item, Message, Part, Path, Role
+from threadkeep.wire.gemini import UNSIGNED
+from threadkeep.wire.message import Item, Message, Part, Path, Role
 
 ROLES: dict[str, Role] = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 
@@ -42,9 +43,11 @@ class Chat(Format):
         [message] = pieces
         kept = ("role", "tool_call_id", "name") if message.role == "tool" else ("role",)
         item = {key: message.item[key] for key in kept if key in message.item} | {"content": text}
-        calls = [
+        calls: list[Item] = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": "{}"}} for c in message.calls
         ]
+        if calls and any("extra_content" in call for call in message.item.get("tool_calls") or ()):
+            calls[0]["extra_content"] = {"google": {"thought_signature": UNSIGNED}}
         if message.item.get("function_call"):
             return item | {"function_call": calls[-1]["function"]}
         return item | {"tool_calls": calls} if calls else item
@@ -52,32 +55,16 @@ class Chat(Format):
     def tool(self, name: str, description: str, parameters: Item) -> Item:
         return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
-    def mend(self, messages: list[Message], model: Model, repairs: list[str]) -> list[Message]:
-        mended = []
-        for message in messages:
-            if message.item.get("tool_calls") == []:
-                repairs.append(f"Removed an empty list of tool calls from message {message.index}.")
-                message = self.edit(message, {("tool_calls",): REMOVE})
-            if message.role == "tool" and message.item.get("content") in (None, []):
-                repairs.append(f"Gave the tool result in message {message.index} an empty text.")
-                message = self.edit(message, {("content",): ""})
-            mended.append(message)
-        return mended
+    def joins(self, before: Message, message: Message, model: Model, *, is_cut: bool) -> bool:
+        """The chat templates of open models often refuse two user messages in a row."""
+        return before.role == message.role == "user" and model.has_template and not message.follows(before)
 
-    def write(self, messages: Sequence[Message], model: Model) -> list[Message]:
-        """The chat templates of open models often refuse two user messages in a row, so ours joins the next."""
-        if model.family != "other" or not model.name:
-            return list(messages)
-        written: list[Message] = []
-        for message in messages:
-            if written and written[-1].index is None and written[-1].role == message.role == "user":
-                pair = [written.pop(), message]
-                if all(isinstance(each.item["content"], str) for each in pair):
-                    message = self.edit(message, {("content",): f"{pair[0].text}\n\n{message.text}"})
-                else:
-                    message = self.joined(pair)
-            written.append(message)
-        return written
+    def joined(self, messages: Sequence[Message]) -> Message:
+        """As one string where our text can be told apart again, since more templates take that."""
+        *ours, last = messages
+        if all(each.index is None for each in ours) and all(isinstance(each.item["content"], str) for each in messages):
+            return self.edit(last, {("content",): "\n\n".join(each.text for each in messages)})
+        return super().joined(messages)
 
 
 def _beside_content(item: Item) -> list[Part]:
@@ -90,10 +77,24 @@ def _beside_content(item: Item) -> list[Part]:
         parts.append(_call(call.get(key, {}), ("tool_calls", n, key), string(call, "id")))
     if legacy := item.get("function_call"):
         parts.append(_call(legacy, ("function_call",), None))
-    for key in ("reasoning_content", "reasoning"):
-        if item.get(key):
-            parts.append(Part("thinking", as_json(item[key])))
-    return parts + [opaque({key: item[key]}) for key in ("refusal", "audio") if item.get(key)]
+    return parts + _thinking(item) + [opaque({key: item[key]}) for key in ("refusal", "audio") if item.get(key)]
+
+
+def _thinking(item: Item) -> list[Part]:
+    """Gateways send it twice: plain, and as its vendor signed it. Claude's has a path, since it may have to go."""
+    parts = []
+    for key in ("reasoning_details", "thinking_blocks"):
+        blocks = [each for each in item[key] if isinstance(each, dict)] if isinstance(item.get(key), list) else []
+        said = "\n".join(
+            as_json(each.get("text") or each.get("thinking") or each.get("summary") or "") for each in blocks
+        )
+        hidden = sum(hidden_tokens(each.get("signature") or each.get("data")) for each in blocks)
+        is_claudes = key == "thinking_blocks" or any(str(each.get("format")).startswith("anthropic") for each in blocks)
+        parts += [Part("thinking", said, (key,) if is_claudes else None, hidden=hidden)] if blocks else []
+    is_claudes = any(part.path for part in parts)
+    for key in filter(item.get, ("reasoning_content", "reasoning")):
+        parts.append(Part("thinking", "", (key,)) if is_claudes else Part("thinking", as_json(item[key])))
+    return parts
 
 
 def _call(function: object, path: Path, call_id: str | None) -> Part:

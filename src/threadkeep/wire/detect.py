@@ -8,16 +8,17 @@ from threadkeep.errors import FormatError, UsageError
 from threadkeep.wire.anthropic import Anthropic
 from threadkeep.wire.chat import Chat
 from threadkeep.wire.format import Format
+from threadkeep.wire.gemini import Gemini
 from threadkeep.wire.message import Item
 from threadkeep.wire.responses import Responses
 
-FORMATS: dict[str, Format] = {each.name: each for each in (Chat(), Responses(), Anthropic())}
+FORMATS: dict[str, Format] = {each.name: each for each in (Chat(), Responses(), Anthropic(), Gemini())}
 
 _BLOCKS = {
-    **dict.fromkeys(("image_url", "file"), "chat"),
+    **dict.fromkeys(("image_url", "audio_url", "video_url", "file", "thinking chunks"), "chat"),
     **dict.fromkeys(("input_text", "output_text", "input_image", "input_file"), "responses"),
     **dict.fromkeys(("image", "document", "thinking", "redacted_thinking", "compaction"), "anthropic"),
-    **dict.fromkeys(("tool_use", "tool_result", "server_tool_use"), "anthropic"),
+    **dict.fromkeys(("tool_use", "tool_result", "server_tool_use", "tool_addition", "tool_removal"), "anthropic"),
 }
 
 
@@ -38,7 +39,7 @@ def detect(
         raise FormatError(f"The messages mix the tool calls of different formats: {found}.")
     name = stated or next(iter(tools), None) or _by_body(body) or _by_blocks(items)
     if body is not None and stated is None and "messages" not in body:
-        name = "responses"
+        name = "gemini" if "contents" in body else "responses"
     is_guess = name is None
     if name is None:
         has_system = any(item.get("role") in ("system", "developer") for item in items)
@@ -74,6 +75,12 @@ def _by_blocks(items: Sequence[Item]) -> str | None:
     for item in items:
         if "role" not in item and "type" in item:
             return "responses"
+        if "parts" in item and "content" not in item:
+            return "gemini"
+        if "output_config" in item or "clear_at" in item:
+            return "anthropic"
+        if "reasoning_details" in item or "thinking_blocks" in item:
+            return "chat"
         for kind in _block_types(item):
             if kind in _BLOCKS:
                 return _BLOCKS[kind]
@@ -82,4 +89,5 @@ def _by_blocks(items: Sequence[Item]) -> str | None:
 
 def _block_types(item: Item) -> list[str]:
     content = item.get("content")
-    return [str(block.get("type")) for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    return ["thinking chunks" if isinstance(each.get("thinking"), list) else str(each.get("type")) for each in blocks]

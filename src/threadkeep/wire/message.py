@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from threadkeep.tokens import Media
@@ -17,6 +17,9 @@ Kind = Literal["text", "document", "call", "result", "thinking", "media", "summa
 REMOVE = object()
 """As the new value in an edit: take out what is there."""
 
+DEFINES = "defines "
+"""Opens a name in `Part.sets` if later items may refer to what this one sets."""
+
 
 class Part(NamedTuple):
     """A piece of a message.
@@ -24,6 +27,10 @@ class Part(NamedTuple):
     `path` leads to the string of a text, document or result, to a call's arguments, and to the whole block
     of the rest. It is None where nothing may be changed. `id` ties a result to its call. A `summary` is a
     provider's own compaction; `hidden` estimates the tokens of encrypted content.
+
+    `sets` names the changes that it makes to tools or settings: a later part with the same name makes it redundant.
+    `loads` names the deferred tools that it brings into the prompt. A call that `is_open` may stay unanswered, and
+    after such a result more may come.
     """
 
     kind: Kind
@@ -34,6 +41,9 @@ class Part(NamedTuple):
     error: bool = False
     media: Media | None = None
     hidden: int = 0
+    sets: tuple[str, ...] = ()
+    loads: tuple[str, ...] = ()
+    is_open: bool = False
 
     @property
     def arguments(self) -> Any:
@@ -75,6 +85,21 @@ class Message:
     def answers(self) -> str | None:
         """The id of the call that this is the result of."""
         return self.parts[0].id if self.role == "tool" else None
+
+    @property
+    def is_reference(self) -> bool:
+        """Whether it only names an item that the provider has stored."""
+        return len(self.parts) == 1 and self.parts[0].name == "item_reference"
+
+    def answering(self, id: str | None) -> Message:
+        """This result under another id. The item stays as it is."""
+        if all(part.id == id for part in self.parts):
+            return self
+        return replace(self, parts=tuple(part._replace(id=id) for part in self.parts))
+
+    def follows(self, before: Message) -> bool:
+        """Whether the caller sent the two side by side."""
+        return self.index is not None and before.index == self.index - 1
 
     def has(self, kind: Kind) -> bool:
         return self.parts[0].kind == kind if len(self.parts) == 1 else any(part.kind == kind for part in self.parts)

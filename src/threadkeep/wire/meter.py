@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from threadkeep.tokens import Tokenizer, media_tokens, tool_tokens
-from threadkeep.wire.blocks import as_json
-from threadkeep.wire.message import Message, Part
+from threadkeep.tokens import Tokenizer, definition_tokens, media_tokens, tool_tokens
+from threadkeep.wire.blocks import as_json, either_case
+from threadkeep.wire.message import Item, Message, Part
 from threadkeep.wire.request import Request
 
 MESSAGE_TOKENS = 4
@@ -34,11 +34,14 @@ class Meter:
         self._known: dict[Message, int] = {}
         self._apart: dict[Message, Counter[str]] = {}  # the tokens that are reported apart from a message's role
         self._outside: dict[str, int] = {}
+        self._deferred = {str(tool.get("name")): tool for tool in request.tools if tool.get("defer_loading")}
 
     def part(self, part: Part) -> int:
         if part.media:
             return media_tokens(part.media, self.request.model, self.text)
         tokens = max(self.text(part.text), part.hidden)
+        if part.sets:
+            return self._of_tools(part) or tokens + self._loaded(self._deferred.get(name) for name in part.loads)
         if part.kind == "call":
             return tokens + self.text(part.name) + self.request.format.call_tokens
         return tokens + (_SUMMARY_TOKENS if part.kind == "summary" else 0)
@@ -67,6 +70,8 @@ class Meter:
             request = self.request
             holders = (request.field(key) for key in ("text", "output_config"))
             schemas = [request.field("response_format"), *(h.get("format") for h in holders if isinstance(h, dict))]
+            if isinstance(config := request.field(either_case(request.body or {}, "generationConfig")), dict):
+                schemas += [config.get(either_case(config, key)) for key in ("responseSchema", "responseJsonSchema")]
             exact = request.model.family == "openai" or self.tokenizer.exact
             self._outside = {
                 "system prompt": sum(self.part(part) + MESSAGE_TOKENS for part in request.system),
@@ -76,14 +81,25 @@ class Meter:
             }
         return self._outside
 
+    def _of_tools(self, part: Part) -> int:
+        """Of an item that is a list of tool definitions."""
+        if part.name not in ("additional_tools", "tool_search_output"):
+            return 0
+        tools = [tool for tool in part.arguments["tools"] if isinstance(tool, dict)]
+        is_search = part.name == "tool_search_output"
+        return self._loaded(tools) if is_search else tool_tokens(tools, self.request.model, self.text)
+
+    def _loaded(self, tools: Iterable[Item | None]) -> int:
+        return sum(definition_tokens(tool, self.request.model, self.text, loaded=True) for tool in tools if tool)
+
     def _count(self, message: Message) -> int:
         # Blocks are joined by a line break, which is one more token each.
         total = MESSAGE_TOKENS - bool(message.parts)
         for part in message.parts:
             tokens = self.text(part.text) if part.kind == "text" else self.part(part)
             total += tokens + 1
-            if part.kind in _BY_KIND:
-                self._apart.setdefault(message, Counter())[_BY_KIND[part.kind]] += tokens
+            if section := "tools" if part.sets else _BY_KIND.get(part.kind):
+                self._apart.setdefault(message, Counter())[section] += tokens
         if message.role == "tool":
             # Results that were joined for sending count as they would when read apart again.
             pieces = self.request.format.pieces(message.item) if len(message.parts) > 1 else [message]

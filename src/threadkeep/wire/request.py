@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.limits import MAX_BYTES, MAX_MESSAGES
 from threadkeep.tokens import Model
-from threadkeep.wire.blocks import json_type, read_content
+from threadkeep.wire.blocks import either_case, json_type
 from threadkeep.wire.breakpoints import carry_breakpoints, limit_breakpoints
-from threadkeep.wire.detect import detect
+from threadkeep.wire.detect import FORMATS, detect
 from threadkeep.wire.format import Format
 from threadkeep.wire.message import Item, Message, Part
 from threadkeep.wire.plain import plain
 
 _SERVER_HISTORY = ("previous_response_id", "conversation")
+_PROMPT_ROLES = ("system", "developer")
 _CONTENT = ("content",)
 
 
@@ -60,6 +62,8 @@ class Request:
         name = model or str((body or {}).get("model") or "")
         fields = None if body is None else {**dict.fromkeys(given), **body}
         chosen, is_guess = detect(list(items.values()), fields, name, format)
+        if chosen.content_key != "content" and any(simple):
+            raise FormatError(f"The request is in the {chosen.name} format, but a message has content and no parts.")
         messages = []
         for at, message in enumerate(simple):
             if message:
@@ -82,18 +86,31 @@ class Request:
         return self.format.name != "chat" and is_on_server(self.body)
 
     @property
+    def uncounted(self) -> str | None:
+        """What of the prompt the provider holds, so that we can neither count nor cut it."""
+        if self.history_on_server:
+            return "The history is on the provider's server, so the request was passed through."
+        if self.body and (self.field(either_case(self.body, "cachedContent")) or self.field("prompt")):
+            return "The request names a cached or stored prompt, which is not counted."
+        if self.format.results_stand_anywhere and any(message.is_reference for message in self.messages):
+            return "The request refers to items on the provider's server, which are not counted."
+        return None
+
+    @property
     def system(self) -> list[Part]:
-        """The system prompt, where the format keeps it outside the messages."""
-        key = self.format.system_key
         try:
-            return read_content(self.field(key), (key,)) if key else []
+            return self.format.system(self.body or {})
         except FormatError as error:
-            raise FormatError(f"The request's {key} is not in the {self.format.name} format: {error}.") from None
+            raise FormatError(f"The system prompt is not in the {self.format.name} format: {error}.") from None
 
     @property
     def tools(self) -> list[Item]:
-        listed = [tools for key in ("tools", "functions") if isinstance(tools := self.field(key), list)]
-        return [tool for tools in listed for tool in tools if isinstance(tool, dict)]
+        return self.format.tools(self.body or {})
+
+    def prompt_length(self, messages: Sequence[Message]) -> int:
+        """How many of the first `messages` are the system prompt that this request opened with."""
+        own = {each.index for each in takewhile(lambda each: each.item.get("role") in _PROMPT_ROLES, self.messages)}
+        return len(list(takewhile(lambda each: each.role == "system" and each.index in own, messages)))
 
     def field(self, key: str) -> Any:
         return self.body.get(key) if self.body else None
@@ -110,12 +127,16 @@ class Request:
         """These messages as they will be sent in place of the request's own."""
         carried = carry_breakpoints([*self.covered, *self.messages], messages, self.format)
         if self.format.name == "anthropic":
-            carried = limit_breakpoints(carried, self.body, self.format, [])
+            carried = limit_breakpoints(carried, self, [])
         return self.format.write(carried, self.model)
 
     def write(self, finished: Sequence[Message]) -> Any:
         items = [message.item if message.original is None else message.original for message in finished]
-        return self._like_given(items) if self.body is None else {**self.given, _messages_key(self.given): items}
+        if self.body is None:
+            return self._like_given(items)
+        key = _history_key(self.given)
+        is_same = not isinstance(self.given.get(key), list) and items == take_apart(self.given)[1]
+        return {**self.given} if is_same else {**self.given, key: items}
 
     def _like_given(self, items: Sequence[Any]) -> Sequence[Any]:
         return tuple(items) if isinstance(self.given, tuple) else list(items)
@@ -129,29 +150,33 @@ def is_on_server(body: Item | None) -> bool:
 
 def system_length(originals: Sequence[Any]) -> int:
     """How many of the first messages are the system prompt."""
-    others = (n for n, each in enumerate(originals) if plain_item(each, n).get("role") not in ("system", "developer"))
+    others = (n for n, each in enumerate(originals) if plain_item(each, n).get("role") not in _PROMPT_ROLES)
     return next(others, len(originals))
 
 
-def _messages_key(body: Mapping[str, Any]) -> str:
-    return "messages" if "messages" in body else "input"
+def _history_key(body: Mapping[str, Any]) -> str:
+    return next((each.history_key for each in FORMATS.values() if each.history_key in body), "input")
 
 
 def model_in(format: str | None, name: str) -> Model:
-    """A model that we do not know by name is taken for Claude if it speaks Anthropic's format."""
-    return Model.named(name, "claude" if format == "anthropic" else "other")
+    """A model that we do not know by name is taken for the vendor's whose own format it speaks."""
+    return Model.named(name, "claude" if format == "anthropic" else "gemini" if format == "gemini" else "other")
 
 
 def take_apart(given: Any) -> tuple[Item | None, Sequence[Any]]:
     """The other fields of a request, if it has any, and its messages."""
     body, items = None, given
     if isinstance(given, Mapping):
-        key = _messages_key(given)
+        key = _history_key(given)
         if key not in given and not any(given.get(other) for other in (*_SERVER_HISTORY, "prompt")):
-            raise FormatError("A request body needs `messages` or `input`.")
+            raise FormatError("A request body needs `messages`, `input` or `contents`.")
         items = given.get(key, [])
-        if key == "input" and isinstance(items, str):
-            items = [{"role": "user", "content": items}]
+        if key == "contents" and "config" in given:
+            raise FormatError("`config` is the SDK's and cannot be counted. Use `wrap`, or give the REST body.")
+        if key != "messages" and isinstance(items, str):
+            items = [FORMATS["gemini" if key == "contents" else "responses"].user_item(items)]
+        elif key == "contents" and isinstance(items, Mapping):
+            items = [items]
         if not isinstance(items, list | tuple):
             raise FormatError(f"The request's `{key}` is {json_type(items)}, not a list.")
         try:

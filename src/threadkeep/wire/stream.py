@@ -13,7 +13,8 @@ _ANTHROPIC_DELTAS = ("text", "thinking", "signature", "partial_json", "content")
 _CHAT_PIECES = ("content", "refusal", "arguments", "input", "reasoning", "reasoning_content")
 _RESPONSES_ENDS = ("response.completed", "response.incomplete")
 LAST_EVENT = re.compile(
-    rb'data: ?(?:\[DONE\]|\{"(?:type": ?")?error"|.{0,40}"(?:message_stop|response\.(?:completed|incomplete|failed))")'
+    rb'data: ?(?:\[DONE\]|\{"(?:type": ?")?error"|.{0,40}"(?:message_stop|response\.(?:completed|incomplete|failed))"'
+    rb'|\{ ?"candidates".*"finishReason")'
 )
 
 
@@ -74,6 +75,7 @@ def collected(events: list[Item], format: str) -> Item | None:
 def _chat(events: list[Item]) -> Item | None:
     message: Item = {"role": "assistant", "content": None}
     calls: dict[object, Item] = {}
+    thinking: list[Item] = []
     finished, usage = False, None
     for event in events:
         usage = event.get("usage") or usage
@@ -82,8 +84,14 @@ def _chat(events: list[Item]) -> Item | None:
             for call in map(dict, delta.pop("tool_calls", None) or ()):
                 # Some servers send whole calls, with no index.
                 _merge(calls.setdefault(call.pop("index", call.get("id")), {"type": "function"}), call)
+            if isinstance(chunks := delta.get("content"), list):  # Mistral's
+                thinking += [each for chunk in chunks for each in chunk.get("thinking") or ()]
+                delta["content"] = "".join(chunk.get("text") or "" for chunk in chunks)
             _merge(message, delta)
             finished = finished or bool(choice.get("finish_reason"))
+    if thinking:
+        said = [{"type": "text", "text": message["content"]}] if message["content"] else []
+        message["content"] = [{"type": "thinking", "thinking": thinking}, *said]
     message |= {"tool_calls": list(calls.values())} if calls else {}
     return {"choices": [{"message": message}], "usage": usage} if finished else None
 
@@ -94,6 +102,8 @@ def _merge(whole: Item, delta: Item) -> None:
             _merge(whole.setdefault(key, {}), value)
         elif value and key in _CHAT_PIECES and isinstance(value, str):
             whole[key] = (whole.get(key) or "") + value
+        elif value and isinstance(value, list):  # such as the pieces of signed thinking
+            whole[key] = [*(whole.get(key) or ()), *value]
         elif value or (key == "arguments" and key not in whole):
             whole[key] = value
 
@@ -140,8 +150,29 @@ def _with_input(block: Item) -> Item:
         return block  # cut off by max_tokens
 
 
+def _gemini(events: list[Item]) -> Item | None:
+    parts: list[Item] = []
+    finished, usage = False, None
+    for event in events:
+        usage = event.get("usageMetadata") or usage
+        for candidate in (each for each in event.get("candidates") or () if not each.get("index")):
+            finished = finished or bool(candidate.get("finishReason"))
+            for part in (candidate.get("content") or {}).get("parts") or ():
+                last = parts[-1] if parts else {}
+                # A signature stays on the part that it came with, and ends a run of text.
+                is_text = "text" in part and "text" in last and "thoughtSignature" not in last
+                if is_text and last.get("thought") == part.get("thought"):
+                    parts[-1] = last | part | {"text": last["text"] + part["text"]}
+                elif part != {"text": ""}:
+                    parts.append(part)
+    return (
+        {"candidates": [{"content": {"role": "model", "parts": parts}}], "usageMetadata": usage} if finished else None
+    )
+
+
 _COLLECTORS: dict[str, Callable[[list[Item]], Item | None]] = {
     "chat": _chat,
     "responses": _responses,
     "anthropic": _anthropic,
+    "gemini": _gemini,
 }

@@ -49,14 +49,14 @@ class Timeline:
         view = self._view(end)
         later = [(entry.position, entry.item) for entry in self.entries[view.covers if view else 0 : end + 1]]
         history = [(at, item) for at, item in [*((view and view.items) or ()), *later] if item is not None]
-        return with_notes(history, self._told(view, end))
+        return with_notes(history, self._told(view, end), self.entries[-1].format)
 
     def pieces(self, position: int | None, item: Item) -> list[Message]:
         return format_named(self.entries[-1 if position is None else position].format).pieces(item)
 
     def chart(self) -> dict[str, Any]:
         totals, of_view = [0, *accumulate(self.sizes)], {view.number: self._size(view.items) for view in self._views}
-        of_note = {note.number: self._size(with_notes([], [note])) for note in self._notes}
+        of_note = {note.number: self._size(with_notes([], [note], self.entries[-1].format)) for note in self._notes}
         full, sent, cuts, standing = [], [], [], None
         for n, end in enumerate(self.ends):
             view = self._view(end)
