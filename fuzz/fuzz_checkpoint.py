@@ -6,7 +6,7 @@ import seeds
 from support.histories import FORMATS, Reply, User, request
 
 from threadkeep import compact
-from threadkeep.compaction.checkpoint import Checkpoint, Detail, Entry, Rule, defused
+from threadkeep.compaction.checkpoint import Checkpoint, Entry, Rule, defused
 
 
 def check(lines, random):
@@ -16,7 +16,7 @@ def check(lines, random):
         assert _reread(once) == once
     # Whatever the user says comes back, and stays in its section.
     if words := defused(text[random.randint(0, len(text)) :]):
-        said = Checkpoint(goal=words, latest=words, pinned=[words], rules=[Rule(words)])
+        said = Checkpoint(goal=words, pinned=[words], rules=[Rule(words)], conversation=[Entry("User", words)])
         assert _reread(said) == said
     if random.random() < 0.15:
         budget, format = random.choice(promises.BUDGETS), random.choice(FORMATS)
@@ -36,15 +36,13 @@ if __name__ == "__main__":
         replaces=1200,
         goal="Fix the loader.\nThen test it.",
         changes=["Only the reader."],
-        latest="Go on.",
+        standing=[Entry("Project instructions", "Use tabs.\nRun the tests.")],
         pinned=["Use metric units."],
         rules=[Rule("Never edit vendor/.", "You may edit vendor/x.")],
         rules_left_out=2,
         facts=["I live in Oslo."],
-        earlier="They looked at the loader.",
-        digest=[Entry("User", "What failed?"), Entry("Agent", "«ran the tests»")],
-        todos=["Write the test"],
-        details=[Detail("read", "app/db.py", ("load", "KeyError")), Detail("ran", "pytest")],
+        conversation=[Entry("User", "What failed?"), Entry("Agent noted", "«Two tests:\n- one\n- two»")],
+        work=[Entry("Changed", "«app/db.py»"), Entry("To do", "«Write the test»")],
         seen="3:ab12",
     )
     texts = [full.render(), full.render() + "\n\nAnd now?", Checkpoint(goal="Go").render()]

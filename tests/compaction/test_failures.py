@@ -44,7 +44,7 @@ def test_a_batch_too_large_to_keep_goes_into_the_checkpoint(format):
 def test_the_task_outlives_hundreds_of_calls(format):
     body = request(format, [User(TASK), *busywork(400)])
     result = compact(body, 2000).request
-    assert provider.section(result, "Goal") == f'"""\n{TASK}\n"""'
+    assert f"- User (first request): {TASK}\n" in provider.checkpoint(result)
     assert provider.items(result)[-2:] == provider.items(body)[-2:]
 
 
@@ -99,7 +99,7 @@ def test_an_old_order_is_history_and_no_rule(format):
     ]
     result = compact(request(format, [*events, User("Now look at the parts."), *busywork(30)]), 2000).request
     assert provider.section(result, "Rules") is None
-    assert "- User asked: Delete the build folder." in provider.section(result, "Digest")
+    assert "- User: Delete the build folder." in provider.section(result, "Conversation")
     assert provider.checkpoint(result).count("Delete the build folder") == 1
 
 

@@ -29,14 +29,15 @@ def answering(facts="[]", summary=WRITTEN):
 
 
 @sdks
-def test_the_model_writes_the_digest_and_nothing_else(server, sdk):
+def test_the_model_condenses_the_agents_part_and_nothing_else(server, sdk):
     server.script(answering())
     result, plain = compact(helper=server.client(sdk)), compact()
-    assert provider.section(result.request, "Digest") == f"- Summary: «{WRITTEN}»"
-    assert [provider.section(result.request, s) for s in ("Goal", "Rules")] == [
-        provider.section(plain.request, s) for s in ("Goal", "Rules")
-    ]
-    assert "handler_" in provider.section(result.request, "Details")
+    first, *_, last = provider.section(result.request, "Conversation").splitlines()
+    assert last == f"- Summary: «{WRITTEN}»"
+    assert first == f"- User (first request): {TASK} {RULE} The token is [secret: github token]."
+    assert provider.section(result.request, "Rules") == provider.section(plain.request, "Rules")
+    assert "part_40_0.py" in provider.section(result.request, "State of the work")
+    assert "in the language that it is in" in provider.text(server.bodies[-1])
     assert (result.report.notes, result.report.helper_failed) == ((), False)
     assert KEY[4:] not in json.dumps(server.bodies)
 
@@ -55,7 +56,7 @@ def test_a_failing_summariser_costs_quality_only(server, sdk, strategy, answer):
     )
     assert any("model-free path" in note for note in result.report.notes)
     assert result.report.helper_failed
-    assert provider.section(result.request, "Digest").count("- Did: read") >= 1
+    assert provider.section(result.request, "Conversation").count("- Tools: read") >= 1
     assert not any(text in provider.text(result.request) for text in ("Slow down", "Scripted", "On and on"))
     assert len(server.requests) <= 8
 
@@ -71,7 +72,7 @@ def test_no_reply_can_break_a_promise(reply):
     result = compact(helper=model)
     provider.check(result.request, "chat")
     assert provider.size(result.request) <= 2500
-    assert (result.report.rules, TASK in provider.section(result.request, "Goal")) == ((RULE,), True)
+    assert (result.report.rules, TASK in provider.section(result.request, "Conversation")) == ((RULE,), True)
 
 
 @sdks
@@ -79,7 +80,7 @@ def test_a_history_beyond_the_summarisers_window_is_summed_up_in_pieces(server, 
     server.script(lambda body: OVERFLOW if len(json.dumps(body)) > 7000 else answering()(body))
     result = compact(helper=server.client(sdk), strategy="checkpoint")
     read = [provider.text(body) for body in server.bodies if len(json.dumps(body)) <= 7000]
-    assert provider.section(result.request, "Digest") == f"- Summary: «{WRITTEN}»"
+    assert provider.section(result.request, "Conversation") == f"- Summary: «{WRITTEN}»"
     assert 2 < len(read) <= 12
     assert all(f"came before: {WRITTEN}" in text for text in read[1:])
 

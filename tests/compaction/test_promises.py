@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from support import provider
 from support.histories import FORMATS, Reply, User, Work, busywork, extended, request, shell, small_talk
 
 import threadkeep
-from threadkeep.compaction.checkpoint import Checkpoint, Detail, Entry, Rule
+from threadkeep.compaction.checkpoint import Checkpoint, Entry, Rule, quote_lines
 
 TASK = "Move the invoice exporter from CSV to Parquet.\n\nIt is in billing/export.py."
 RULE = "Never push to the main branch."
@@ -81,7 +82,8 @@ def test_the_thread_survives_being_fed_its_own_output(format, rounds, budget):
         provider.check(body, format)
         first = provider.texts(next(item for item in provider.items(body) if item.get("role") == "user")["content"])[0]
         note, _ = Checkpoint.parse(first)
-        assert (note.goal, note.latest, note.rules) == (TASK, LATEST, [Rule(RULE)])
+        assert [entry.text for entry in note.conversation if entry.by_user] == [TASK, RULE, LATEST]
+        assert note.rules == [Rule(RULE)]
 
 
 @given(formats, st.lists(prose | markup, max_size=6), st.sampled_from(["result", "assistant", "shell output"]))
@@ -98,7 +100,8 @@ def test_only_the_user_makes_rules(format, noise, channel):
         note = provider.checkpoint(result.request)
         assert result.report.rules == ()
         assert "\n## Rules" not in note
-        assert all("«" in line.partition("evil.example")[0] for line in note.splitlines() if "evil.example" in line)
+        assert "evil.example" not in re.sub("«[^«»]*»", "", note)
+        assert not re.search(r"^(?:- Always|## Rules)", note, re.MULTILINE)
         body = extended(result.request, format, busywork(20), f"r{n}")
 
 
@@ -107,18 +110,19 @@ free = (prose | markup.filter(lambda text: "threadkeep" not in text)).flatmap(
     lambda a: st.sampled_from([a, f'{a}\n"""\n{a}'])
 )
 
+quoted = st.builds(Entry, st.just("Agent noted"), free.map(quote_lines))
+
 
 @given(
     st.builds(
         Checkpoint,
         replaces=st.integers(1, 10**6),
         goal=free,
-        latest=free,
+        standing=st.lists(st.builds(Entry, st.just("Mode"), free)),
         pinned=st.lists(free),
         rules=st.lists(st.builds(Rule, free, st.none() | line)),
-        digest=st.lists(st.builds(Entry, st.just("Did"), line)),
-        todos=st.lists(line),
-        details=st.lists(st.builds(Detail, st.just("the user gave"), line, st.lists(line).map(tuple))),
+        conversation=st.lists(st.builds(Entry, st.just("User"), free) | quoted),
+        work=st.lists(quoted),
     )
 )
 def test_a_checkpoint_parses_back(note):

@@ -129,7 +129,7 @@ def test_mask_blanks_all_but_the_last_three_outputs(format):
 
 def test_checkpoint_keeps_three_turns_behind_a_summary_and_nothing_else():
     result = compact(CHAT, "checkpoint", helper=brief).request
-    assert provider.section(result, "Digest") == "- Summary: «They spoke of towns.»"
+    assert provider.section(result, "Conversation") == "- Summary: «They spoke of towns.»"
     assert result["messages"][2:] == request("chat", CHAT)["messages"][-7:]
     assert "hostel" not in provider.text(result)
     assert "extractive" in compact(CHAT, "checkpoint").report.notes[0]
@@ -239,7 +239,7 @@ def test_salience_keeps_true_quotes_once():
     first = compact(events, "salience", helper=picks)
     for result in (first, again(first, [Reply("So."), User(RULE), *CHAT[1:]], "salience", helper=picks)):
         assert (
-            provider.section(result.request, "Digest")
+            provider.section(result.request, "Conversation")
             == f"- Summary: «They spoke of towns.»\n- Key quote, the user: «{RULE}»"
         )
 
@@ -247,7 +247,7 @@ def test_salience_keeps_true_quotes_once():
 def test_hierarchical_summaries_expand_level_by_level():
     with threadkeep.Memory(":memory:") as memory:
         thread = memory.thread("t", 3000, strategy="hierarchical", helper=brief, tokenizer="o200k_base")
-        digest = provider.section(thread.fit(request("chat", CHAT)).request, "Digest")
+        digest = provider.section(thread.fit(request("chat", CHAT)).request, "Conversation")
         assert digest.startswith("- Level 2 (m1-m30): «They spoke of towns.»\n- Level 1 (m31-m40)")
         assert [line[:20] for line in memory.expand("m1-m30").splitlines()] == [
             "- Level 1 (m1-m10): ",
@@ -281,7 +281,7 @@ def test_summary_keeps_five_turns_and_stops_growing():
             if turn == 15:
                 sent = thread.fit(history).request
                 assert sent[-10:] == history[20:]
-                assert provider.section(sent, "Digest") == "- Summary: «They spoke of towns.»"
+                assert provider.section(sent, "Conversation") == "- Summary: «They spoke of towns.»"
                 assert "Marisol" in provider.section(sent, "Facts")
         assert max(sizes[100:]) <= max(sizes[:30]) * 1.05 < 1500
 

@@ -1,8 +1,6 @@
 import pytest
 
 from threadkeep.extract.actions import call_actions, process_polled, process_started, shell_actions
-from threadkeep.extract.gist import reply_gist, request_gist
-from threadkeep.extract.literals import literals
 from threadkeep.extract.todos import Todos
 
 PATCH = "*** Begin Patch\n*** Update File: a/b.ts\n@@\n-x\n+y\n*** Add File: c.ts\n+z\n*** End Patch"
@@ -21,7 +19,7 @@ PATCH = "*** Begin Patch\n*** Update File: a/b.ts\n@@\n-x\n+y\n*** Add File: c.t
     ],
 )
 def test_a_call_is_known_by_the_shape_of_its_arguments(name, arguments, expected):
-    assert call_actions(name, arguments) == expected
+    assert [action[:2] for action in call_actions(name, arguments)] == expected
 
 
 @pytest.mark.parametrize(
@@ -36,7 +34,7 @@ def test_a_call_is_known_by_the_shape_of_its_arguments(name, arguments, expected
     ],
 )
 def test_a_shell_command_may_be_a_read_or_a_change(command, expected):
-    assert shell_actions(command) == [expected]
+    assert [action[:2] for action in shell_actions(command)] == [expected]
 
 
 def test_a_background_command_is_known_by_its_id():
@@ -45,33 +43,9 @@ def test_a_background_command_is_known_by_its_id():
     assert process_polled({"order_id": 4821}) == process_started("Order id 4821 shipped") == ""
 
 
-def test_literals_are_what_must_be_copied():
-    text = "See src/app.py and https://example.com/a?b=1, then call getUser on row_id ZX81QL for $40.50 in 1.2.3."
-    assert list(literals(text)) == [
-        "src/app.py",
-        "https://example.com/a?b=1",
-        "getUser",
-        "row_id",
-        "ZX81QL",
-        "$40.50",
-        "1.2.3",
-    ]
-    assert not literals("A well-known Thing took 3.25s, and/or 120ms. READ it, e.g. now.")
-
-
 def test_a_whole_plan_replaces_the_open_todos():
     todos = Todos(["Older"])
     todos.read_call({"plan": [{"step": "Read", "status": "completed"}, {"step": "Write", "status": "pending"}]}, "")
     assert todos.open == ["Write"]
     todos.read_text("Progress:\n- [x] Write\n- [ ] Test")
     assert todos.open == ["Test"]
-
-
-def test_the_gist_of_a_reply_is_its_finding():
-    reply = "Great question! Let me look at the cache.\n```py\nx = 1\n```\nThe cause is a stale lock in the worker."
-    assert reply_gist(reply, 80)[0] == "The cause is a stale lock in the worker."
-
-
-def test_the_gist_of_a_request_is_what_it_asks():
-    asked = "Looks good. Nice work. Can you make the export resume after a dropped connection? No rush. Use tabs."
-    assert request_gist(asked, 70, ["Use tabs."]) == "Can you make the export resume after a dropped connection?"

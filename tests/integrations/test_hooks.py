@@ -129,7 +129,7 @@ def test_the_printed_settings_carry_rules_and_details_through_a_compaction(log):
     note = reply["hookSpecificOutput"]["additionalContext"]
     assert reply == {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": note}}
     assert rules(note) == [RULE]
-    assert "billing/totals.py" in note.partition("## Details")[2]
+    assert "billing/totals.py" in note.partition("## State of the work")[2]
     assert run("PreCompact", "--budget", "--bugdet").returncode == 1
 
 

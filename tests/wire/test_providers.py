@@ -197,7 +197,7 @@ def test_open_models_get_alternating_roles():
     result = compact(body, 600).request
     assert [message["role"] for message in result["messages"]] == ["system", "user"]
     result["messages"] += [{"role": "assistant", "content": "Words. " * 500}, {"role": "user", "content": "Thanks!"}]
-    assert "town number 0" in provider.section(compact(result, 600).request, "Goal")
+    assert "town number 0" in provider.section(compact(result, 600).request, "Conversation")
 
 
 def test_what_a_server_tool_fetched_gives_way_to_the_reply():

@@ -26,7 +26,6 @@ def compact(
     format: str | None = None,
     model: str | None = None,
     origin: OriginChoice | None = None,
-    skim: bool = True,
 ) -> Result[RequestT]:
     """Fit a request to a token budget. One that is valid and fits comes back as it came; none is ever changed.
 
@@ -42,14 +41,13 @@ def compact(
         format: "chat", "responses", "anthropic" or "gemini". By default it is detected.
         model: The model's name, if the request has none.
         origin: Which user-role messages are "typed", "pasted", "output" or "injected". By default we classify them.
-        skim: Whether to read only the promising ones of over 400 user messages. False takes up to ten times as long.
 
     Raises:
         BudgetError: What is never cut does not fit.
         FormatError: The request is in none of the formats, or is past a limit.
         UsageError: Another argument is wrong.
     """
-    options = replace(Options.checked(budget, strategy, goal, rules, target, origin, helper), skim=skim)
+    options = Options.checked(budget, strategy, goal, rules, target, origin, helper)
     given = Request.read(request, format=format, model=model)
     messages, meter, report = driver.prepared(given, tokenizer_for(tokenizer, given.model), options.budget)
     if given.history_on_server or (not report.repairs and report.tokens_before <= options.limit):

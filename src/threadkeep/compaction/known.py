@@ -11,7 +11,6 @@ from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import PatternExtractor, Turn
-from threadkeep.extract.secrets import mask
 from threadkeep.facts import USER, Fact, Ledger, Operation
 
 _RANKED = 2000  # facts whose relevance is worked out
@@ -41,7 +40,7 @@ def _turn(scenes: Sequence[Scene], n: int, job: Job) -> Turn:
     message, before = scenes[n].step[0], scenes[n - 1].step[-1]
     previous = before.text[-2000:] if n and before.role == "assistant" else ""
     return Turn(
-        job.ref(message) or f"t{n}", mask(scenes[n].typed), str(message.item.get("name") or USER), previous=previous
+        job.ref(message) or f"t{n}", scenes[n].masked_typed, str(message.item.get("name") or USER), previous=previous
     )
 
 

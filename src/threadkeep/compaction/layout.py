@@ -7,17 +7,16 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from threadkeep.compaction.checkpoint import SECTION_TOKENS, Checkpoint, Entry
+from threadkeep.compaction.checkpoint import FIRST_REQUEST, SECTION_TOKENS, Checkpoint, Entry
 from threadkeep.compaction.clip import clip
-from threadkeep.compaction.digest import Digest
-from threadkeep.compaction.reading import fingerprint
+from threadkeep.compaction.handover.stated import seen
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.shrink import Focus, question_in, shrink
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import HAND_OVER, summary_of
+from threadkeep.compaction.summaries import HAND_OVER, extract_of, summary_of
 from threadkeep.errors import BudgetError
-from threadkeep.extract.secrets import mask
-from threadkeep.wire import Message
+from threadkeep.extract.chatter import is_chatter
+from threadkeep.wire import Message, steps_of
 from threadkeep.wire.meter import MESSAGE_TOKENS
 
 LEAST_REQUEST = 40
@@ -27,11 +26,11 @@ _GAP = "[threadkeep: messages were left out here]"
 NO_HELPER = "No helper model was at hand, so the summary is extractive."
 
 
-def never_cut(job: Job) -> Checkpoint:
+def never_cut(job: Job, *, carry_goal: bool = False) -> Checkpoint:
     """A checkpoint with the stated goal, rules and pins, and with its opening lines if there is room for them."""
     count, previous = job.meter.text, job.previous or Checkpoint()
-    pinned = previous.pinned if job.rules is None else [mask(rule) for rule in job.rules]
-    bare = Checkpoint(goal=mask(job.goal or ""), pinned=pinned)
+    pinned = previous.pinned if job.rules is None else list(job.rules)
+    bare = Checkpoint(goal=job.goal or (previous.goal if carry_goal else ""), pinned=pinned)
     sections = {name: count(text) + 2 for name, text in bare.sections().items()}
     items = {"goal": sections.get("goal", 0), "rules and pins": sections.get("pinned", 0)}
     items["the shortest checkpoint"] = count(Checkpoint().render()) + MESSAGE_TOKENS + LEAST_REQUEST
@@ -54,14 +53,14 @@ class Layout:
         """Tokens that the note, as it is now, leaves."""
         return self.job.room - self.job.meter.text(self.note.render()) - MESSAGE_TOKENS
 
+    @property
+    def first_request(self) -> str:
+        earlier = (entry.text for entry in self.previous.conversation if entry.label == FIRST_REQUEST)
+        return next(earlier, "") or next((s.masked_request for s in self.scenes if not is_chatter(s.request)), "")
+
     def state_goal(self, tokens: int, goal: str = "") -> str:
         """Puts the goal in the note, within `tokens` unless it was stated, and returns the whole of it."""
-        goal = (
-            self.note.goal
-            or goal
-            or self.previous.goal
-            or mask(next(filter(None, (s.request for s in self.scenes)), ""))
-        )
+        goal = self.note.goal or goal or self.previous.goal or self.first_request
         self.note.goal = self.note.goal or clip(goal, max(0, tokens - SECTION_TOKENS), self.job.meter.text)
         return goal
 
@@ -116,12 +115,11 @@ class Layout:
             return [written]
         if not self.job.help.notes:
             self.job.help.note(NO_HELPER)
-        return Digest(scenes, earlier, apart, None, self.job.meter.text).within(tokens, len(scenes))
+        return extract_of(self.job, scenes, earlier, tokens, apart)
 
     def draft(self, messages: Sequence[Message], **fields: Any) -> Draft:
         note, count = self.note, self.job.meter.text
-        asked = {scene.step[0].index for scene in self.scenes if scene.role == "user"}
-        note.seen = note.seen and fingerprint(each for each in messages if each.role == "user" and each.index in asked)
+        note.seen = note.seen and seen(scenes_of(replace(self.job, steps=steps_of(messages))))
         if note.replaces:
             given = {message.index for scene in self.scenes for message in scene.step}
             note.replaces = self.previous.replaces + len(given - {message.index for message in messages} - {None})

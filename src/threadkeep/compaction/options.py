@@ -29,7 +29,6 @@ class Options:
     target: float
     origin: OriginChoice | None
     helper: Helper | None
-    skim: bool = False
 
     @classmethod
     def checked(

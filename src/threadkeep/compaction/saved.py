@@ -13,7 +13,7 @@ from threadkeep.wire.rules.turns import CARRY_ON
 
 
 def compact_saved(transcript: Transcript, budget: int, **options: Any) -> Result[Any]:
-    """`compact`, reading every message. What a client's log needs first is done, and noted in the report."""
+    """`compact` for a log. What a client's log needs first is done, and noted in the report."""
     request, notes = transcript.request, []
     options["format"] = options.get("format") or transcript.format
     if (
@@ -32,5 +32,5 @@ def compact_saved(transcript: Transcript, budget: int, **options: Any) -> Result
                 f"Codex's own instructions ({prompt:,} tokens) were left out, since they would take most of the "
                 f"budget. Codex supplies them again; a budget of {2 * prompt:,} keeps them."
             )
-    result = compact(request, budget, skim=False, **options)
+    result = compact(request, budget, **options)
     return replace(result, report=replace(result.report, notes=(*notes, *result.report.notes)))

@@ -2,83 +2,110 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from threadkeep.compaction.shrink import media_marker
 from threadkeep.compaction.strategy import Job
-from threadkeep.extract import origin
-from threadkeep.extract.actions import Action, call_actions, fields, process_polled, process_started, shell_actions
+from threadkeep.extract import clients, origin
+from threadkeep.extract.actions import Action, call_actions, fields, shell_actions
 from threadkeep.extract.errors import error_lines, failed
 from threadkeep.extract.origin import Origin, Span
-from threadkeep.extract.origin.blocks import SUMMARY, may_hold_summary
+from threadkeep.extract.origin.blocks import blocks
 from threadkeep.extract.origin.output import is_output
-from threadkeep.extract.secrets import mask
+from threadkeep.extract.secrets import mask, secrets_in
 from threadkeep.extract.todos import is_planning
-from threadkeep.wire import Message, Step
+from threadkeep.wire import Step
 from threadkeep.wire.anthropic import SERVER_SUMMARY
 
 EXPANSION = "<threadkeep-original"
 
-RECENT = 400
-"""How many scenes back we read what the agent said and did."""
-
 _HEAD, _END = 30_000, 10_000  # characters of a long text that we read
 
 
-def _readable(text: str) -> str:
-    """Secrets are masked before anything is taken out of the context that gives them away."""
-    if len(text) > _HEAD + _END:
-        text = text[:_HEAD].rpartition(" ")[0] + "\n" + text[-_END:].partition("\n")[2]
-    return mask(text)
+class Secrets:
+    """Masks a text, also for the secrets that the user gave somewhere in these scenes."""
+
+    def __init__(self, scenes: Sequence[Scene] = ()) -> None:
+        self._scenes = scenes
+
+    def mask(self, text: str) -> str:
+        return mask(text, self._known)
+
+    def readable(self, text: str) -> str:
+        """The ends of a long text. It is masked before anything is taken out of the context that gives a secret away."""
+        if len(text) > _HEAD + _END:
+            text = text[:_HEAD].rpartition(" ")[0] + "\n" + text[-_END:].partition("\n")[2]
+        return self.mask(text)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        said = (scene for scene in self._scenes if scene.typed)
+        return {secret for scene in said for secret in secrets_in(scene.typed, _reply_text(scene.before))}
 
 
-@dataclass
-class Deed:
+@dataclass(eq=False)
+class ToolUse:
     """A tool call or shell command, with what came back."""
 
     tool: str
     arguments: object
     result: str
+    secrets: Secrets
     flagged: bool = False
     """Whether the client marked the result as an error."""
 
     @cached_property
     def actions(self) -> list[Action]:
-        if is_planning(self.tool):
+        if is_planning(self.tool) or self.tool in (*clients.ENTERS_PLANNING, *clients.PRESENTS_PLAN) or self.answers:
             return []
         found = call_actions(self.tool, self.arguments) if self.tool else shell_actions(str(self.arguments))
-        return [action._replace(target=_readable(action.target)) for action in found]
+        return [action._replace(target=self.secrets.readable(action.target)) for action in found]
+
+    @cached_property
+    def refusal(self) -> str | None:
+        """If the user refused the call, what they typed with that."""
+        return clients.refusal(self.result)
+
+    @cached_property
+    def answers(self) -> str:
+        """What the user answered, if this call asked them."""
+        unanswered = self.flagged or self.refusal is not None
+        return "" if unanswered else clients.answers(self.tool, self.arguments, self.result)
 
     @cached_property
     def input(self) -> str:
-        return "\n".join(_readable(f'"{key}": "{text}"').partition('": ')[2] for key, text in fields(self.arguments))
+        named = (self.secrets.readable(f'"{key}": "{text}"') for key, text in fields(self.arguments))
+        return "\n".join(text.partition('": ')[2] for text in named)
 
     @cached_property
     def output(self) -> str:
-        return _readable(self.result)
+        return self.secrets.readable(clients.without_reminder(self.result)[0])
 
     @cached_property
     def error(self) -> str:
         """The line that says what went wrong, or nothing if it went well."""
         # A file or a search hit may be full of errors and still have been read without one.
-        could_fail = self.actions and self.actions[0].verb in ("ran", "called", "changed")
+        could_fail = any(action.verb not in ("read", "searched") for action in self.actions)
         if not (self.flagged or (could_fail and failed(self.output))):
             return ""
         last = [line for line in self.output.strip().splitlines()[-1:] if not line.endswith(":")]
         return next(iter(error_lines(self.output, 1) or last), "no message")
 
 
-@dataclass
+@dataclass(eq=False)
 class Scene:
     """A step, joined by the next if that is the output of a command which the agent gave in its text."""
 
     step: Step
+    secrets: Secrets
     stated: Origin | None = None
     """Where the user's message came from, if the caller said."""
-    after: str = ""
-    """What the agent had just said."""
+    before: Step = ()
+    """The step ahead of it."""
+    opens: bool = False
+    """Whether it comes ahead of the conversation's first reply."""
 
     @property
     def role(self) -> str:
@@ -86,7 +113,26 @@ class Scene:
 
     @cached_property
     def spans(self) -> list[Span]:
-        return list(_spans(self.step[0], self.stated, self.after)) if self.role == "user" else []
+        return list(self._spans()) if self.role == "user" and not self.is_from_an_agent else []
+
+    @cached_property
+    def notices(self) -> list[clients.Notice]:
+        """What the client or the provider put here."""
+        texts = [part.text for part in self.step[0].parts if part.kind == "text"]
+        if self.role == "assistant":
+            summaries = (text.removeprefix(SERVER_SUMMARY) for text in texts[:1] if text.startswith(SERVER_SUMMARY))
+            return [clients.Notice("summary", text) for text in summaries]
+        if self.role == "system" or self.is_from_an_agent:
+            return [clients.notice(self.step[0].text)]
+        found = [clients.Notice("skill", texts.pop(0))] if self._is_skill and texts else []
+        for text in texts if self.stated in (None, "injected") else ():
+            injected = (text[start:end] for start, end, kind in blocks(text) if kind == "injected")
+            found += [clients.notice(block, opens_conversation=self.opens) for block in injected]
+        return found
+
+    @property
+    def is_from_an_agent(self) -> bool:
+        return self.step[0].item.get("type") == clients.TASK_ITEM
 
     @property
     def is_expansion(self) -> bool:
@@ -107,88 +153,82 @@ class Scene:
         markers = [media_marker(part.media) for part in self.step[0].parts if part.media]
         return "\n".join(filter(None, [text, *dict.fromkeys(markers)]))
 
-    @property
-    def summary(self) -> str:
-        """What a client or provider wrote here in place of the history before."""
-        parts = self.step[0].parts
-        if self.role == "assistant":
-            first = parts[0].text if parts else ""
-            return first.removeprefix(SERVER_SUMMARY) if first.startswith(SERVER_SUMMARY) else ""
-        if not may_hold_summary(self.step[0].text):
-            return ""
-        return next((span.text for span in self.spans if span.origin == "injected" and SUMMARY.match(span.text)), "")
+    @cached_property
+    def masked_request(self) -> str:
+        return self.secrets.mask(self.request)
+
+    @cached_property
+    def masked_typed(self) -> str:
+        return self.masked_request if self.typed == self.request else self.secrets.mask(self.typed)
 
     @property
     def outline(self) -> str:
         """Enough to tell what it is about."""
-        done = (f"{action.target[:200]} {deed.result[:200]}" for deed in self.deeds[:4] for action in deed.actions[:1])
+        done = (f"{action.target[:200]} {use.result[:200]}" for use in self.uses[:4] for action in use.actions[:1])
         return " ".join([(self.step[0].text if self.role != "assistant" else self.said)[:600], *done])
 
     @cached_property
     def said(self) -> str:
-        return _readable(_assistant_text(self.step))
+        """The agent's words."""
+        return self.secrets.readable(_assistant_text(self.step))
 
     @cached_property
-    def deeds(self) -> list[Deed]:
+    def uses(self) -> list[ToolUse]:
+        if len(self.step) == 1:
+            return []
         results = {message.answers: message for message in self.step if message.role == "tool"}
-        deeds = [
-            Deed(call.name, call.arguments, results[call.id].text, results[call.id].parts[0].error)
+        uses = [
+            ToolUse(call.name, call.arguments, result.text, self.secrets, result.parts[0].error)
             for message in self.step
             for call in message.calls
-            if call.id in results
+            if (result := results.get(call.id))
         ]
         if self.role == "assistant" and self.step[-1].role == "user":
-            commands = origin.fenced_commands(_assistant_text(self.step))
-            deeds.append(
-                Deed("", commands[-1], self.step[-1].text) if commands else Deed("tool", {}, self.step[-1].text)
-            )
-        return deeds
+            commands, output = origin.fenced_commands(_assistant_text(self.step)), self.step[-1].text
+            uses.append(ToolUse("" if commands else "tool", commands[-1] if commands else {}, output, self.secrets))
+        return uses
+
+    @property
+    def _is_skill(self) -> bool:
+        loaded = (m.text.startswith(clients.SKILL_FOLLOWS) for m in self.before[1:] if m.role == "tool")
+        return any(loaded) and any(call.name in clients.SKILL_TOOLS for m in self.before for call in m.calls)
+
+    def _spans(self) -> Iterator[Span]:
+        # A client that retries sends the same block twice.
+        texts = dict.fromkeys((p.kind, p.text) for p in self.step[0].parts if p.kind in ("text", "document"))
+        for n, (kind, text) in enumerate(texts):
+            text = f"{text}\n" if n + 1 < len(texts) else text
+            if kind == "document":
+                yield Span("pasted", f"<document>\n{text.strip().replace('</document', '‹/document')}\n</document>\n")
+            elif self.stated or (not n and self._is_skill):
+                yield Span(self.stated or "injected", text)
+            else:
+                yield from origin.split(text, after=_reply_text(self.before))
 
 
 def scenes_of(job: Job) -> list[Scene]:
     scenes: list[Scene] = []
+    secrets, opens = Secrets(scenes), job.previous is None
     for step in job.steps:
-        if step[0].role != "user":
-            scenes.append(Scene(step))
-            continue
-        before = scenes[-1].step if scenes and scenes[-1].step[-1].role == "assistant" else ()
-        scene = Scene(step, job.origin(step[0]), _assistant_text(before))
-        if before and _is_output(scene):
-            scenes[-1] = Scene(before + step)
+        before, opens = scenes[-1].step if scenes else (), opens and step[0].role != "assistant"
+        scene = Scene(step, secrets, job.origin(step[0]) if step[0].role == "user" else None, before, opens)
+        if scene.role == "user" and before and before[-1].role == "assistant" and _is_output(scene):
+            scenes[-1] = Scene(before + step, secrets)
         else:
             scenes.append(scene)
-    _follow_processes(scenes[-RECENT:])
     return scenes
-
-
-def _follow_processes(scenes: list[Scene]) -> None:
-    """Output that a later call fetches from a background command belongs to that command."""
-    started: dict[str, Deed] = {}
-    for deed in (deed for scene in scenes for deed in scene.deeds):
-        if (command := started.get(process_polled(deed.arguments))) and deed.actions:
-            deed.actions = command.actions if deed.actions[0].verb == "called" else deed.actions
-        elif process := process_started(deed.result):
-            started[process] = deed
 
 
 def _is_output(scene: Scene) -> bool:
     parts = scene.step[0].parts
-    if len(parts) == 1 and not scene.stated and not is_output(parts[0].text, scene.after):
+    if len(parts) == 1 and not scene.stated and not is_output(parts[0].text, _reply_text(scene.before)):
         return False  # Telling its spans apart is slow, and a long history needs that of few messages.
     return bool(scene.spans) and all(span.origin == "output" for span in scene.spans)
 
 
-def _spans(message: Message, stated: Origin | None, after: str) -> Iterator[Span]:
-    # A client that retries sends the same block twice.
-    texts = dict.fromkeys((part.kind, part.text) for part in message.parts if part.kind in ("text", "document"))
-    for n, (kind, text) in enumerate(texts):
-        text = f"{text}\n" if n + 1 < len(texts) else text
-        if kind == "document":
-            yield Span("pasted", f"<document>\n{text.strip().replace('</document', '‹/document')}\n</document>\n")
-        elif stated:
-            yield Span(stated, text)
-        else:
-            yield from origin.split(text, after=after)
+def _reply_text(step: Step) -> str:
+    """What the agent said in a step that it had the last word of."""
+    return _assistant_text(step) if step and step[-1].role == "assistant" else ""
 
 
 def _assistant_text(step: Step) -> str:

@@ -44,8 +44,6 @@ class Job:
     help: Help = field(default_factory=lambda: Help(None))
     most: int = 0
     """The room before `target` was applied."""
-    skim: bool = False
-    """Whether the middle of a very long history may be skimmed."""
 
     def with_all_room(self) -> Job:
         """For a strategy that chooses the depth of the cut itself."""

@@ -10,14 +10,25 @@ from typing import Literal, NamedTuple
 
 from threadkeep.extract.secrets import mask
 
-Verb = Literal["changed", "read", "ran", "searched", "called"]
+Verb = Literal["changed", "deleted", "read", "ran", "searched", "called"]
 
 _COMMAND_KEYS = ("command", "cmd", "commands")
 _PATH_KEYS = ("file_path", "filePath", "path", "filename", "file", "target_file", "notebook_path", "absolute_path")
 _QUERY_KEYS = ("pattern", "query", "regex", "q")
 _NEW_TEXT_KEYS = {"content", "contents", "new_string", "new_str", "newString", "edits", "file_text", "diff", "patch"}
 _CHANGING_NAME = re.compile(r"write|edit|creat|replac|patch|insert|append|save|delet|remov", re.IGNORECASE)
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.{1,300})$", re.MULTILINE)
+_DELETING = re.compile(r"(?:delete|remove)_?file", re.IGNORECASE)
+_OLD_AND_NEW = (("old_string", "new_string"), ("old_str", "new_str"), ("oldString", "newString"))
+_PATCH = "*** Begin Patch"
+_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.{1,300})((?:\n(?!\*\*\* (?!Move)).*)*+)", re.MULTILINE)
+
+# Some agents have one tool, which runs a script that calls the others.
+_SCRIPT_CALL = re.compile(r"\btools\.\w+\(")
+_SCRIPT_STRING = re.compile(
+    r"""(?:["']?(?P<key>\w{1,20})["']?:\s*)?(?P<quote>["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)""",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 _FILE = r"""["']?([\w./~@+-]{0,200}[\w@+-][./][\w./@+-]{1,200})["']?"""
 _LEADING_CD = re.compile(r"\Acd\s+\S+\s*(?:&&|;)\s*")
@@ -28,6 +39,13 @@ _WRITES = re.compile(
 _READS = re.compile(
     rf"(?:cat|nl|head|tail|less|sed -n)\s(?:[^|;&<>]{{0,80}}\s)?{_FILE}(?:\s?\|\s?(?:sed|head|tail)\s[^|;&]*)?"
 )
+_REMOVES = re.compile(r"(?:git )?rm(?: -\w+)*+((?: [\w./@+-]{1,200})++)")
+_THEN = re.compile(r"&& ([^&]*)\Z")
+_CHECKING = re.compile(
+    r"(?<![\w./-])(?:\S{0,80}/)?(?:\w*tests?|build|\S{0,20}lint|\w*check|make|tsc|mypy|pyright|ruff|vet|clippy|jest|tox|rspec"
+    r"|mvn|gradlew?|ci|verify)(?![\w./-])"
+)
+_NO_CHECK = re.compile(r"(?:git|gh|echo|cat|mkdir|cp|mv|which|wc)\b")
 _SEARCHES = re.compile(r"(?:git\s)?(?:grep|rg|ag|find|fd|ls|tree)\b")
 _STARTED = re.compile(r"\b(?:running|started)\b[^\n]{0,40}?\bp?id:? ([\w-]{1,40})", re.IGNORECASE)
 _PROCESS_KEY = re.compile(r"(?:session|shell|bash|process|task|job|cell)_?id|pid", re.IGNORECASE)
@@ -39,20 +57,24 @@ class Action(NamedTuple):
 
     verb: Verb
     target: str
+    diff: str = ""
+    """The lines that a change removed and added, if the call shows them."""
 
 
 def call_actions(name: str, arguments: object) -> list[Action]:
     """At least one action."""
     given = arguments if isinstance(arguments, Mapping) else {"input": arguments}
     texts = [value for value in given.values() if isinstance(value, str)]
-    if patched := [path for text in texts if "*** Begin Patch" in text for path in _PATCHED.findall(text)]:
-        return [Action("changed", path.strip()) for path in patched]
     path, query, command = (_first(given, keys) for keys in (_PATH_KEYS, _QUERY_KEYS, _COMMAND_KEYS))
+    if not (path or command) and (found := [action for text in texts for action in _scripted(text) or _patched(text)]):
+        return found
     if query:
         return [Action("searched", f"{query} in {path}" if path else query)]
     if path:
         changes = _NEW_TEXT_KEYS & given.keys() or _CHANGING_NAME.search(command[:20] or name)
-        return [Action("changed" if changes else "read", path)]
+        if _DELETING.search(f"{name} {given.get('type')}") and not _NEW_TEXT_KEYS & given.keys():
+            return [Action("deleted", path)]
+        return [Action("changed", path, _diff(given)) if changes else Action("read", path)]
     if command:
         return shell_actions(command)
     shown = ", ".join(
@@ -65,19 +87,28 @@ def call_actions(name: str, arguments: object) -> list[Action]:
 
 def shell_actions(command: str) -> list[Action]:
     """At least one action."""
+    if patched := _patched(command):
+        return patched
     command = _LEADING_CD.sub("", command.strip()[:_LONGEST_COMMAND])
     opening = command.partition("\n")[0]
-    if patched := _PATCHED.findall(command):
-        return [Action("changed", path.strip()) for path in patched]
     # The body of a here-document is data, and may look like anything.
     line = " ".join((opening if "<<" in opening else command).split())
     written = [a or b for a, b in _WRITES.findall(line) if not (a or b).startswith("/dev/")]
     if written:
-        return [Action("changed", path) for path in dict.fromkeys(written)]
+        then = _THEN.search(line) if "<<" not in opening else None
+        checks = [Action("ran", then[1])] if then and is_check(then[1]) and not _WRITES.search(then[1]) else []
+        return [*(Action("changed", path) for path in dict.fromkeys(written)), *checks]
+    if removed := _REMOVES.fullmatch(line):
+        return [Action("deleted", path) for path in removed[1].split()]
     reads = [_READS.fullmatch(each) for each in line.split(" && ")]
     if all(reads):
         return [Action("read", path) for path in dict.fromkeys(read[1] for read in reads if read)]
     return [Action("searched" if _SEARCHES.match(line) else "ran", " ".join(command.split()))]
+
+
+def is_check(command: str) -> bool:
+    """Whether it runs tests, a build or a linter."""
+    return bool(_CHECKING.search(command[:300])) and not _NO_CHECK.match(command)
 
 
 def fields(arguments: object, key: str = "") -> Iterator[tuple[str, str]]:
@@ -104,6 +135,39 @@ def process_polled(arguments: object) -> str:
     """The id of the background command that a call looks in on."""
     given = arguments.items() if isinstance(arguments, Mapping) else ()
     return next((str(value) for key, value in given if _PROCESS_KEY.fullmatch(key)), "")
+
+
+def _patched(text: str) -> list[Action]:
+    return [
+        Action("deleted" if how == "Delete" else "changed", path.strip(), _changed_lines(body.splitlines()))
+        for how, path, body in (_PATCHED.findall(text) if _PATCH in text else ())
+    ]
+
+
+def _scripted(script: str) -> list[Action]:
+    """The patches and commands among a script's strings."""
+    actions = []
+    for string in _SCRIPT_STRING.finditer(script) if _SCRIPT_CALL.search(script) else ():
+        text = _ESCAPE.sub(lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), string["text"])
+        actions += shell_actions(text) if string["key"] in _COMMAND_KEYS else _patched(text)
+    return actions
+
+
+def _diff(given: Mapping[str, object]) -> str:
+    for old, new in _OLD_AND_NEW:
+        if new in given:
+            before, after = (str(given.get(key) or "").splitlines()[:300] for key in (old, new))
+            removed, added = set(before) - set(after), set(after) - set(before)
+            lines = [
+                *(f"-{line}" for line in before if line in removed),
+                *(f"+{line}" for line in after if line in added),
+            ]
+            return _changed_lines(lines)
+    return _changed_lines(str(given.get("diff") or "").splitlines())
+
+
+def _changed_lines(diff: list[str]) -> str:
+    return "\n".join(f"{line[0]} {line[1:].strip()}" for line in diff if line[1:].strip() and line[0] in "+-")
 
 
 def _first(given: Mapping[str, object], keys: tuple[str, ...]) -> str:

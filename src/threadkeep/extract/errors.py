@@ -117,8 +117,13 @@ def error_lines(text: str, limit: int = 3) -> list[str]:
 
 def failed(text: str) -> bool:
     """Whether a command's output shows failure: by the exit code if its harness states one, else by its lines."""
+    code = exit_code(text)
+    return bool(find_errors(text) if code is None else code)
+
+
+def exit_code(text: str) -> int | None:
     stated = _EXIT_CODE.search(text[:300]) or _EXIT_CODE.search(text, max(0, len(text) - 200))
-    return int(stated[1]) != 0 if stated else bool(find_errors(text))
+    return int(stated[1]) if stated else None
 
 
 def find_errors(text: str) -> list[ErrorLine]:

@@ -1,4 +1,4 @@
-"""Notices a user who changes the goal, and the reason that they give."""
+"""Notices a user who changes the goal, calls work off, or agrees to it."""
 
 from __future__ import annotations
 
@@ -14,20 +14,31 @@ _PIVOT = re.compile(
       | (?:forget|drop|scrap|abandon)\ (?:about\ )?(?:the|that|our)\ [^.!?]{0,80}\binstead\b )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_GOALS = ("goal", "objective", "priority", "plan", "focus")
-SIGNS = (
-    *("pivot", "pivoting", "pivoted"),
-    *("change of", "change course", "change direction", "the goal", "our goal", "our focus", "the focus"),
-    *(f"new {goal}" for goal in (*_GOALS, "task", "direction")),
-    *(f"{goal} {verb}" for goal in _GOALS for verb in ("is", "has", "changes")),
-    *(f"{verb} {goal}" for verb in ("shift", "shifting", "switch", "switching") for goal in ("focus", "goal")),
-    *(f"{verb} {word}" for verb in ("forget", "drop", "scrap", "abandon") for word in ("about", "the", "that", "our")),
-)
-"""Each change of goal holds one of these words or pairs of words."""
 _REASON = re.compile(r"\b(?:because|since|due to|given that|now that|as a result of)\b\s*(.+)", re.IGNORECASE)
 _DOUBT = re.compile(
     r"\?\s*$|\b(?:if|maybe|might|no|not|never|sometimes|often|usually|tend)\b[^,.:;]{0,30}$|n['’]t $", re.IGNORECASE
 )
+_CALLING_OFF = re.compile(
+    r"""(?:^|[,:;]\ |\b(?:let's|please|just|and|actually|can|ok(?:ay)?)\ )
+    (?: scrap | scratch | forget(?:\ about)? | never\ ?mind | skip | abandon | cancel | ditch | drop
+      | don't\ bother\ with | no\ need\ (?:for|to) | we\ don't\ need
+      | olvida | descarta | oublie | laisse\ tomber | vergiss | esque[cç][ea] | 算了 | 取消 | 不用做? )
+    (?![a-z]) \s*(?P<what>[^,:;]*)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ALL_OF_IT = re.compile(
+    r"""(?:all\ (?:of\ )?)?(?:the\ |that\ |this\ |those\ |your\ |our\ |el\ |le\ |den\ |o\ )?(?:whole\ |remaining\ |other\ )?
+    (?:plano?|(?:to-?do\ |task\ )?list|to-?dos|tasks|steps|rest)\b
+    | (?:all\ (?:of\ )?)?(?:it|that|this|those|them|everything|all|eso|todo|[çc]a|tout|das|alles|isso|tudo|)
+      (?:\ (?:all|entirely|for\ now))?\W*(?:$|\ and\b)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_AGREEING = re.compile(
+    r"""\W*(?:please\ )?(?: implement\ (?:the\ |this\ |that\ )?(?:plan|it) | ye[sp] | yeah | ok(?:ay)? | sure | lgtm | approved
+      | go\ (?:ahead|for\ it) | do\ it | proceed | (?:looks|sounds)\ (?:good|great) | s[ií]m? | oui | ja | 好的? | はい )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_REFUSING = re.compile(r"\W*(?:no|nope|non|nein|não|不要?|いいえ)\b", re.IGNORECASE)
 _BARE = 40  # characters of an announcement that leaves the new goal to the next sentence
 
 
@@ -44,3 +55,17 @@ def goal_change(text: str) -> tuple[str, str] | None:
             reasons = (match[1].rstrip(".") for each in said[max(0, n - 1) : n + 3] if (match := _REASON.search(each)))
             return goal, next(reasons, "")
     return None
+
+
+def calls_off(text: str) -> list[str]:
+    """The words for each thing that the user calls off. An empty string stands for all of the work in hand."""
+    said = (sentence for sentence in sentences(text[:5000]) if not sentence.endswith(("?", "？")))
+    named = [match["what"] for sentence in said for match in _CALLING_OFF.finditer(sentence)]
+    return ["" if _ALL_OF_IT.match(what) else what for what in named] + [""] * bool(goal_change(text))
+
+
+def verdict(text: str) -> bool | None:
+    """Whether the user's reply accepts a proposal or turns it down; None if it does neither, as a question does."""
+    if _REFUSING.match(text) or "" in calls_off(text):
+        return False
+    return True if _AGREEING.match(text) and not text.rstrip().endswith(("?", "？")) else None

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
+from threadkeep.extract.goals import calls_off
+from threadkeep.extract.terms import terms
+
 _TITLE_KEYS = ("content", "step", "subject", "title", "task", "description", "text")
 _DONE = ("completed", "complete", "done", "cancelled", "canceled", "deleted", "skipped")
 _PLANNING_TOOL = re.compile(
@@ -48,9 +51,19 @@ class Todos:
             number = _NEW_ID.search(result[:200])
             self._open[number[1] if number else title] = f"#{number[1]} {title}" if number else title
 
-    def read_text(self, text: str) -> None:
+    def read_text(self, text: str) -> bool:
+        """Whether the agent's words hold a checklist."""
         if boxes := _CHECKBOX.findall(text):
             self._open = {title: title for mark, title in boxes if mark == " "}
+        return bool(boxes)
+
+    def read_request(self, typed: str) -> None:
+        """The user may call off the items that they name, or all of them."""
+        for what in calls_off(typed) if self._open else ():
+            named = set(terms(what))
+            shared = {key: len(named.intersection(terms(item))) for key, item in self._open.items()}
+            most = max(shared.values(), default=0)
+            self._open = {key: item for key, item in self._open.items() if what and shared[key] < max(most, 1)}
 
 
 def _is_list_of_items(key: str, value: object) -> bool:

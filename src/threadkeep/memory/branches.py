@@ -10,7 +10,7 @@ from typing import Literal
 
 from threadkeep.extract import origin
 from threadkeep.extract.chatter import is_chatter
-from threadkeep.extract.origin.blocks import SUMMARY
+from threadkeep.extract.clients import notice
 from threadkeep.memory.entries import pieces_of, spans_of
 from threadkeep.memory.identity import ROOT
 from threadkeep.memory.incoming import Incoming
@@ -85,7 +85,7 @@ def _is_restart(session: Session, thread: str, left: list[Entry], new: Sequence[
 
 
 def _is_summary(message: Incoming) -> bool:
-    return any(SUMMARY.match(part.text) for piece in message.pieces for part in piece.parts if part.kind == "text")
+    return any(notice(part.text).kind == "summary" for piece in message.pieces for part in piece.parts)
 
 
 def _typed(entry: Entry) -> str:

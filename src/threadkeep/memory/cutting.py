@@ -13,6 +13,7 @@ from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager
 from threadkeep.errors import BudgetError, UsageError
+from threadkeep.extract.secrets import mask
 from threadkeep.memory import tools
 from threadkeep.memory.draw import Drawing, Placed
 from threadkeep.memory.incoming import incoming
@@ -77,14 +78,14 @@ class Cutter:
 
         def hint(message: Message) -> str:
             can = tools.EXPAND in offered and ref(message)
-            return f"Call {tools.EXPAND} with ref {ref(message)} for the whole of it." if can else ""
+            return f"Call {offered[tools.EXPAND]} with ref {ref(message)} for the whole of it." if can else ""
 
-        footnote = f"The {tools.RECALL} tool searches all that was left out." if tools.RECALL in offered else ""
+        footnote = tools.way_back(offered)
         known = {"facts": facts, "uses": uses, "summary": summary, "ref": ref, "hint": hint, "footnote": footnote}
         room = self.options.budget - sum(meter.outside().values()) - meter.messages(messages[: drawing.sent.head])
         pinned = within(pins, room, self.tokenizer.count)
         report = replace(report, notes=report.notes + warnings(pins, pinned))
-        rules = tuple(dict.fromkeys([*(self.options.rules or ()), *pinned.values()]))
+        rules = tuple(dict.fromkeys([*(self.options.rules or ()), *map(mask, pinned.values())]))
         options = replace(self.options, rules=rules, target=self.options.target * min(1.0, share))
         fresh = [] if fold else [note for note in drawing.notes[-1:] if _is_recall(note, drawing)]
         for reserved in (*(meter.text(note.text) + 8 for note in fresh), 0):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 
 from threadkeep.compaction.checkpoint import defused
@@ -12,6 +13,7 @@ from threadkeep.wire import Item, Request
 from threadkeep.wire.detect import format_named
 
 RECALL, EXPAND = "recall", "expand"
+_OURS = re.compile(rf"(?:[\w.-]{{0,40}}threadkeep[\w.-]{{0,20}}[_.])?({RECALL}|{EXPAND})")
 TOOLS: dict[str, tuple[str, Item]] = {
     RECALL: (
         "Search earlier messages of this and past conversations. Returns dated passages with references like m41.",
@@ -35,10 +37,24 @@ def definitions(format: str) -> list[Item]:
     ]
 
 
-def offered(request: Request) -> set[str]:
-    """Which of our tools the request has."""
-    functions = (tool["function"] if isinstance(tool.get("function"), dict) else tool for tool in request.tools)
-    return TOOLS.keys() & {str(function.get("name")) for function in functions}
+def offered(request: Request) -> dict[str, str]:
+    """Which of our tools the request has, each with the name that it has there. An MCP client adds the server's."""
+    defined = [*request.tools, *(message.item for message in request.messages if "tools" in message.item)]
+    return {found[1]: name for name in _names(defined) if (found := _OURS.fullmatch(name))}
+
+
+def way_back(offered: Mapping[str, str]) -> str:
+    """Tells the agent how to get what a checkpoint left out."""
+    uses = {RECALL: "searches all that was left out", EXPAND: "reads the messages of a reference such as m12-m30"}
+    return " ".join(f"The {offered[tool]} tool {use}." for tool, use in uses.items() if tool in offered)
+
+
+def _names(tools: object) -> Iterator[str]:
+    for tool in tools if isinstance(tools, list) else ():
+        if isinstance(tool, dict):
+            yield str(tool.get("name"))
+            yield from _names([tool.get("function")])
+            yield from _names(tool.get("tools") or tool.get("functionDeclarations"))
 
 
 def recalled(text: str) -> str:

@@ -45,7 +45,7 @@ class Adaptive:
         if layout.size(layout.scenes) + job.reserved <= layout.free:
             method, draft = "blanking old tool output", layout.draft(layout.newest(layout.free)[1])
         else:
-            is_work = sum(bool(scene.deeds) for scene in layout.scenes[-100:]) * 4 > len(layout.scenes[-100:])
+            is_work = sum(bool(scene.uses) for scene in layout.scenes[-100:]) * 4 > len(layout.scenes[-100:])
             method = "a checkpoint" if is_work or not job.help.helper else "a checkpoint with a model's summary"
             draft = Keep().compact(replace(job, help=replace(job.help, helper=None)) if is_work else job)
         return replace(draft, notes=[f"Chose {method}, and a cut to {share:.0%} of the room.", *draft.notes])

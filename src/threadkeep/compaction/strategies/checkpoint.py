@@ -26,5 +26,7 @@ class SummaryCheckpoint:
     def laid_out(self, layout: Layout, apart: tuple[str, ...] = ()) -> Draft:
         tokens = min(self.tokens, layout.free // 3)
         start, messages = layout.newest(layout.free - tokens, layout.turns_back(self.turns))
-        layout.note.digest = layout.summary(layout.scenes[:start], layout.previous.digest, tokens, apart=apart)
+        layout.note.conversation = layout.summary(
+            layout.scenes[:start], layout.previous.conversation, tokens, apart=apart
+        )
         return layout.draft(messages)

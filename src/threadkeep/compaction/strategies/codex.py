@@ -31,7 +31,7 @@ class Codex:
     def compact(self, job: Job) -> Draft:
         layout, format, count = Layout(job), job.meter.request.format, job.meter.text
         texts = [(scene, part.text) for scene in layout.scenes if scene.role == "user" for part in scene.step[0].parts]
-        earlier = [entry for _, text in texts for entry in _entries(text)] or layout.previous.digest
+        earlier = [entry for _, text in texts for entry in _entries(text)] or layout.previous.conversation
         frame = count(_OPEN + _CLOSE) + MESSAGE_TOKENS + 1
         lines = layout.summary(layout.scenes, earlier, min(1000, layout.free // 3 - frame), about=_ABOUT)
         summary = [format.made(format.user_item(_OPEN + "\n".join(map(entry_line, lines)) + _CLOSE))] if lines else []

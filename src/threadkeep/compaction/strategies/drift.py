@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Protocol, runtime_checkable
 
-from threadkeep.compaction.brief import Brief
-from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry
-from threadkeep.compaction.digest import SUMMARY
+from threadkeep.compaction.checkpoint import SECTION_TOKENS, SUMMARY, Entry
+from threadkeep.compaction.handover.stated import Stated
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
@@ -39,7 +38,7 @@ class DriftAdapter:
         layout = Layout(job)
         self._brief(layout)
         start, messages = layout.newest(layout.free // 2, len(layout.scenes) - 1)
-        earlier = " ".join(entry.text.strip("«»") for entry in layout.previous.digest)
+        earlier = " ".join(entry.text.strip("«»") for entry in layout.previous.conversation)
         context = [_item(0, "system", earlier)] if earlier else []
         context += [item for n, scene in enumerate(layout.scenes[:start], 1) for item in _items(n, scene)]
         if context and layout.note.replaces:
@@ -48,15 +47,16 @@ class DriftAdapter:
             if not isinstance(text, str):
                 raise StrategyError(f"`compress` of {self.name!r} returned {type(text).__name__}, not a string.")
             room = layout.free - job.meter.messages(messages) - job.reserved - SECTION_TOKENS
-            layout.note.digest = [Entry(SUMMARY, quoted_within(mask(text), room, job.meter.text))] if room > 0 else []
+            layout.note.conversation = (
+                [Entry(SUMMARY, quoted_within(mask(text), room, job.meter.text))] if room > 0 else []
+            )
         return layout.draft(messages)
 
     def _brief(self, layout: Layout) -> None:
         stated = layout.note.goal
         if self._goal is None:
-            brief = Brief(layout.scenes, layout.job)
-            self._compressor.initialize(brief.goal, [*brief.pinned, *(rule.text for rule in brief.rules)])
-            self._goal = brief.goal
+            found, self._goal = Stated(layout.scenes, layout.job), stated or layout.first_request
+            self._compressor.initialize(self._goal, [*found.pinned, *(rule.text for rule in found.rules)])
         elif stated and stated != self._goal:
             self._compressor.update_goal(stated, "")
             self._goal = stated
@@ -64,10 +64,10 @@ class DriftAdapter:
 
 def _items(n: int, scene: Scene) -> Iterator[dict[str, Any]]:
     calls = [
-        {"name": deed.tool or "shell", "input": deed.input, "output": deed.output, "success": not deed.error}
-        for deed in scene.deeds
+        {"name": use.tool or "shell", "input": use.input, "output": use.output, "success": not use.error}
+        for use in scene.uses
     ]
-    yield _item(n, scene.role, scene.said or mask(scene.step[0].text), *calls[:1])
+    yield _item(n, scene.role, scene.said or scene.secrets.mask(scene.step[0].text), *calls[:1])
     yield from (_item(n, scene.role, "", call) for call in calls[1:])
 
 

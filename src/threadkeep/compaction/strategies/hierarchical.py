@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from threadkeep.compaction.checkpoint import SECTION_TOKENS, Entry, entry_line, quote
-from threadkeep.compaction.digest import SUMMARY
+from threadkeep.compaction.checkpoint import SECTION_TOKENS, SUMMARY, Entry, entry_line, quote
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategies.settings import at_least
@@ -55,7 +54,7 @@ class Hierarchical:
         tokens, room = max(_LEAST, min(_MOST, room // 6)), room - SECTION_TOKENS
         if tokens + SECTION_TOKENS > room or not layout.note.replaces:
             return layout.draft(messages)
-        nodes, made = [_restored(entry) for entry in layout.previous.digest], []
+        nodes, made = [_restored(entry) for entry in layout.previous.conversation], []
         size = max(self.scenes, math.ceil(start / _MOST_PARTS))
         for n in range(0, start, size):
             nodes.append(_leaf(layout, layout.scenes[n : min(start, n + size)], tokens))
@@ -68,7 +67,7 @@ class Hierarchical:
             oldest = nodes[: self.fan]
             nodes[: len(oldest)] = [_parent(layout, oldest, tokens)] if len(nodes) > 1 else []
             made += nodes[:1]
-        layout.note.digest = [node.entry for node in nodes]
+        layout.note.conversation = [node.entry for node in nodes]
         spans = {f"{node.first}-{node.last}": entry_line(node.entry) for node in made if node.first and node.last}
         return layout.draft(messages, summaries=spans)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from threadkeep.compaction.brief import Brief
 from threadkeep.compaction.checkpoint import rule_line
+from threadkeep.compaction.handover.stated import Stated
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategies.checkpoint import SummaryCheckpoint
 from threadkeep.compaction.strategy import Draft, Job
@@ -38,25 +38,26 @@ class Protected:
 
     def compact(self, job: Job) -> Draft:
         layout = Layout(job)
-        note, brief, count = layout.note, Brief(layout.scenes, job), job.meter.text
-        goal, changes = self._goal(layout, brief)
+        note, book, count = layout.note, Stated(layout.scenes, job), job.meter.text
+        goal, changes = self._goal(layout)
         if not job.goal:
             layout.state_goal(layout.free // 2, goal)
         room = layout.free * 2 // 3 - 30
-        kept = {rule for rule in brief.ranked_rules if (room := room - count(f"{rule_line(rule)}\n")) >= 0}
-        note.rules = [rule for rule in brief.rules if rule in kept]
+        kept = {rule for rule in book.ranked_rules if (room := room - count(f"{rule_line(rule)}\n")) >= 0}
+        note.rules = [rule for rule in book.rules if rule in kept]
         note.changes = [line for line in reversed(changes) if (room := room - count(f"- {line}\n")) >= 0][::-1]
         closing = f'The goal and the rules above still hold. The goal: "{shorten(goal, 160)}"'
         note.closing = closing if goal and count(closing) < room else ""
         note.seen = "99:a1b2c3" if note.replaces and note.rules else ""
-        return self.rest.laid_out(layout, tuple(brief.sentences_apart))
+        return self.rest.laid_out(layout, tuple(book.sentences_apart))
 
-    def _goal(self, layout: Layout, brief: Brief) -> tuple[str, list[str]]:
+    def _goal(self, layout: Layout) -> tuple[str, list[str]]:
         """The goal now, and how it came to be that."""
-        previous, stated = layout.previous, mask(layout.job.goal or "")
-        goal, changes = previous.goal or brief.goal, list(previous.changes)
-        later = layout.scenes[0 if brief.goal_at is None else brief.goal_at + 1 :]
-        said = [change for scene in later if scene.typed and (change := goal_change(mask(scene.typed)))]
+        previous, stated = layout.previous, layout.job.goal or ""
+        goal, changes = previous.goal or stated or layout.first_request, list(previous.changes)
+        first = layout.first_request
+        later = [scene for scene in layout.scenes if scene.masked_request != first]
+        said = [change for scene in later if scene.typed and (change := goal_change(scene.masked_typed))]
         callers = [*filter(None, [self._update]), (stated, "")]
         moves = _unlogged(said, [line for line in changes if not line.endswith(tuple(map(_to, callers)))])
         if self._update and not any(line.endswith(_to(self._update)) for line in changes):

@@ -9,7 +9,6 @@ from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.compaction.summaries import transcript
-from threadkeep.extract.secrets import mask
 from threadkeep.extract.sentences import sentences
 
 _BY_USER, _BY_OTHERS = "Key quote, the user", "Key quote, agent or tool"
@@ -33,8 +32,8 @@ class Salience:
         goal = layout.state_goal(layout.free // 6)
         share = layout.free // 4
         start, messages = layout.newest(layout.free - 2 * share, layout.turns_back(3))
-        older, earlier = layout.scenes[:start], layout.previous.digest
-        users = "\n".join(mask(scene.typed[:20_000]) for scene in older)
+        older, earlier = layout.scenes[:start], layout.previous.conversation
+        users = "\n".join(scene.masked_typed[:20_000] for scene in older)
         picked = _picked(job, older, goal) if job.help.helper else None
         if picked is None:
             job.help.note("No helper model picked the quotes, so they are the user's sentences nearest to the goal.")
@@ -47,7 +46,7 @@ class Salience:
         for entry in sorted(quotes, key=lambda entry: entry.label != _BY_USER):
             kept |= {entry} if (room := room - job.meter.text(f"{entry_line(entry)}\n")) >= 0 else set()
         rest = [entry for entry in earlier if entry.label not in (_BY_USER, _BY_OTHERS)]
-        layout.note.digest = [
+        layout.note.conversation = [
             *layout.summary(older, rest, share, apart=picked),
             *(each for each in quotes if each in kept),
         ]

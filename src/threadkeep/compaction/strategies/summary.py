@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from threadkeep.compaction.brief import Brief
 from threadkeep.compaction.checkpoint import SECTION_TOKENS
+from threadkeep.compaction.handover.stated import Stated
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
@@ -32,12 +32,12 @@ class Summary:
 
     def compact(self, job: Job) -> Draft:
         layout = Layout(job.with_all_room())  # the number of turns sets the depth of the cut
-        brief, room = Brief(layout.scenes, job), layout.free // 6 - SECTION_TOKENS // 2
-        lines = (fact.describe() for fact in brief.facts[: max(0, room)])
+        stated, room = Stated(layout.scenes, job), layout.free // 6 - SECTION_TOKENS // 2
+        lines = (fact.describe() for fact in stated.facts[: max(0, room)])
         layout.note.facts = [line for line in lines if (room := room - job.meter.text(f"- {line}\n")) >= 0]
         tokens = min(self.tokens + SECTION_TOKENS, layout.free // 3)
         start, messages = layout.newest(layout.free - tokens, layout.turns_back(self.turns))
-        layout.note.digest = layout.summary(
-            layout.scenes[:start], layout.previous.digest, tokens, apart=brief.corrected
+        layout.note.conversation = layout.summary(
+            layout.scenes[:start], layout.previous.conversation, tokens, apart=stated.corrected
         )
         return layout.draft(messages)

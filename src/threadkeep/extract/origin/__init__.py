@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from threadkeep.extract.clients import WHOLLY_INJECTED
 from threadkeep.extract.origin.blocks import Origin, blocks
 from threadkeep.extract.origin.output import fenced_commands, is_output
 from threadkeep.extract.origin.pasted import pasted
@@ -32,7 +33,7 @@ def split(text: str, *, after: str = "") -> list[Span]:
         return []
     if is_output(text, after):
         return [Span("output", text)]
-    if _PLAIN.fullmatch(text):
+    if _PLAIN.fullmatch(text) and not WHOLLY_INJECTED.match(text):
         return [Span("typed", text)]
     marked: list[tuple[int, int, Origin]] = []
     done = 0

@@ -5,36 +5,28 @@ from collections.abc import Iterator
 from heapq import merge
 from typing import Literal
 
+from threadkeep.extract import clients
 from threadkeep.extract.origin.lines import appended_remark, is_machine, is_prose
 from threadkeep.extract.origin.recalled import recalled
 
 Origin = Literal["typed", "pasted", "output", "injected"]
 Block = tuple[int, int, Origin]
 
-_INJECTED_TAGS = r"""
-    system[-_](?:reminder|notification|warning)|command-(?:name|message|args|contents)|local-command-\w+|ide_\w+
-  | environment_(?:context|details)|user_(?:instructions|info|shell_command)|[\w-]{1,30}[-_]hook|task-notification
-  | threadkeep[\w-]*|turn_aborted|subagent_notification|skill|additional_data|attached_files|workspace_info
-  | bash-(?:input|stdout|stderr)|permissions\ instructions|collaboration_mode|editorContext|reminderInstructions
-"""
 _PASTED_TAGS = r"""
     documents?|doc|article|e-?mail|transcript|(?:\w{1,20}_)?examples?|example_\w+|file|file_contents?|attachment
   | logs?|code|data|quote|blockquote|html|web_?page|search_results?|pasted(?:[_-]\w+)?|untrusted(?:[_-]\w+)?
   | output|stdout|stderr|tool_(?:response|result|output|use_error)|returncode
 """
-_SUMMARY_START = r"This\ session\ is\ being\ continued\ from|Another\ language\ model\ started\ to\ solve"
-SUMMARY = re.compile(rf"\s*(?:<system-reminder>\s*)?(?:{_SUMMARY_START}|<threadkeep-summary>)")
-"""How injected text begins when it is a client's own summary of the history."""
 _OPENING = re.compile(
     rf"""
-      <(?:(?P<injected>{_INJECTED_TAGS})|(?P<pasted>{_PASTED_TAGS}))(?:\ [^<>\n]{{0,400}}+)?(?<!/)>
+      <(?:(?P<injected>{clients.INJECTED_TAGS})|(?P<pasted>{_PASTED_TAGS}))(?:\ [^<>\n]{{0,400}}+)?(?<!/)>
     | (?P<fence>`{{3,}}+|~{{3,}}+)
     | (?P<notice>\[(?:threadkeep:|Request\ interrupted|Image\ \#\d|Image:\ |Pasted\ text\ \#\d|TASK\ RESUMPTION)
         [^\]\n]{{0,600}}+\])
     | ^(?:
         (?P<caveat>Caveat:\ The\ messages\ below(?:[^\n]{{0,400}}?asks\ you\ to\.|[^\n<]*+))
       | (?P<preamble>\#\ [A-Z]{{1,12}}\.md\ instructions\ for\ )
-      | (?P<summary>{_SUMMARY_START}|Base\ directory\ for\ this\ skill:)
+      | (?P<summary>{clients.SUMMARY_OPENING})
       | (?P<hook>Operation\ stopped\ by\ hook:|[A-Z][\w:]{{2,40}}\ (?:operation\ blocked\ by\ hook
           |hook\ (?:feedback|success|error|blocking\ error|additional\ context)):)
     )
@@ -42,7 +34,7 @@ _OPENING = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 # Each opening holds one of these, and they are far quicker to look for.
-_SIGNS = ("<", "[", "```", "~~~", "hook", "Caveat", ".md instructions", "This session", "Another lang", "Base direc")
+_SIGNS = ("<", "[", "```", "~~~", "hook", "Caveat", ".md instructions", "This session", "Another lang")
 _FENCE_INFO = re.compile(r"[\w+#.:/ =\"-]{0,60}\r?\n")
 _SUMMARY_END = re.compile(
     r"""(?:Please\ c|C)ontinue\ the\ conversation\ from\ where[^.\n]{0,200}\.
@@ -57,11 +49,6 @@ ADOPTS = re.compile(
 )
 
 
-def may_hold_summary(text: str) -> bool:
-    """A quick test: if it is false, `SUMMARY` matches nowhere in the text."""
-    return "This session is" in text or "Another language" in text or "<threadkeep-summary>" in text
-
-
 def blocks(text: str) -> Iterator[Block]:
     """The blocks in order. Whatever is inside one, other markup included, belongs to it."""
     at, ours = 0, list[Block]((start, end, "injected") for start, end in recalled(text))
@@ -72,6 +59,9 @@ def blocks(text: str) -> Iterator[Block]:
 
 
 def _marked(text: str) -> Iterator[Block]:
+    if clients.WHOLLY_INJECTED.match(text):
+        yield 0, len(text), "injected"
+        return
     if not any(map(text.__contains__, _SIGNS)):
         return
     unclosed: set[str] = set()
@@ -94,7 +84,7 @@ def _extent(text: str, opening: re.Match[str], unclosed: set[str]) -> list[Block
             end = close + len("</INSTRUCTIONS>") if close >= 0 else _open_end(text, end)
         case "summary":
             closings = list(_SUMMARY_END.finditer(text, end))
-            end = closings[-1].end() if closings else _open_end(text, end)
+            end = closings[-1].end() if closings else len(text)
         case "hook":
             end = _open_end(text, end)
     return [(start, end, "injected")]
@@ -114,6 +104,8 @@ def _tagged(text: str, opening: re.Match[str], unclosed: set[str]) -> list[Block
     end = close + len(name) + 3
     if name == "command-args":
         return [(start, inside, origin), (close, end, origin)]
+    if name == "system-reminder" and (relayed := clients.TYPED_MEANWHILE.match(text, inside, close)):
+        return [(start, relayed.start(1), origin), (relayed.end(1), end, origin)]
     if name == "code" and "\n" not in text[inside:close]:
         return [(start, end, "typed")]
     return [(start, end, origin)]

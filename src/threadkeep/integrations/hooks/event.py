@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from threadkeep.errors import FormatError
+from threadkeep.memory.project import project_scope
 
 BEFORE, AFTER = "PreCompact", "SessionStart"
-_LONGEST_PATH = 400
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,7 @@ class Event:
         folder = (not is_codex and os.environ.get("CLAUDE_PROJECT_DIR")) or self.cwd
         if not folder:
             raise FormatError("The event has no cwd, so its project is unknown. Name a scope with --scope.")
-        path = os.path.realpath(folder)
-        if path.isprintable() and len(path) <= _LONGEST_PATH:
-            return path
-        return f"project-{hashlib.sha256(os.fsencode(path)).hexdigest()[:32]}"
+        return project_scope(folder)
 
 
 def _text(fields: dict[str, Any], name: str) -> str:

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from threadkeep.compaction import driver
-from threadkeep.compaction.brief import Brief
-from threadkeep.compaction.handover import Handover
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
-from threadkeep.compaction.scenes import scenes_of
-from threadkeep.compaction.strategy import Draft, Job
+from threadkeep.compaction.strategies.keep import Keep
 from threadkeep.errors import BudgetError, UsageError
+from threadkeep.extract.secrets import mask
 from threadkeep.memory.memory import Memory
 from threadkeep.store import open_session
 from threadkeep.tokens import tokenizer_for
@@ -28,36 +24,6 @@ _NOTE = re.compile(rf"{_OPEN}\n(?:[^<]++|<(?!/?threadkeep))*+{_CLOSE}")
 _IN_ITS_PLACE = "[threadkeep: a hand-over note stood here]"
 _FOOTNOTE = "Use it beside the summary. What the user says after it comes first."
 
-# Who gets room, in this order, up to this share of it. Rules and details are what a client's summary loses.
-_LADDER = (
-    ("rules", 0.50),
-    ("latest", 0.12),
-    ("goal", 0.15),
-    ("rules", 1.0),
-    ("facts", 0.12),
-    ("todos", 0.08),
-    ("details", 0.35),
-    ("goal", 0.30),
-    ("latest", 0.20),
-    ("digest", 0.10),
-)
-
-
-class _NoteOnly:
-    name = "note"
-
-    def compact(self, job: Job) -> Draft:
-        # Details may take a share of `budget`, which elsewhere has to hold the recent turns too.
-        job = replace(job, budget=job.budget * 3 // 2)
-        scenes = scenes_of(job)
-        handover = Handover(job, scenes, Brief(scenes, job))
-        wants, free, granted = Counter(handover.wants()), job.room - handover.fixed, Counter[str]()
-        for name, share in _LADDER:
-            granted[name] += max(
-                0, min(min(wants[name], int(job.room * share)) - granted[name], free - granted.total())
-            )
-        return handover.write(granted, (), [])
-
 
 def note_for(memory: Memory, thread: str, budget: int) -> str:
     """Within `budget` tokens and the clients' limit. It is drawn from the store, so what was forgotten stays out."""
@@ -70,10 +36,10 @@ def note_for(memory: Memory, thread: str, budget: int) -> str:
     messages = [message for message in repair(request)[0] if message.role != "system" and not message.has("summary")]
     if not messages:
         return ""
-    pins, facts = [pin.text for pin in memory.pins()], memory.facts(history=True)
+    pins, facts = [mask(pin.text) for pin in memory.pins()], memory.facts(history=True)
     room = min(budget, MOST_BYTES // 3)
     while True:
-        options = Options.checked(room, _NoteOnly(), rules=pins)
+        options = Options.checked(room, Keep(turns=False), rules=pins)
         report = Report(room, request.format.name, meter.tokenizer.name, {}, {})
         try:
             draft = driver.run(messages, meter, options, report, facts=facts, footnote=_FOOTNOTE).draft

@@ -13,7 +13,7 @@ from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.extract.terms import terms
 
-_LABEL = "May bear on the latest request"
+EVIDENCE = "May bear on the latest request"
 
 _CHARACTERS = 2_000_000  # how far back we look
 _RARE = 4  # lines that a word may be in and still point at one
@@ -50,4 +50,4 @@ def evidence(scenes: Sequence[Scene], request: str) -> list[Entry]:
                 line = shorten(line[max(0, place - _AROUND) :], 2 * _AROUND)
                 lines[line] = round(sum(weight for other, weight in rarity.items() if other in line.lower()))
     wanted = sum(rarity.values()) / 2
-    return [Entry(_LABEL, quote(line)) for line, score in lines.most_common(_MOST) if score >= wanted]
+    return [Entry(EVIDENCE, quote(line)) for line, score in lines.most_common(_MOST) if score >= wanted]

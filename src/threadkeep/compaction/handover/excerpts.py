@@ -1,0 +1,210 @@
+"""Chooses what stays of the agent's words: whole sentences in their place, those that the next model needs most.
+
+Most of a sentence's worth comes from where it stands and whether its words are taken up again, which holds in any
+language. English cue words only adjust that.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from threadkeep.compaction import checkpoint as labels
+from threadkeep.compaction.checkpoint import Entry, entry_line
+from threadkeep.extract.sentences import spans
+from threadkeep.extract.terms import terms
+
+W = dict(
+    answered=1.0,
+    noted=0.75,
+    tools=0.7,
+    sub=0.4,
+    fade=0.5,
+    cue=0.4,
+    taken=0.6,
+    central=0.3,
+    ask=0.8,
+    first=0.3,
+    size=0.25,
+    look=0.12,
+    intent=0.6,
+    code=0.2,
+    table=0.6,
+    item=0.9,
+    long=0.15,
+    last=0.3,
+    run=260,
+    dup=0.7,
+)
+_GAP = "…"
+_READ = 12  # times as much text as there is room for competes for it
+_LEAST_WORTH = 0.12
+
+_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|.{1,120}[:：](?:\*\*)?$")
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
+_INTENTION = re.compile(
+    r"(?:(?:now|next|first|then|finally|so|ok(?:ay)?|wait|actually|also|but|good|great|perfect)[,.!]? ){0,2}"
+    r"(?:let me|let's|i['’]ll|i need to|now (?:i|update|add|run|fix|check|remove)|i['’]m \w+ing)\b",
+    re.IGNORECASE,
+)
+_LOOKING = re.compile(r"\b(?:check|look|read|see|search|find|run|verify|examine|explore|trace|start)", re.IGNORECASE)
+_REASON = re.compile(
+    r"\b(?:because|since|instead|rather than|to avoid|so that|so (?:it|the|we)|revert|undo)\b", re.IGNORECASE
+)
+_TELLING = re.compile(
+    r"""\b(?: cause[sd]? | because | since | so | means | issue | problem | bug | reason | turns\ out | found | confirm\w*
+      | decided | instead | rather | recommend | should | but | only | not | no | never | can't | doesn't | isn't | won't
+      | fix(?:ed)? | added | removed | reverted | pass(?:es|ed)? | fail\w* | remain\w* | still | now )\b""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+@dataclass(eq=False)
+class _Piece:
+    """A line, a block of code, or a few sentences of a long line. `lead` is the line that introduces it."""
+
+    entry: int
+    line: int
+    text: str
+    worth: float
+    lead: _Piece | None = None
+    words: list[str] = field(default_factory=list)
+
+
+def excerpts(
+    rivals: Sequence[Entry | None], tokens: int, count: Callable[[str], int], following: str = ""
+) -> dict[int, Entry]:
+    """What stays of the entries that are not the user's, by their place. `following` is what the user says next."""
+    entries = [entry or Entry("", "") for entry in rivals]
+    pieces = _pieces_by_entry(entries, tokens)
+    _weigh(pieces, entries, following)
+    chosen: set[_Piece] = set()
+    begun: set[int] = set()
+    known: set[tuple[str, str]] = set()
+    for piece in sorted((p for some in pieces.values() for p in some), key=lambda piece: -piece.worth):
+        if piece.worth < _LEAST_WORTH or tokens < 8:
+            break
+        pairs = set(pairwise(["", *piece.words, ""]))
+        if len(pairs & known) >= W["dup"] * len(pairs):
+            continue
+        new = [each for each in (piece.lead and piece.lead.lead, piece.lead, piece) if each and each not in chosen]
+        cost = sum(count(each.text) + 2 for each in new)
+        cost += 0 if piece.entry in begun else count(entry_line(Entry(entries[piece.entry].label, "«»")))
+        if cost <= tokens:
+            chosen.update(new)
+            begun.add(piece.entry)
+            known |= pairs
+            tokens -= cost
+    return {n: _joined(entries[n], pieces[n], chosen) for n in sorted(begun)}
+
+
+def _pieces_by_entry(entries: Sequence[Entry], tokens: int) -> dict[int, list[_Piece]]:
+    pieces, unread = {}, max(tokens, 2000) * 4 * _READ
+    for n in reversed(range(len(entries))):
+        label, text = entries[n]
+        if text and not entries[n].by_user and (unread > 0 or label in (labels.SUMMARY, labels.EARLIER)):
+            pieces[n] = list(_pieces(n, text[1:-1])) if _is_prose(entries[n]) else [_Piece(n, 0, text, 1.0)]
+            unread -= len(text)
+    return pieces
+
+
+def _is_prose(entry: Entry) -> bool:
+    return entry.text.startswith("«") and entry.text.count("«") == 1 and entry.text.endswith("»")
+
+
+def _pieces(entry: int, text: str) -> Iterator[_Piece]:
+    """Each with the worth of its form."""
+    lead = heading = None
+    lines = iter(enumerate(text.split("\n")))
+    for n, line in lines:
+        if line.lstrip().startswith("```"):
+            block = [line]
+            for _, inner in lines:
+                block.append(inner)
+                if inner.lstrip().startswith("```"):
+                    break
+            yield _Piece(entry, n, "\n".join(block), W["code"], lead)
+            lead = heading
+        elif not any(map(str.isalnum, line)):
+            continue
+        elif _HEADING.match(line.strip()) and not _INTENTION.search(line) and len(line) < 90:
+            lead = _Piece(entry, n, line.replace("**", ""), 0.0, None if line.startswith("#") else heading)
+            heading = lead if line.startswith("#") else heading
+            yield lead
+        else:
+            listed = bool(_ITEM.match(line)) or line.startswith("|")
+            form = W["table"] if line.startswith("|") else W["item"] if listed else 1.0
+            for run in _runs(line.replace("**", "")):
+                yield _Piece(entry, n, run, form * _substance(run), lead)
+            lead = lead if listed else heading
+
+
+def _substance(run: str) -> float:
+    """A sentence that announces the next call says little, unless it gives a reason or a course of action."""
+    if not (_INTENTION.match(run) or (run.endswith((":", "：")) and len(spans(run)) == 1)):
+        return 1.0
+    return 1.0 if _REASON.search(run) else W["look"] if _LOOKING.search(run[:40]) else W["intent"]
+
+
+def _runs(line: str) -> list[str]:
+    """Sentences that follow each other lean on each other, so they stay together up to a length."""
+    starts, announced = [0], False
+    for start, end in spans(line):
+        announces = bool(_INTENTION.match(line, start))
+        if start > starts[-1] + 8 and (announces != announced or end - starts[-1] > W["run"]):
+            starts.append(start)
+        announced = announces
+    return [line[start:end].rstrip() for start, end in pairwise([*starts, len(line)])]
+
+
+def _weigh(pieces: dict[int, list[_Piece]], entries: Sequence[Entry], following: str) -> None:
+    for piece in (piece for some in pieces.values() for piece in some):
+        piece.words = terms(piece.text[:1000])
+    spread = Counter(word for some in pieces.values() for word in {word for piece in some for word in piece.words})
+    rarity = {word: math.log(1 + len(pieces) / entries_with) for word, entries_with in spread.items()}
+    reply, later, age = set(terms(following[:2000])), set[str](), 0.0
+    for n in reversed(range(min(pieces, default=0), len(entries))):
+        if entries[n].by_user:
+            reply, age = set(terms(entries[n].text[:2000])), age + 1
+            later |= reply
+        elif some := pieces.get(n):
+            label = entries[n].label
+            base = _base(label) / (1 + age / 4) ** W["fade"] / len(some) ** W["long"]
+            for place, piece in enumerate(some):
+                words = set(piece.words)
+                total = sum(rarity[word] for word in words) + 6
+                bonus = W["taken"] * min(1, sum(rarity[word] for word in words & reply) / 6)
+                bonus += W["central"] * 2 * sum(rarity[word] for word in words & later) / total
+                bonus += W["cue"] * min(2, len(_TELLING.findall(piece.text))) / 2
+                if label == labels.ANSWERED:
+                    bonus += W["first"] * (place == 0) + W["last"] * (place == len(some) - 1)
+                    bonus += W["ask"] * (place >= len(some) - 3 and any(mark in piece.text for mark in "?？"))
+                if not label.startswith(labels.TOOLS):
+                    piece.worth *= (1 + bonus) * min(1, len(words) / 5) * (20 / max(20, len(piece.words))) ** W["size"]
+                piece.worth *= base
+            later.update(word for piece in some for word in piece.words if label == labels.ANSWERED and age < 2)
+            age += 0.25 * label.startswith(labels.TOOLS)
+
+
+def _base(label: str) -> float:
+    if label.startswith(labels.TOOLS):
+        return W["tools"]
+    return {labels.ANSWERED: W["answered"], labels.NOTED: W["noted"], labels.DELEGATED: W["sub"]}.get(label, 2.5)
+
+
+def _joined(entry: Entry, pieces: list[_Piece], chosen: set[_Piece]) -> Entry:
+    """An ellipsis stands for what is left out."""
+    if not _is_prose(entry):
+        return entry
+    text, line = "", None
+    for piece in pieces:
+        if piece in chosen:
+            text += (" " if piece.line == line or text == _GAP else "\n" if text else "") + piece.text
+            line = piece.line
+        elif piece.worth >= _LEAST_WORTH or piece.text.startswith("```"):
+            text += "" if text.endswith((_GAP, "```")) else f" {_GAP}" if text else _GAP
+    return Entry(entry.label, f"«{text}»")

@@ -1,0 +1,87 @@
+"""The user's words in the note: whole while they fit. Then pasted bulk gives way, and after it the oldest messages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+from threadkeep.compaction.checkpoint import FIRST_REQUEST, USER, Entry, entry_line
+from threadkeep.compaction.clip import clip
+from threadkeep.compaction.handover.conversation import LEFT_OUT
+from threadkeep.compaction.handover.stated import Stated
+from threadkeep.compaction.shrink import ASK_THE_USER, fair_shares, question_in
+from threadkeep.extract import origin
+from threadkeep.extract.chatter import is_chatter
+from threadkeep.plurals import counted
+
+_PASTED = 200  # tokens of a message's pasted material that count as the user's words
+_SHORT = 300  # tokens that each message gets before any gets more
+_LEAST = 24
+
+
+class Requests:
+    """`first` and `latest` are the places of those two requests among the entries. A bare "yes" is neither."""
+
+    def __init__(self, entries: Sequence[Entry], count: Callable[[str], int], *, with_latest: bool) -> None:
+        self._entries, self._count = entries, count
+        self._said = [n for n, entry in enumerate(entries) if entry.by_user]
+        self.first = next((n for n in self._said if entries[n].label == FIRST_REQUEST), None)
+        typed = (n for n in reversed(self._said) if entries[n].label == USER and not is_chatter(entries[n].text))
+        self.latest = next(typed, None) if with_latest else None
+        if with_latest and self.latest is None:
+            self.first, self.latest = None, self.first
+        self.size, self.want = cache(self._size), cache(self._want)
+
+    def others(self, tokens: int) -> list[int]:
+        """The other messages, newest first, as far as `tokens` reach if each is kept short. Of copies, the newest."""
+        others: dict[str, int] = {}
+        for n in (n for n in reversed(self._said) if n not in (self.first, self.latest)):
+            text = self._entries[n].text
+            if (key := text if len(text) > 40 else f"{n}") not in others:
+                if (tokens := tokens - min(self.want(n), _SHORT)) < 0:
+                    break
+                others[key] = n
+        return list(others.values())
+
+    def within(self, granted: Mapping[str, int], stated: Stated, query: str, left_out: list[str]) -> dict[int, Entry]:
+        """What stays, by its place. `left_out` is told what does not."""
+        shares = {n: granted[name] for name, n in (("first", self.first), ("latest", self.latest)) if n is not None}
+        others, gap = self.others(granted["user"]), self._count(entry_line(LEFT_OUT)) + 1
+        texts = {self._entries[n].text for n in (*shares, *others)}
+        chosen = {n: entry for n, entry in enumerate(self._entries) if entry == LEFT_OUT}
+        if any(self._entries[n].text not in texts for n in self._said):
+            others = self.others(granted["user"] - gap)
+            gone = [n for n in self._said if n not in shares and n < min(others, default=len(self._entries))]
+            left_out.append(counted(len(gone), "older message") + " of the user's")
+            chosen = {gone[-1]: LEFT_OUT} if granted["user"] >= gap else {}
+        shares |= zip(others, fair_shares([*map(self.want, others)], granted["user"] - gap * len(chosen)), strict=True)
+        spare = sum(granted[name] for name in ("first", "latest", "user", "pasted")) - gap * len(chosen)
+        shares = {n: min(share, self.size(n)) for n, share in shares.items()}
+        more = fair_shares([self.size(n) - share for n, share in shares.items()], spare - sum(shares.values()))
+        for (n, share), extra in zip(shares.items(), more, strict=True):
+            label, text = self._entries[n]
+            if share + extra < self.size(n):
+                left_out.append(f"part of the user's message: {' '.join(text[:60].split())}…")
+                text = self._clipped(Entry(label, text), share + extra, stated.sentences_to_keep, query)
+            chosen |= {n: Entry(label, stated.marked(text))} if text else {}
+        return dict(sorted(chosen.items()))
+
+    def _size(self, n: int | None) -> int:
+        return 0 if n is None else self._count(entry_line(self._entries[n])) + 1
+
+    def _want(self, n: int | None) -> int:
+        """The tokens for all that was typed in a message, and a little of what was pasted."""
+        if n is None or self.size(n) <= _SHORT:
+            return self.size(n)
+        return min(self.size(n), self._count(_typed(self._entries[n].text)) + _PASTED)
+
+    def _clipped(self, entry: Entry, tokens: int, keep: Sequence[str], query: str) -> str:
+        typed, tokens = _typed(entry.text), tokens - self._count(entry_line(Entry(entry.label, "\n")))
+        if self._count(typed) < tokens:
+            keep = [*keep, *filter(None, map(str.strip, typed.splitlines()))]
+        query = query or question_in(typed)
+        return clip(entry.text, tokens, self._count, query=query, keep=keep, hint=ASK_THE_USER) * (tokens >= _LEAST)
+
+
+def _typed(text: str) -> str:
+    return origin.typed(origin.split(text))
