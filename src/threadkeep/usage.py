@@ -18,6 +18,10 @@ class Usage(NamedTuple):
     def prompt(self) -> int:
         return sum(self) - self.output
 
+    @property
+    def written(self) -> int:
+        return self.cache_write + self.cache_write_1h
+
     def plus(self, other: Usage) -> Usage:
         return Usage(*map(sum, zip(self, other, strict=True)))
 

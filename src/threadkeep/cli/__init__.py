@@ -17,7 +17,7 @@ from threadkeep.cli.groups import group
 from threadkeep.console import tell
 
 _COMMANDS = (
-    *("compact", "stats", "inspect"),
+    *("compact", "stats", "inspect", "savings"),
     *("serve", "run", "codex", "mcp", "hook"),
     *("chat", "ask", "exec"),
     *("ingest", "recall", "facts", "pin", "unpin", "forget", "expand", "threads"),

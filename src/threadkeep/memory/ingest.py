@@ -17,6 +17,7 @@ from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.store import Entry, Session
 from threadkeep.transcripts import Transcript
+from threadkeep.transcripts.titles import title_for
 from threadkeep.wire import Request
 from threadkeep.wire.request import system_length, take_apart
 
@@ -59,9 +60,14 @@ def ingest(scope: Scope, thread: str | None, transcript: Transcript, at: datetim
         # A message without a time is as old as the one before it.
         latest = next(filter(None, transcript.times), at)
         times = [latest := (transcript.times[n] if n < len(transcript.times) else None) or latest for n in found]
-        intake = Intake(scope, session, thread)
-        source = Source(lambda n: moment(times[first + n]), author=author)
-        return [entry.ref for entry in intake.extend(known, messages[first:], own[first:], source)]
+        # As pasted text, a program's orders can be recalled but are nobody's rules.
+        origin: Origin | None = "pasted" if transcript.delegated else None
+        source = Source(lambda n: moment(times[first + n]), lambda n: origin, author)
+        entries = Intake(scope, session, thread).extend(known, messages[first:], own[first:], source)
+        # A title may tell what has been forgotten. The user's first words are none: cut short, a secret escapes `mask`.
+        if not known and not any(e.redacted for e in entries) and transcript.title != title_for(transcript.messages):
+            session.threads.set_title(thread, mask(transcript.title))
+        return [entry.ref for entry in entries]
 
 
 def apply(scope: Scope, operations: Sequence[Operation], author: str, at: datetime) -> list[Fact]:

@@ -1,7 +1,7 @@
 """An estimate of what the client would have used alone: the same steps on its whole history, compacted at its limit.
 
-Where we must guess, the guess favours the client: its cache never misses while it is alive, and its summary costs it
-no steps to read files again.
+Where we must guess, the guess favours the client: a miss in the middle of the history counts as our doing, and its
+summary costs it no steps to read files again.
 """
 
 from __future__ import annotations
@@ -20,6 +20,14 @@ _USUAL_WINDOW, _SHARE_OF_WINDOW = 200_000, 0.835
 
 def usual_limit(model: str) -> int:
     return int(min(context_window(model) or _USUAL_WINDOW, _USUAL_WINDOW) * _SHARE_OF_WINDOW)
+
+
+def is_cache_alive(pause: timedelta, *, for_an_hour: bool) -> bool:
+    return pause <= timedelta(minutes=60 if for_an_hour else 5)
+
+
+def is_cache_hit(usage: Usage, previous: Usage) -> bool:
+    return usage.cache_read > 0.9 * previous.prompt
 
 
 @dataclass
@@ -53,8 +61,10 @@ class Alone:
             self._size = whole if whole <= limit else (limit + usage.prompt) // 2
             is_warm = usage.cache_read > usage.prompt / 2
             return [self._billed(usage.cache_read + is_warm * (self._size - usage.prompt), usage.output)]
-        life = timedelta(hours=1) if self._new_tokens == "cache_write_1h" else timedelta(minutes=5)
-        is_warm = (self._caches and call.at - last.at <= life) or usage.cache_read > 0.9 * last.usage.prompt
+        is_alive = self._caches and is_cache_alive(call.at - last.at, for_an_hour=self._new_tokens == "cache_write_1h")
+        # We leave the client's prompt and tools alone, so if even they missed, the provider lost its cache.
+        is_lost = not call.compacted and usage.cache_read < self._smallest / 2
+        is_warm = (is_alive and not is_lost) or is_cache_hit(usage, last.usage)
         cached = self._size if is_warm else usage.cache_read
         if call.compacted or usage.prompt < last.usage.prompt:
             self._size += max(0, round((call.tokens_before - last.tokens_before) * scale))
@@ -72,7 +82,7 @@ class Alone:
             max(self._largest, usage.prompt),
         )
         self._caches = self._caches or usage.prompt > usage.input
-        if usage.cache_write or usage.cache_write_1h:
+        if usage.written:
             self._new_tokens = "cache_write_1h" if usage.cache_write_1h > usage.cache_write else "cache_write"
 
     def _billed(self, cached: int, output: int) -> Usage:

@@ -67,14 +67,29 @@ class Totals:
             if row.call.usage is None:
                 totals.calls_without_usage += 1
             elif row.spent.dollars is None:
-                totals.models_without_price.add(row.call.model)
+                totals.models_without_price.add(row.call.model or "an unnamed model")
         return totals
+
+    @property
+    def saved(self) -> float | None:
+        return None if self.alone.dollars is None else self.alone.dollars - (self.spent.dollars or 0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "calls": self.calls,
+            "cuts": self.cuts,
+            "spent": self.spent.to_dict(),
+            "without_threadkeep": self.alone.to_dict(),
+            "estimated_saving": self.saved and round(self.saved, 6),
+            "calls_without_usage": self.calls_without_usage,
+            "models_without_price": sorted(self.models_without_price),
+        }
 
     def line(self) -> str:
         usage, ours, alone = self.spent.usage, self.spent.dollars, self.alone.dollars
         line = (
             f"{counted(self.calls, 'call')}, {counted(self.cuts, 'cut')}. Tokens: {usage.input:,} input, "
-            f"{usage.cache_read:,} cache read, {usage.cache_write + usage.cache_write_1h:,} cache write, "
+            f"{usage.cache_read:,} cache read, {usage.written:,} cache write, "
             f"{usage.output:,} output."
         )
         if ours is None or alone is None:

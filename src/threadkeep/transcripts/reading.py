@@ -106,7 +106,8 @@ def _from_json(loaded: list[Record], name: str) -> list[Transcript]:
     for row in rows:
         for log in _LOGS:
             if log.matches(row) and (log is cline or "role" not in row):
-                return log.read(rows, name)
+                found: list[Transcript] = log.read(rows, name)
+                return found
         if "role" in row:
             break
     return requests.read(loaded, name)

@@ -57,8 +57,16 @@ class Transcript:
         """The list inside `request`. A Responses `input` that is a string counts as one user message."""
         if isinstance(self.request, list):
             return self.request
-        held: list[Any] | str = self.request.get("messages") or self.request.get("input") or []
+        held: list[Any] | str = self.request.get(self._key) or []
         return [{"role": "user", "content": held}] if isinstance(held, str) else held
+
+    def until(self, end: int) -> dict[str, Any] | list[Any]:
+        """The request with only its first `end` messages."""
+        return self.request | {self._key: self.messages[:end]} if isinstance(self.request, dict) else self.request[:end]
+
+    @property
+    def _key(self) -> str:
+        return next((key for key in ("messages", "input", "contents") if key in self.request), "messages")
 
 
 def choose(transcripts: Sequence[Transcript], which: str | None, name: str) -> Transcript:
