@@ -56,6 +56,6 @@ def test_a_conversations_own_title_is_kept_until_something_in_it_is_forgotten(tm
     with Memory(":memory:") as memory:
         first, _ = memory.ingest(tmp_path / "conversations.json")
         assert [thread.title for thread in memory.threads()] == [title, ""]
-        memory.forget(first)
+        memory.forget(message=first)
         memory.ingest(tmp_path / "conversations.json")
         assert [thread.title for thread in memory.threads()] == ["", ""]

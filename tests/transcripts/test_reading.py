@@ -96,6 +96,14 @@ def test_a_clean_request_comes_back_equal(clean):
     assert one(json.dumps(clean, indent=2)).request == clean
 
 
+def test_geminis_requests_and_saved_histories():
+    contents = [{"role": "user", "parts": [{"text": "Hi"}]}, {"role": "model", "parts": [{"text": "Hello"}]}]
+    for saved in ({"contents": contents}, {"history": contents}, contents):
+        found = one(json.dumps(saved))
+        assert (found.request, found.format, found.title) == ({"contents": contents}, "gemini", "Hi")
+        assert found.until(1) == {"contents": contents[:1]}
+
+
 def test_roles_are_normalised():
     odd = [{"Role": " USER ", "Content": "a"}, {"from": "gpt", "value": "b"}, {"role": "Human", "content": "c"}]
     assert one(json.dumps({"conversations": odd})).request == {

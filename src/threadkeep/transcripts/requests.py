@@ -17,7 +17,7 @@ _ROLES = {
 }
 _ROLE_KEYS = ("role", "from", "speaker", "sender")
 _CONTENT_KEYS = ("content", "value", "text")
-_LIST_KEYS = ("messages", "input", "conversations", "conversation", "chat_messages", "history")
+_LIST_KEYS = ("messages", "input", "contents", "conversations", "conversation", "chat_messages", "history")
 # Recorded exchanges, OpenAI batch files and Anthropic batch files.
 _WRAPPERS = ("request", "body", "params")
 _ITEM_ENDINGS = ("_call", "_call_output", "reasoning", "compaction", "item_reference")
@@ -82,12 +82,20 @@ def _conversation(value: Any, where: str) -> Transcript:
     held = request[key] if key else request
     if isinstance(held, str):
         return Transcript(request, "request", "responses", _id(value), title_for([], held))
+    if key == "contents" or (held and all(_is_geminis(each) for each in held)):
+        return Transcript(
+            request if key == "contents" else {"contents": held}, "request", "gemini", _id(value), title_for(held)
+        )
     messages = [normalised(each, f"{where}, message {n}", key == "input") for n, each in enumerate(held, 1)]
     if key is None:
         return _transcript(messages, messages, {}, where)
     proper = "input" if key.strip().lower() == "input" else "messages"
     request = {(proper if k == key else k): (messages if k == key else v) for k, v in request.items()}
     return _transcript(request, messages, value, where)
+
+
+def _is_geminis(message: Any) -> bool:
+    return "parts" in as_dict(message) and "content" not in message and message.get("role") in ("user", "model")
 
 
 def _transcript(request: Json | list[Json], messages: list[Json], row: Json, where: str) -> Transcript:

@@ -27,7 +27,7 @@ def title_for(messages: Iterable[Any], own: Any = None) -> str:
         return title
     for message in map(as_dict, messages):
         if message.get("role") == "user":
-            for text in texts_of(message.get("content")):
+            for text in texts_of(message.get("content") or message.get("parts")):
                 if not is_injected(text) and (title := _one_line(text)):
                     return title
     return "(untitled)"

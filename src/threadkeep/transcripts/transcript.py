@@ -35,7 +35,7 @@ class Transcript:
     kind: str
     """What the file was: "request", "text", or the program that wrote it, like "claude-code"."""
     format: str | None = None
-    """One of "chat", "responses" and "anthropic", where the kind of file settles it."""
+    """One of "chat", "responses", "anthropic" and "gemini", where the kind of file settles it."""
     id: str | None = None
     title: str = ""
     """One short printable line: the conversation's own title, or the user's first words."""
