@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from support import provider
-from support.histories import ask, said
+from support.histories import ask, items_of, said, small_talk
 
 import threadkeep
 from threadkeep import Fact, Operation
@@ -87,14 +87,38 @@ def test_a_fact_is_shown_as_the_users_dated_sentence(memory):
     ]
 
 
-def test_a_sentence_is_shown_once_and_says_which_part_no_longer_holds(memory):
+def test_a_sentence_is_shown_once_and_not_after_a_part_of_it_has_changed(memory):
     sentence = "I live in Porto, work at Acme and drive a van."
+    memory.add(sentence, origin="pasted")
     for predicate, value in {"lives in": "Porto", "works at": "Acme", "drives": "a van"}.items():
-        write(memory, predicate=predicate, object=value, source_text=sentence, source_turn_ids=memory.add(
-            sentence, origin="pasted") or ["m1"], at="2025-03-03")  # fmt: skip
+        write(memory, predicate=predicate, object=value, source_text=sentence, source_turn_ids=["m1"], at="2025-03-03")
+
+    def shown(name):
+        return memory.thread(name, 3000, recall=False).fit(ask("Hi")).request[0]["content"].splitlines()[2:-1]
+
+    assert shown("before") == [f'- 2025-03-03: "{sentence}"']
     write(memory, "delete_memory", memory_id="f2")
-    note = memory.thread("t", 3000, recall=False).fit(ask("Hi")).request[0]["content"]
-    assert note.splitlines()[2:-1] == [f'- 2025-03-03: "{sentence}" (no longer holds: Acme)']
+    assert shown("after") == ["- 2025-03-03: user / lives in: Porto", "- 2025-03-03: user / drives: a van"]
+
+
+def test_a_checkpoint_quotes_facts_too_and_reads_them_back_without_a_store(memory):
+    history = [*said("I live in Porto."), *items_of("chat", small_talk(30))]
+    memory.add(history[:2], "old", at="2025-03-03")
+    sent = memory.thread("t", 1500).fit(history[2:-1]).request
+    assert '- 2025-03-03: "I live in Porto."' in provider.section(sent, "Facts").splitlines()
+    for turns in (history, items_of("chat", small_talk(30, 30))):
+        sent = threadkeep.compact(turns if turns is history else sent + turns, 1500).request
+        assert '- "I live in Porto." (user / lives in: Porto)' in provider.section(sent, "Facts").splitlines()
+
+
+def test_a_secret_stays_out_of_checkpoints_after_its_question_has_been_cut(memory):
+    history = [*said("Log me in.", "What is the admin password?"), *said("Tr0ub4dor")]
+    thread = memory.thread("t", 1500)
+    for n in range(30):
+        sent = thread.fit(history := history + ask(f"Does Tr0ub4dor work on box {n}?")).request
+        history += said("", "Let me check that for you. " * 30)[1:]
+    assert "work on box" in provider.checkpoint(sent)
+    assert "Tr0ub4dor" not in provider.checkpoint(sent)
 
 
 def test_how_to_answer_reaches_a_new_thread_however_many_facts_there_are(memory):

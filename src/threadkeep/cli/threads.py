@@ -28,7 +28,7 @@ def threads(
         found = memory.threads()
     lines = (
         f"{each.updated:%Y-%m-%d %H:%M}  {each.name}  ({counted(each.messages, 'message')}, "
-        f"{counted(each.compactions, 'compaction')})  {each.opening}"
+        f"{counted(each.compactions, 'compaction')})  {each.title or each.opening}"
         for each in found
     )
     show(found, "\n".join(lines), json=json)

@@ -11,29 +11,27 @@ from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import PatternExtractor, Turn
-from threadkeep.facts import USER, Fact, Ledger, Operation
+from threadkeep.facts import USER, Fact, Ledger
+from threadkeep.facts.quoting import unquoted
 
 _RANKED = 2000  # facts whose relevance is worked out
 
 
-def known_facts(
-    scenes: Sequence[Scene], unread: Sequence[int], job: Job, *, ask: bool
-) -> tuple[list[Fact], list[Operation]]:
-    """Every fact, of any status; and with `ask`, the helper model's operations that went into them."""
-    ask = ask and job.help.helper is not None
-    if job.facts is not None and not ask:
-        return list(job.facts), []
-    ledger, turns = Ledger(job.facts or ()), [_turn(scenes, n, job) for n in unread if scenes[n].typed]
-    if job.facts is None:
-        for line in job.previous.facts if job.previous else ():
-            with suppress(UsageError):
-                ledger.put(Fact.from_description(line))
-        extractor = PatternExtractor()
-        for turn in turns:
-            for operation in extractor.extract(turn, ledger):
-                ledger.apply(operation, author=turn.author)
-    operations = propose(job.help, turns, ledger) if ask else []
-    return ledger.all(), operations
+def known_facts(scenes: Sequence[Scene], unread: Sequence[int], job: Job, *, ask: bool) -> list[Fact]:
+    """Every fact, of any status. With `ask`, the helper model proposes more; a thread has asked it already."""
+    if job.facts is not None:
+        return list(job.facts)
+    ledger, turns = Ledger(), [_turn(scenes, n, job) for n in unread if scenes[n].typed]
+    for line in job.previous.facts if job.previous else ():
+        with suppress(UsageError):
+            ledger.put(unquoted(line))
+    extractor = PatternExtractor()
+    for turn in turns:
+        for operation in extractor.extract(turn, ledger):
+            ledger.apply(operation, author=turn.author)
+    if ask and job.help.helper:
+        propose(job.help, turns, ledger)
+    return ledger.all()
 
 
 def _turn(scenes: Sequence[Scene], n: int, job: Job) -> Turn:

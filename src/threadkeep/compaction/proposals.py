@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from threadkeep.compaction.helper import Help
 from threadkeep.errors import UsageError
-from threadkeep.extract.facts import Turn
+from threadkeep.extract.facts import Turn, may_hold_fact
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
 from threadkeep.facts import USER, Fact, Ledger, Operation
@@ -37,6 +37,12 @@ _DOUBT = re.compile(
 )
 _DENIAL = re.compile(r"\b(?:not|no|never|stopped|quit|sold|left|cancell?ed|forget|any ?more)\b|n['’]t\b", re.IGNORECASE)
 _SPEAKER = re.compile(r"\b(?:i|my|me|we|our|us)\b", re.IGNORECASE)
+
+
+def is_worth_asking(turn: Turn) -> bool:
+    """Wider than the extractor's own screen, since the model is there to find what the extractor misses."""
+    statements = (each for each in sentences(turn.text[:_TURN]) if not each.endswith(("?", "？")))
+    return any(map(_SPEAKER.search, statements)) or may_hold_fact(turn)
 
 
 def propose(help: Help, turns: Sequence[Turn], ledger: Ledger) -> list[Operation]:

@@ -27,8 +27,8 @@ _HEAD, _END = 30_000, 10_000  # characters of a long text that we read
 class Secrets:
     """Masks a text, also for the secrets that the user gave somewhere in these scenes."""
 
-    def __init__(self, scenes: Sequence[Scene] = ()) -> None:
-        self._scenes = scenes
+    def __init__(self, scenes: Sequence[Scene] = (), earlier: Sequence[str] = ()) -> None:
+        self._scenes, self._earlier = scenes, earlier
 
     def mask(self, text: str) -> str:
         return mask(text, self._known)
@@ -42,7 +42,9 @@ class Secrets:
     @cached_property
     def _known(self) -> set[str]:
         said = (scene for scene in self._scenes if scene.typed)
-        return {secret for scene in said for secret in secrets_in(scene.typed, _reply_text(scene.before))}
+        return {secret for scene in said for secret in secrets_in(scene.typed, _reply_text(scene.before))}.union(
+            self._earlier
+        )
 
 
 @dataclass(eq=False)
@@ -208,7 +210,7 @@ class Scene:
 
 def scenes_of(job: Job) -> list[Scene]:
     scenes: list[Scene] = []
-    secrets, opens = Secrets(scenes), job.previous is None
+    secrets, opens = Secrets(scenes, job.secrets), job.previous is None
     for step in job.steps:
         before, opens = scenes[-1].step if scenes else (), opens and step[0].role != "assistant"
         scene = Scene(step, secrets, job.origin(step[0]) if step[0].role == "user" else None, before, opens)

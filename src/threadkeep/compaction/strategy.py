@@ -9,7 +9,7 @@ from typing import Protocol, runtime_checkable
 from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.compaction.helper import Help
 from threadkeep.extract.origin import Origin
-from threadkeep.facts import Fact, Operation
+from threadkeep.facts import Fact
 from threadkeep.wire import Message, Meter, Step
 
 
@@ -35,6 +35,8 @@ class Job:
     """The scope's hand-over summary, from a store."""
     uses: Mapping[str, int] = field(default_factory=dict)
     """How often each fact has borne on a turn."""
+    secrets: Sequence[str] = ()
+    """Those that the user gave earlier, from a store."""
     hint: Callable[[Message], str] = lambda message: ""
     """How the agent can get the whole of a message back, if it can."""
     footnote: str = ""
@@ -64,8 +66,6 @@ class Draft:
     """For the report: what gave way, beside whole and clipped messages."""
     notes: Sequence[str] = ()
     """For the report: anything else."""
-    operations: Sequence[Operation] = ()
-    """For a store: the facts that were learned on the way."""
     summaries: Mapping[str, str] = field(default_factory=dict)
     """For a store: summaries by their span, such as "m1-m40", which `expand` can then descend through."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from threadkeep.compaction import driver
@@ -12,7 +11,7 @@ from threadkeep.compaction.driver import Outcome
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager
-from threadkeep.errors import BudgetError, UsageError
+from threadkeep.errors import BudgetError
 from threadkeep.extract.secrets import mask
 from threadkeep.memory import tools
 from threadkeep.memory.draw import Drawing, Placed
@@ -68,7 +67,7 @@ class Cutter:
         with self.scope.session() as session:
             facts, uses = self.scope.ledger(session).all(moment()), session.facts.uses()
             pins, revision = session.pinned(), session.scope.revision
-            summary = session.scope.summary
+            summary, secrets = session.scope.summary, list(session.secrets.first_given())
             numbers = session.numbers(self.thread, min((at for at, _ in drawing.history if at is not None), default=0))
         offered = tools.offered(meter.request)
 
@@ -82,6 +81,7 @@ class Cutter:
 
         footnote = tools.way_back(offered)
         known = {"facts": facts, "uses": uses, "summary": summary, "ref": ref, "hint": hint, "footnote": footnote}
+        known["secrets"] = secrets
         room = self.options.budget - sum(meter.outside().values()) - meter.messages(messages[: drawing.sent.head])
         pinned = within(pins, room, self.tokenizer.count)
         report = replace(report, notes=report.notes + warnings(pins, pinned))
@@ -166,22 +166,13 @@ class Cutter:
             )
             session.views.insert([view])
             if cut.outcome.draft:
-                self._store_findings(session, cut.outcome.draft)
+                self._store_summaries(session, cut.outcome.draft)
         return True
 
-    def _store_findings(self, session: Session, draft: Draft) -> None:
+    def _store_summaries(self, session: Session, draft: Draft) -> None:
         for span, text in draft.summaries.items():
             first, last = (int(ref[1:]) for ref in span.split("-"))
             session.summaries.put(SpanSummary(self.thread, first, last, text))
-        for operation in draft.operations:
-            [fact] = operation.memory_items
-            source = session.entry(int(fact.source_turn_ids[0][1:])) if fact.source_turn_ids[0][0] == "m" else None
-            if source and source.state == "current":
-                with suppress(UsageError):  # the fact that it names has gone since
-                    self.scope.save(
-                        session,
-                        self.scope.ledger(session).apply(operation, author=source.author or "user", at=source.at),
-                    )
 
     def _prepared(self, drawing: Drawing, notes: Sequence[Note] = ()) -> tuple[list[Message], Meter, Report]:
         return driver.prepared(drawing.request(notes), self.tokenizer, self.options.budget)

@@ -11,7 +11,7 @@ from threadkeep.compaction.known import ranked
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
-from threadkeep.facts.quoting import in_time, quoted
+from threadkeep.facts.quoting import age, by_sentence, quoted
 from threadkeep.memory.entries import original_text
 from threadkeep.memory.pins import warnings, within
 from threadkeep.memory.scope import Scope, moment
@@ -140,19 +140,18 @@ class NoteWriter:
     def _add_facts(self, news: _News, known: set[str], turn: str) -> None:
         """How the user wants to be answered, and their name, bear on every turn and so come first."""
         news.refs.append(STARTED)
-        room, shown = self._room, dict[str, list[Fact]]()
         facts = ranked(self._ledger.active(moment()), turn, self._session.facts.uses())
-        for fact in sorted(facts, key=lambda fact: not (_is_manner(fact) or fact.predicate == "name"))[:room]:
-            if fact.memory_id not in known and not self._said_here(fact.source_turn_ids):
-                line = self._quoted(fact)
-                cost = 0 if line in shown else self._count(line) + 2
-                if cost <= room:
-                    room, shown[line] = room - cost, [*shown.get(line, ()), fact]
-        lines = {same[0]: line for line, same in shown.items()}
+        facts.sort(key=lambda fact: not (_is_manner(fact) or fact.predicate == "name"))
+        room, facts = self._room, facts[: self._room]
+        facts = [fact for fact in facts if fact.memory_id not in known and not self._said_here(fact.source_turn_ids)]
+        lines = by_sentence(facts, self._ledger.all(moment())).items()
+        shown = [(line, same) for line, same in lines if (room := room - self._count(line) - 2) >= 0]
+        shown.sort(key=lambda each: age(each[1][0]))
         for heading, is_manner in ((_KNOWN, False), (_MANNER, True)):
-            chosen = in_time([fact for fact in lines if _is_manner(fact) == is_manner])
-            news.add(heading, [(fact.memory_id, lines[fact]) for fact in chosen])
-        news.refs += [fact.memory_id for same in shown.values() for fact in same[1:]]
+            news.add(
+                heading, [(same[0].memory_id, line) for line, same in shown if any(map(_is_manner, same)) == is_manner]
+            )
+        news.refs += [fact.memory_id for _, same in shown for fact in same[1:]]
 
     def _add_corrections(self, news: _News, known: set[str], since: int) -> None:
         changed = (self._ledger.get(f"f{row.number}") for row in self._session.facts.changed_since(since))

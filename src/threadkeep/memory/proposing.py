@@ -8,9 +8,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from threadkeep.compaction.helper import Help, Helper
-from threadkeep.compaction.proposals import propose
+from threadkeep.compaction.proposals import is_worth_asking, propose
 from threadkeep.errors import UsageError
-from threadkeep.extract.facts import Turn, may_hold_fact
+from threadkeep.extract.facts import Turn
 from threadkeep.facts import Ledger
 from threadkeep.memory.scope import Scope
 
@@ -30,7 +30,7 @@ class Proposer:
 
     def propose(self, turns: Sequence[Turn], generation: int) -> tuple[str, ...]:
         """Stores the proposals that the turns support, and returns notes for the report."""
-        if not (self._helper and (turns := list(filter(may_hold_fact, turns[-_MOST_WAITING:])))):
+        if not (self._helper and (turns := list(filter(is_worth_asking, turns[-_MOST_WAITING:])))):
             return ()
         if self._worker:
             self._latest = self._worker.submit(self._ask, turns, generation)

@@ -24,6 +24,7 @@ from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.compaction.summaries import summary_of
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.extract.secrets import mask
+from threadkeep.facts.quoting import age
 from threadkeep.wire import Message, steps_of
 from threadkeep.wire.meter import MESSAGE_TOKENS
 
@@ -58,7 +59,7 @@ class Note:
         everything = Checkpoint(
             standing=self.standing.entries(),
             rules=self._stated.rules,
-            facts=[fact.describe() for fact in self._stated.facts[: job.room // 8]],
+            facts=list(self._stated.fact_lines)[: job.room // 8],
             work=self._work.within(job.room // 2),
         )
         wants = Counter(
@@ -95,7 +96,7 @@ class Note:
         self._write_conversation(note, granted, start, room)
         sections = {name: self._count(text) for name, text in note.sections().items()}
         rules = [*note.pinned, *(rule.text for rule in note.rules)]
-        return Draft(messages, note.render(), sections, rules, self._left_out, operations=self._stated.operations)
+        return Draft(messages, note.render(), sections, rules, self._left_out)
 
     def _entries(self, end: int) -> list[Entry]:
         earlier = [entry for entry in self._previous.conversation if entry.label != EVIDENCE]
@@ -123,9 +124,9 @@ class Note:
             self._left_out += [f"the rule: {rule.text}" for rule in rules if rule not in kept]
 
     def _write_facts(self, note: Checkpoint, tokens: int) -> None:
-        facts = self._stated.facts
-        kept = self._fitting(((fact, f"- {fact.describe()}") for fact in facts), tokens - 3)
-        note.facts = [fact.describe() for fact in sorted(kept, key=lambda fact: (len(fact.memory_id), fact.memory_id))]
+        facts = self._stated.fact_lines
+        kept = self._fitting(((line, f"- {line}") for line in facts), tokens - 3)
+        note.facts = sorted(kept, key=lambda line: age(facts[line][0]))
         if len(kept) < len(facts):
             self._left_out.append(f"{len(facts) - len(kept):,} of {len(facts):,} facts")
 

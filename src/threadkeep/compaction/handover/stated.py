@@ -13,6 +13,7 @@ from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract.rules import RuleBook
 from threadkeep.facts import Fact
+from threadkeep.facts.quoting import by_sentence
 
 _MARK = r'(?: \[threadkeep: (?:later the user said|withdrawn; the user said): "[^\n]*?"\])?'
 
@@ -27,10 +28,14 @@ class Stated:
         self._book = RuleBook(previous.rules)
         self._book.read([text for _, text in unread])
         self._found = [rule for rule in self._book.rules if rule.text not in self.pinned]
-        known, self.operations = known_facts(scenes, list(dict(unread)), job, ask=ask_for_facts)
+        known = known_facts(scenes, list(dict(unread)), job, ask=ask_for_facts)
         self.corrected = _corrected(known)
         self.facts = ranked(known, said[-1][1] if said else job.goal or "", job.uses)
         """Those that hold, the most worth keeping first."""
+        rules = {rule.text for rule in self._book.rules} | {each.rule for each in self._book.withdrawals}
+        shown = [fact for fact in self.facts[: max(0, job.most)] if fact.source_text not in rules]
+        # Without a store, the next compaction reads the facts back from their labels.
+        self.fact_lines = by_sentence(shown, known, labelled=job.facts is None)
 
     @property
     def rules(self) -> list[Rule]:

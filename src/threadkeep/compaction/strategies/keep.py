@@ -102,7 +102,7 @@ def _clipped_only(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None
     said = "\n".join(message.text for message in messages if message.role == "user")
     if not messages or not all(sentence in said for sentence in stated.sentences_to_keep):
         return None
-    return Draft(messages, rules=[rule.text for rule in stated.rules], operations=stated.operations)
+    return Draft(messages, rules=[rule.text for rule in stated.rules])
 
 
 def _with_turns(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:

@@ -33,7 +33,7 @@ class Summary:
     def compact(self, job: Job) -> Draft:
         layout = Layout(job.with_all_room())  # the number of turns sets the depth of the cut
         stated, room = Stated(layout.scenes, job), layout.free // 6 - SECTION_TOKENS // 2
-        lines = (fact.describe() for fact in stated.facts[: max(0, room)])
+        lines = stated.fact_lines
         layout.note.facts = [line for line in lines if (room := room - job.meter.text(f"- {line}\n")) >= 0]
         tokens = min(self.tokens + SECTION_TOKENS, layout.free // 3)
         start, messages = layout.newest(layout.free - tokens, layout.turns_back(self.turns))

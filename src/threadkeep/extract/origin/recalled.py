@@ -4,19 +4,18 @@ import re
 
 _HEADING = r"\#\#\ [A-Z][a-z]{2}\ \d\d?\ [A-Z][a-z]{2}\ \d{4}"
 _PASSAGE = r"m\d{1,15}\ [^:\n]{1,60}:\ [^\n]*+(?:\n\ \ [^\n]*+)*+"
-_FACT = r"""(?:-\ (?:now\ |no\ longer\ holds:\ )?)?
-    (?:\d{4}-\d\d-\d\d(?:,\ [^:\n]{1,60})?:\ "|(?:\d{4}-\d\d-\d\d:\ )?user\ /\ [^:\n]{1,60}:\ )[^\n]*+"""
-_OVER_FACTS = r"(?:Known\ from|How\ the\ user|Corrected)\ [a-z ]{1,30},\ as\ of\ [\d-]{10}:\r?\n"
+_FACTS = r"""(?:Known\ from|How\ the\ user|Corrected)\ [a-z ]{1,30},\ as\ of\ [\d-]{10}:(?:\r?\n-\ [^\n]*+)++
+    |^(?:-\ )?user\ /\ [^:\n]{1,60}:\ [^\n]*+"""
 _RECALLED = re.compile(
     rf"""(?:Past\ messages\ \(history[^\n]*+|^{_HEADING}(?=\r?\nm\d)
         |^(?=m\d{{1,15}}\ (?:user|assistant|tool):\ ){_PASSAGE})
     (?:\r?\n[ \t>]*+(?:{_HEADING}|{_PASSAGE}))*+
-    |(?:{_OVER_FACTS}|^){_FACT}""",
+    |{_FACTS}""",
     re.VERBOSE | re.MULTILINE,
 )
 _ONE_PASSAGE = re.compile(rf"^[ \t>]*+({_PASSAGE})", re.VERBOSE | re.MULTILINE)
 # Each of the above holds one of these, and they are far quicker to look for.
-_SIGNS = ("Past messages (", "\nm", " user: ", " assistant: ", " tool: ", ': "', "user / ")
+_SIGNS = ("Past messages (", "\nm", " user: ", " assistant: ", " tool: ", ", as of ", "user / ")
 
 
 def recalled(text: str) -> list[tuple[int, int]]:
