@@ -10,7 +10,8 @@ import seeds
 
 from threadkeep.serve import inspector
 from threadkeep.serve.proxy.access import Caller
-from threadkeep.serve.proxy.fitter import Call, Fitter, log
+from threadkeep.serve.proxy.call import Call
+from threadkeep.serve.proxy.fitter import Fitter, log
 from threadkeep.serve.proxy.refusal import Refusal
 from threadkeep.serve.proxy.settings import Settings
 
@@ -21,7 +22,7 @@ def check(body, random):
     call = Call(json.dumps(body).encode(), format, Caller("", "s", None, random.choice(promises.BUDGETS)))
     with closing(Fitter(Settings(1000, db=":memory:"))) as fitter:
         with suppress(Refusal):
-            json.loads(fitter.fit(call).body)
+            json.loads(fitter.fit(call).changed or call.body)
         site = inspector.Site(fitter.memory)
         for thread in _shown(site, "threads", {})["threads"]:
             query = {"scope": "s", "thread": thread["name"], "request": 0, "first": 0}

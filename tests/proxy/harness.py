@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,6 +14,7 @@ import anthropic
 import httpx
 import openai
 
+from threadkeep.savings.log import calls_in, usage_folder
 from threadkeep.serve.proxy import Settings, running
 
 PATIENCE = 90
@@ -70,6 +72,11 @@ def long_talk(turns=30):
 
 def listing(path, lines=14):
     return "\n".join(f"{path}:{n}: value_{n} = compute({n * 7919 % 1000})" for n in range(lines))
+
+
+def spent():
+    """The usage that this test's proxies have recorded."""
+    return sum((Counter(call.usage._asdict()) for call in calls_in(usage_folder().iterdir()) if call.usage), Counter())
 
 
 def metric(client, name):

@@ -90,7 +90,7 @@ def test_codex_finishes_a_task_across_compactions(codex, provider):
         codex.config.write_text(config := provider.format(url=model.url) + OFFLINE)
         done = codex.exec("--sandbox", "workspace-write", f"Read each part, and tally it. {RULE}")
     assert (done.returncode, done.stdout, model.rejections) == (0, f"{ANSWER}\n", []), done.stderr
-    assert "threadkeep:" not in done.stderr
+    assert done.stderr.count("\nthreadkeep:") == 1
     assert (codex.project / "tally.txt").read_text().split() == [str(step) for step in range(1, STEPS + 1)]
     assert len(model.bodies) == STEPS + 1
     assert 3 <= sum(not only_grew(*pair) for pair in pairwise(model.bodies)) <= STEPS / 2

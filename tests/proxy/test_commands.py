@@ -1,4 +1,4 @@
-"""`threadkeep run`, and what `threadkeep codex` hands to Codex."""
+"""`threadkeep run`, and what the launchers hand to their agents."""
 
 import json
 import os
@@ -8,10 +8,10 @@ import sys
 
 import pytest
 from proxy.harness import PATIENCE, RULE, ask, long_talk
-from support.command import spawned
+from support.command import spawned, threadkeep
 from support.provider import size
 
-from threadkeep import UsageError
+from threadkeep import Memory, UsageError
 from threadkeep.serve.proxy import Settings, run, run_codex
 
 AGENT = """
@@ -35,7 +35,9 @@ def test_run_fits_both_providers_calls_and_keeps_arguments_streams_and_code(serv
     env = os.environ | {"OPENAI_BASE_URL": f"{server.root}/one", "ANTHROPIC_BASE_URL": f"{server.root}/two"}
     arguments, request = ["--budget", "--", "a b", "--help"], json.dumps(ask(*long_talk()))
     done = spawned("run", "--budget", "1.5k", "--", sys.executable, "-c", AGENT, *arguments, stdin=request, env=env)
-    assert (done.returncode, done.stderr, json.loads(done.stdout)) == (7, "", [arguments, [200, 200, 401]])
+    assert (done.returncode, json.loads(done.stdout)) == (7, [arguments, [200, 200, 401]])
+    [summary] = done.stderr.splitlines()
+    assert summary.startswith("threadkeep: 2 calls")
     assert [seen.path for seen in server.requests] == ["/one/chat/completions", "/two/v1/messages"]
     assert all(size(body) <= 1500 and RULE in json.dumps(body) for body in server.bodies)
 
@@ -71,10 +73,12 @@ def handed(tmp_path, monkeypatch, capfd):
     program.chmod(0o755)
     monkeypatch.setenv("THREADKEEP_CODEX", str(program))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    monkeypatch.setenv("THREADKEEP_DB", str(tmp_path / "memory.db"))
 
     def hand(*arguments, upstream=None):
         assert run_codex(arguments, upstream, Settings(8000)) == 3
-        return capfd.readouterr().out.splitlines()
+        given, hand.told = capfd.readouterr()
+        return given.splitlines()
 
     return hand
 
@@ -87,12 +91,13 @@ def test_our_overrides_follow_the_users_and_name_the_profiles_provider(handed, s
     assert (given[:5], given[-3:]) == (before, after)
     assert given[6].startswith('model_providers.mine.base_url="http://127.0.0.1:')
     assert server.url not in given[6]
+    assert "No request to a model passed through" in handed.told
 
 
 @pytest.mark.parametrize("arguments", [["login", "status"], ["exec", "--help"], ["--version"], ["--oss", "Hi"]])
-def test_what_needs_no_proxy_or_cannot_use_it_runs_as_it_is(handed, arguments, caplog):
+def test_what_needs_no_proxy_or_cannot_use_it_runs_as_it_is(handed, arguments):
     assert handed(*arguments) == arguments
-    assert ("budget does not apply" in caplog.text) == ("--oss" in arguments)
+    assert ("budget does not apply" in handed.told) == ("--oss" in arguments)
 
 
 @pytest.mark.parametrize(
@@ -102,3 +107,94 @@ def test_a_configuration_that_names_no_upstream_is_explained(handed, tmp_path, c
     (tmp_path / "config.toml").write_text(config)
     with pytest.raises(UsageError, match=message):
         handed("exec", "Hi")
+
+
+CLAUDE = """
+import json, sys, urllib.request
+
+settings = json.load(open(sys.argv[1].removeprefix("--settings=")))
+body = json.dumps({"model": "claude-haiku-4-5", "messages": [{"role": "user", "content": "I live in Porto."}]})
+headers = {"x-claude-code-session-id": "s1", "x-claude-code-request-class": "main", "authorization": "Bearer login"}
+url = settings["env"]["ANTHROPIC_BASE_URL"] + "/v1/messages"
+urllib.request.urlopen(urllib.request.Request(url, body.encode(), headers))
+json.dump([sys.argv[3:], settings], open("handed.json", "w"))
+sys.exit(3)
+"""
+
+
+@pytest.fixture
+def claude(tmp_path, monkeypatch, server):
+    """Runs a program that stands in for Claude Code. Each file is to name an upstream with its own path."""
+    program = tmp_path / "claude"
+    program.write_text(f"#!{sys.executable}{CLAUDE}")
+    program.chmod(0o755)
+    monkeypatch.chdir(tmp_path)
+    for name, value in {
+        "THREADKEEP_CLAUDE": program,
+        "THREADKEEP_DB": "memory.db",
+        "CLAUDE_CONFIG_DIR": "home",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{server.root}/shell")
+
+    def launch(*arguments, files=()):
+        for path in map(tmp_path.joinpath, files):
+            path.parent.mkdir(exist_ok=True)
+            env = {"ANTHROPIC_BASE_URL": f"{server.root}/{path.relative_to(tmp_path)}", "MINE": "1"}
+            path.write_text(json.dumps({"env": env, "permissions": {"allow": ["Read"]}}), "utf-8-sig")
+        return threadkeep("claude", *arguments)
+
+    return launch
+
+
+USER, PROJECT, LOCAL = "home/settings.json", ".claude/settings.json", ".claude/settings.local.json"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "files", "winner"),
+    [
+        ([], [], "shell"),
+        ([], [USER], USER),
+        (["-p"], [USER, PROJECT], PROJECT),
+        (["-p"], [USER, PROJECT, LOCAL], LOCAL),
+        (["--setting-sources", "user"], [USER, PROJECT], USER),
+        (["-p", "--settings", "mine.json"], [USER, LOCAL, "mine.json"], "mine.json"),
+    ],
+)
+def test_claudes_calls_go_where_its_settings_say_with_its_login(claude, server, arguments, files, winner):
+    assert claude(*arguments, files=files).returncode == 3
+    [seen] = server.requests
+    assert (seen.path, seen.headers["authorization"]) == (f"/{winner}/v1/messages", "Bearer login")
+
+
+def test_claude_gets_its_arguments_and_settings_and_the_session_is_the_projects(claude, tmp_path):
+    arguments = ["-ph", "--db", "a b", "--", "--settings"]
+    done = claude("--strategy=keep", "--settings=mine.json", *arguments, files=["mine.json"])
+    given, settings = json.loads((tmp_path / "handed.json").read_text())
+    assert (given, settings["env"]["MINE"], settings["permissions"]["allow"][0]) == (arguments, "1", "Read")
+    assert "The budget for claude-haiku-4-5 is 68,000 tokens" in done.stderr
+    with Memory(tmp_path / "memory.db", os.path.realpath(tmp_path)) as memory:
+        assert [thread.name for thread in memory.threads()] == ["s1"]
+
+
+def test_a_folder_that_claude_does_not_trust_cannot_choose_the_upstream(claude, server, tmp_path):
+    done = claude(files=[USER, PROJECT])
+    assert (done.returncode, "trust this folder" in done.stderr, server.requests) == (2, True, [])
+    state = {"projects": {os.path.realpath(tmp_path): {"hasTrustDialogAccepted": True}}}
+    (tmp_path / "home/.claude.json").write_text(json.dumps(state))
+    assert claude().returncode == 3
+
+
+@pytest.mark.parametrize(("given", "message"), [("{no", "not a JSON object"), ("gone.json", "names no file")])
+def test_wrong_settings_for_claude_are_explained(claude, given, message):
+    done = claude("--settings", given)
+    assert (done.returncode, message in done.stderr) == (2, True)
+
+
+def test_gemini_cli_is_not_turned_away_from_a_gateway_in_a_dotenv_file(tmp_path, monkeypatch):
+    (tmp_path / "gemini").touch(0o755)
+    (tmp_path / ".env").write_text("export GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:1")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL", raising=False)
+    with pytest.raises(UsageError, match="Export it in your shell"):
+        run(["./gemini"], None, Settings(8000))

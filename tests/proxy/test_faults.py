@@ -12,8 +12,8 @@ from support.provider import only_grew
 from support.server import Say
 
 import threadkeep
+from threadkeep.serve.proxy import workers
 from threadkeep.serve.proxy.app import _Exchange
-from threadkeep.serve.proxy.fitter import Fitter
 
 CHAT = PATHS["chat"]
 CLIENTS_TIME = "threadkeep.serve.proxy.app._SECONDS_FOR_CLIENT"
@@ -132,13 +132,13 @@ STREAM = b'data: {"choices": [{"delta": {"content": "Hi."}, "finish_reason": "st
     ],
 )
 def test_a_reply_is_in_the_log_before_the_client_has_all_of_it(monkeypatch, tmp_path, body, header, unsent):
-    order, record, send = [], Fitter.record, _Exchange.send
+    order, record, send = [], workers.record, _Exchange.send
 
     async def sending(self, message):
         order.append(message.get("body", b""))
         await send(self, message)
 
-    monkeypatch.setattr(Fitter, "record", lambda *given: (record(*given), order.append("logged")))
+    monkeypatch.setattr(workers, "record", lambda *given: (record(*given), order.append("logged")))
     monkeypatch.setattr(_Exchange, "send", sending)
     with (
         driven(lambda handler: (handler.begin(headers=[header]), handler.wfile.write(body))) as upstream,

@@ -14,11 +14,12 @@ import typer
 import threadkeep
 from threadkeep.cli.configuration import defaults
 from threadkeep.cli.groups import group
+from threadkeep.cli.proxy_options import with_separator
 from threadkeep.console import tell
 
 _COMMANDS = (
     *("compact", "stats", "inspect", "savings"),
-    *("serve", "run", "codex", "mcp", "hook"),
+    *("claude", "codex", "run", "serve", "mcp", "hook"),
     *("chat", "ask", "exec"),
     *("ingest", "recall", "facts", "pin", "unpin", "forget", "expand", "threads"),
     *("export", "import_", "backup", "prune", "doctor"),
@@ -61,6 +62,8 @@ def _root(
 def _with_command(arguments: list[str]) -> list[str]:
     """Puts `ask` before a question. What may be a mistyped command is never sent to a model."""
     commands = [name.rstrip("_") for name in _COMMANDS]
+    if arguments[:1] in (["claude"], ["codex"]):
+        return [arguments[0], *with_separator(arguments[1:])]
     if not arguments or arguments[0] in (*commands, "--help", "-h", "--version"):
         return arguments
     if arguments[0].partition("=")[0] == "--config":

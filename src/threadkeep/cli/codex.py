@@ -4,29 +4,24 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Helper, Strategy, Tokenizer, token_count
-from threadkeep.cli.proxy_options import Db, Scope, Upstream
-
-CONTEXT_SETTINGS = {"allow_interspersed_args": False, "ignore_unknown_options": True}
+from threadkeep.cli.arguments import Db, Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import AgentScope, Budget, Upstream
 
 
 def codex(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="ARGUMENT", help="For Codex.")] = None,
-    # No short form: one letter could be part of an option of Codex's.
-    budget: Annotated[
-        int, typer.Option("--budget", parser=token_count, metavar="TOKENS", help="Input tokens, like 32k.")
-    ] = 64000,
+    budget: Budget = None,
     upstream: Upstream = None,
     db: Db = None,
-    scope: Scope = None,
+    scope: AgentScope = None,
     strategy: Strategy = "keep",
     helper: Helper = None,
     tokenizer: Tokenizer = None,
 ) -> None:
-    """Run the Codex CLI through a private proxy.
+    """Run Codex within a budget.
 
-    Our options come first. The rest go to Codex as they are, and its configuration files are not changed.
-    For Codex's own help: threadkeep codex help
+    Our options come first. The rest go to Codex as they are, and none of its files is changed.
+    The session is kept in the project's memory, where the agent can look up what was cut.
 
     Example: threadkeep codex --budget 48k exec "fix the failing test"
     """

@@ -38,7 +38,7 @@ _NOT_SHARED = {
     "strategy": ("inspect",),
     "scope": ("doctor", "inspect", "prune", "serve"),
 }
-_OPEN_TO_AGENTS = ("codex", "exec", "hook", "mcp", "run", "serve")
+_OPEN_TO_AGENTS = ("claude", "codex", "exec", "hook", "mcp", "run", "serve")
 _OTHER_VARIABLES = {"model": ("DEFAULT_LLM_MODEL", "OLLAMA_MODEL"), "base_url": ("OPENAI_BASE_URL",)}
 _TALKERS = ("ask", "chat", "exec")
 _SENDS_TEXT = ("allow_host", "base_url", "helper", "host", "model", "tenants", "upstream")

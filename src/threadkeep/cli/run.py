@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Helper, Strategy, Tokenizer
-from threadkeep.cli.proxy_options import Db, Scope, Upstream
+from threadkeep.cli.arguments import Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import Budget, Db, Scope, Upstream
 
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
 
 
 def run(
     command: Annotated[list[str] | None, typer.Argument(metavar="COMMAND", help="With its arguments.")] = None,
-    budget: Budget = 64000,
+    budget: Budget = None,
     upstream: Upstream = None,
     db: Db = None,
     scope: Scope = None,
@@ -22,7 +22,8 @@ def run(
 ) -> None:
     """Run a program through a private proxy.
 
-    It must read OPENAI_BASE_URL or ANTHROPIC_BASE_URL, as the official SDKs do.
+    It is opencode or Gemini CLI, or reads OPENAI_BASE_URL, ANTHROPIC_BASE_URL or GOOGLE_GEMINI_BASE_URL, as the
+    official SDKs do.
 
     Example: threadkeep run --budget 32k -- python agent.py
     """

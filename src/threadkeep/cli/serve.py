@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from threadkeep.cli.arguments import Budget, Helper, Strategy, Tokenizer
-from threadkeep.cli.proxy_options import Db, Scope
+from threadkeep.cli.arguments import Helper, Strategy, Tokenizer
+from threadkeep.cli.proxy_options import Budget, Db, Scope
 
 
 def serve(
     upstream: Annotated[str, typer.Option(metavar="URL", help="The provider, with or without /v1.")],
-    budget: Budget,
+    budget: Budget = None,
     port: Annotated[int, typer.Option(help="0 takes any free one.")] = 8787,
     host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
     db: Db = None,
@@ -35,7 +35,7 @@ def serve(
 ) -> None:
     """Run a proxy that fits each request to a budget.
 
-    It speaks OpenAI Chat Completions, OpenAI Responses and Anthropic Messages. Point a client's base URL at it.
+    It speaks Chat Completions, Responses, Anthropic Messages and Gemini. Point a client's base URL at it.
 
     Example: threadkeep serve --upstream https://api.openai.com --budget 32k --db memory.db
     """

@@ -3,9 +3,8 @@
 from threadkeep.extras import needs
 
 with needs("proxy", "The proxy"):
-    from threadkeep.serve.proxy.child import run
-    from threadkeep.serve.proxy.codex import run_codex
+    from threadkeep.serve.proxy.launchers import run, run_claude, run_codex
     from threadkeep.serve.proxy.server import running, serve
     from threadkeep.serve.proxy.settings import Settings, read_tenants
 
-__all__ = ["Settings", "read_tenants", "run", "run_codex", "running", "serve"]
+__all__ = ["Settings", "read_tenants", "run", "run_claude", "run_codex", "running", "serve"]

@@ -26,7 +26,9 @@ class Caller:
     tenant: str
     scope: str | None
     thread: str | None
-    budget: int
+    budget: int | None
+    prefix: str = ""
+    """Of its threads' names. The operator's scope is shared, but no caller may take over another's thread."""
 
 
 def check_site(request: Request, settings: Settings) -> None:
@@ -57,14 +59,20 @@ def admitted_path(request: Request, token: str | None) -> str:
 
 def caller_of(request: Request, settings: Settings, salt: bytes) -> Caller:
     tenant, scope, thread = _tenant(request, settings, salt), _name(request, "scope"), _name(request, "thread")
-    budget = request.headers.get("x-threadkeep-budget", str(settings.budget))
-    if not re.fullmatch(r"[1-9][0-9]{0,11}", budget):
+    given = request.headers.get("x-threadkeep-budget")
+    if given is not None and not re.fullmatch(r"[1-9][0-9]{0,11}", given):
         raise Refusal(400, "invalid_header", "X-Threadkeep-Budget is a number of tokens, like 8000.")
+    budget = int(given) if given else settings.budget
     if settings.scope and not scope:
-        # The operator's scope is shared, but one caller must not take over another's thread by its name.
-        own = f"{tenant[:12]}/{thread}" if thread and not settings.one_user else thread
-        return Caller("", settings.scope, own, int(budget))
-    return Caller(tenant, scope, thread, int(budget))
+        prefix = "" if settings.one_user else f"{tenant[:12]}/"
+        return Caller("", settings.scope, thread and prefix + thread, budget, prefix)
+    return Caller(tenant, scope, thread, budget)
+
+
+def check_may_read(caller: Caller, settings: Settings) -> None:
+    """We cannot tell a real key from any other, so only our own token can guard what all callers share."""
+    if not caller.tenant and not settings.token:
+        raise PermissionError("Reading the shared scope needs --token. Or run: threadkeep inspect --db PATH")
 
 
 def _name(request: Request, what: str) -> str | None:

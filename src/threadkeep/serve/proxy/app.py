@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,15 +15,16 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from threadkeep.serve.proxy.access import admitted_path, caller_of, check_site
-from threadkeep.serve.proxy.fitter import Call, Fitter, cause_of, log
+from threadkeep.serve.proxy.call import Call, Fitted
+from threadkeep.serve.proxy.fitter import Fitter, cause_of, log
 from threadkeep.serve.proxy.inspection import ROOT, Inspection
-from threadkeep.serve.proxy.refusal import Refusal
+from threadkeep.serve.proxy.refusal import Refusal, too_large
 from threadkeep.serve.proxy.reply import Reply
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.routes import OTHER, Route, route_of
+from threadkeep.serve.proxy.tools import serve_tools
 from threadkeep.serve.proxy.upstream import Headers, Upstream, end_to_end
 from threadkeep.serve.proxy.workers import Workers
 
-_FORMATS = {"/chat/completions": "chat", "/responses": "responses", "/messages": "anthropic"}
 _HUNG_UP = 499
 _SECONDS_FOR_CLIENT = 300  # to send its request, or to go on reading
 
@@ -53,14 +54,15 @@ class _Exchange:
             log.warning("%s", str(refusal).removeprefix("threadkeep: "))
         # After the first byte, only a broken connection can tell the client that the reply is not whole.
         if self.status is None:
-            anthropic = self.request.scope["path"].endswith("/messages") or "anthropic-version" in self.request.headers
+            anthropic = self.format == "anthropic" or self.request.scope["path"].endswith("/messages")
+            anthropic = anthropic or "anthropic-version" in self.request.headers
             await self.answer(refusal.response(anthropic=anthropic))
 
 
 class Proxy:
-    def __init__(self, settings: Settings, upstream: Upstream, fitter: Fitter) -> None:
-        self._settings, self._upstream, self._salt, self._metrics = settings, upstream, fitter.salt, fitter.metrics
-        self._workers, self._inspection = Workers(fitter), Inspection(settings, fitter)
+    def __init__(self, upstream: Upstream, fitter: Fitter) -> None:
+        self._settings, self._upstream, self._metrics = fitter.settings, upstream, fitter.metrics
+        self._fitter, self._workers, self._inspection = fitter, Workers(fitter), Inspection(fitter.settings, fitter)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -84,7 +86,7 @@ class Proxy:
             log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             await exchange.refuse(Refusal(500, "proxy_error", "The proxy failed. Its log says where."))
         if exchange.path not in ("/health", "/metrics"):
-            self._metrics.count("requests", route=exchange.format or "other", status=exchange.status or _HUNG_UP)
+            self._metrics.requests.labels(exchange.format or "other", exchange.status or _HUNG_UP).inc()
 
     async def _handle(self, exchange: _Exchange) -> None:
         request = exchange.request
@@ -99,37 +101,38 @@ class Proxy:
         if f"{exchange.path}/".startswith(f"{ROOT}/"):
             body = await self._body(request)
             return await exchange.answer(await self._inspection.response(request, exchange.path, body))
+        if exchange.path == "/mcp":
+            return await serve_tools(request, exchange.send, self._settings, self._fitter)
         if request.headers.get("upgrade", "").lower() == "websocket":
             raise Refusal(426, "no_websockets", "WebSockets are not relayed. Use HTTP.")  # Codex falls back on this
-        # A base URL with a slash at its end must not be a way round the budget.
-        route = re.sub("/+", "/", exchange.path).removeprefix("/v1").rstrip("/")
-        if request.method == "POST" and route in _FORMATS:
-            exchange.path, exchange.format = f"/v1{route}", _FORMATS[route]
-        elif request.method == "POST" and route.endswith("/chat/completions"):  # such as an Azure deployment's
-            exchange.format = "chat"
+        query = request.scope["query_string"].decode("latin-1")
+        route = route_of(exchange.path, query) if request.method == "POST" else Route(exchange.path)
+        exchange.path, exchange.format = route.path, route.format
         body = await self._body(request)
-        if exchange.format:
-            call = Call(body, exchange.format, caller_of(request, self._settings, self._salt))
+        if route.format:
+            exchange.format = route.format if route.sign in body else OTHER
+            caller = caller_of(request, self._settings, self._fitter.salt)
+            call = Call(body, exchange.format, caller, route.model, request.headers)
             return await _while_connected(request, self._fit_and_relay(exchange, call))
         return await _while_connected(request, self._pass_through(exchange, body))
 
     async def _body(self, request: Request) -> bytes:
         limit, body = self._settings.max_body, bytearray()
-        refusal = Refusal(413, "body_too_large", f"The body is over the proxy's limit of {limit:,} bytes (--max-body).")
         if int(request.headers.get("content-length", 0)) > limit:
-            raise refusal
+            raise too_large(limit)
         try:
             async with asyncio.timeout(_SECONDS_FOR_CLIENT):
                 async for chunk in request.stream():
                     body += chunk
                     if len(body) > limit:
-                        raise refusal
+                        raise too_large(limit)
         except TimeoutError:
             raise Refusal(408, "request_timeout", "The request's body did not arrive in time.") from None
         return bytes(body)
 
-    async def _open(self, exchange: _Exchange, body: bytes) -> Reply:
-        response = await self._upstream.send(exchange.request, exchange.path, body, readable=bool(exchange.format))
+    async def _open(self, exchange: _Exchange, body: bytes, changed: bytes | None = None) -> Reply:
+        how = {"readable": bool(exchange.format), "rewritten": bool(changed)}
+        response = await self._upstream.send(exchange.request, exchange.path, changed or body, **how)
         return Reply(response, exchange.format)
 
     async def _pass_through(self, exchange: _Exchange, body: bytes) -> None:
@@ -141,16 +144,29 @@ class Proxy:
 
     async def _fit_and_relay(self, exchange: _Exchange, call: Call) -> None:
         fitted = await self._workers.fit(call)
-        reply = await self._open(exchange, fitted.body)
+        memory = fitted.own_memory
+        with self._fitter.open_calls.awaiting_reply(call.caller.tenant, memory) if memory else nullcontext():
+            await self._call_model(exchange, call, fitted)
+
+    async def _call_model(self, exchange: _Exchange, call: Call, fitted: Fitted) -> None:
+        reply, is_recorded = await self._open(exchange, call.body, fitted.changed), False
+
+        async def record() -> None:
+            nonlocal is_recorded
+            is_recorded = True
+            await self._workers.record(call, fitted, reply)
+
         try:
             error = await reply.rejection()
             if (cause := cause_of(error)) and (smaller := await self._workers.refit(call, fitted, error)):
-                self._metrics.count("retries", cause=cause)
+                self._metrics.retries.labels(cause).inc()
                 log.info("The upstream refused a request (%s), so it was compacted further and sent again.", cause)
                 await reply.close()
-                fitted, reply = smaller, await self._open(exchange, smaller.body)
-            await _relay(exchange, reply, fitted.headers, lambda: self._workers.record(call, fitted, reply))
+                fitted, reply = smaller, await self._open(exchange, call.body, smaller.changed)
+            await _relay(exchange, reply, fitted.headers, record)
         finally:
+            if not is_recorded:  # a reply that was broken off is billed all the same
+                self._workers.record_later(call, fitted, reply)
             await reply.close()
 
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from threadkeep.serve import inspector
-from threadkeep.serve.proxy.access import caller_of
+from threadkeep.serve.proxy.access import caller_of, check_may_read
 from threadkeep.serve.proxy.fitter import Fitter
 from threadkeep.serve.proxy.settings import Settings
 
@@ -26,9 +26,7 @@ class Inspection:
         caller = caller_of(request, self._settings, self._fitter.salt)
 
         def scopes() -> list[str]:
-            # We cannot tell a real key from any other, so only our own token can guard what all callers share.
-            if not caller.tenant and not self._settings.token:
-                raise PermissionError("Showing the shared scope needs --token. Or run: threadkeep inspect --db PATH")
+            check_may_read(caller, self._settings)
             return self._fitter.conversations.scopes(caller.tenant, caller.scope, caller.thread)
 
         relative, query = path.removeprefix(f"{ROOT}/"), request.scope["query_string"].decode("latin-1")

@@ -24,3 +24,7 @@ class Refusal(Exception):  # noqa: N818
             kind = "server_error" if ours else "invalid_request_error"
             body = {"error": {"message": message, "type": kind, "param": None, "code": self.code}}
         return Response(json.dumps(body), self.status, media_type="application/json")
+
+
+def too_large(limit: int) -> Refusal:
+    return Refusal(413, "body_too_large", f"The body is over the proxy's limit of {limit:,} bytes (--max-body).")

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+import base64
 import json
+import re
 from collections.abc import AsyncIterator
+from typing import NamedTuple
 
 import httpx
 
+from threadkeep.serve.proxy.routes import OTHER
 from threadkeep.wire import Item
 from threadkeep.wire.stream import LAST_EVENT, collected, errors_in, events_in
 
@@ -16,7 +20,17 @@ _MOST_HELD = 2**20
 _SECONDS_HELD = 1.0
 _DATA = b"\ndata:"
 _OPENINGS = ("response.created", "response.queued", "response.in_progress")
+_BEDROCK_EVENT = re.compile(rb'\{"bytes": ?"([A-Za-z0-9+/=]+)"')  # the payloads among its binary frames
 _REJECTIONS = (400, 413, 422, 500)
+
+
+class Outcome(NamedTuple):
+    response: Item | None = None
+    """If all of it came."""
+    error: str = ""
+    """The errors in its stream."""
+    billed: Item | None = None
+    """What holds its usage. A stream that was broken off may have reported some."""
 
 
 class Reply:
@@ -66,18 +80,22 @@ class Reply:
         ended = self._kept.endswith((b"\n\n", b"\r\n\r\n"))
         return ended and bool(LAST_EVENT.match(self._kept, self._last_data))
 
-    def outcome(self) -> tuple[Item | None, str]:
-        """The whole response if all of it came, and the errors in its stream."""
+    def outcome(self) -> Outcome:
         if not (self._format and self.response.is_success and len(self._kept) <= _MOST_KEPT):
-            return None, ""
+            return Outcome()
         body = self._decoded()
-        if body.lstrip().startswith(b"{"):
-            try:
-                return json.loads(body), ""
-            except ValueError:
-                return None, ""
-        events = events_in(body)
-        return collected(events, self._format), errors_in(events)
+        try:
+            if "amazon.eventstream" in self.response.headers.get("content-type", ""):
+                events = [json.loads(base64.b64decode(each)) for each in _BEDROCK_EVENT.findall(body)]
+            else:  # without alt=sse, Gemini streams one JSON list
+                events = json.loads(body) if body.lstrip().startswith((b"{", b"[")) else events_in(body)
+        except ValueError:
+            return Outcome()
+        if isinstance(events, dict):
+            return Outcome(_unwrapped(events, self._format), billed=events)
+        events = [_unwrapped(event, self._format) for event in events]
+        whole = None if self._format == OTHER else collected(events, self._format)
+        return Outcome(whole, errors_in(events), whole or _latest_usage(events))
 
     async def close(self) -> None:
         if self._reading:
@@ -110,3 +128,14 @@ class Reply:
             return httpx.Response(200, headers=encoding, content=bytes(self._kept)).content
         except httpx.DecodingError:
             return b""
+
+
+def _unwrapped(reply: Item, format: str) -> Item:
+    """With a Google login, Gemini's reply comes inside another object."""
+    inner: Item = reply.get("response", reply) if format == "gemini" else reply
+    return inner
+
+
+def _latest_usage(events: list[Item]) -> Item | None:
+    holders = (each for event in reversed(events) for each in (event, event.get("message"), event.get("response")))
+    return next((each for each in holders if isinstance(each, dict) and each.keys() & {"usage", "usageMetadata"}), None)

@@ -19,7 +19,8 @@ _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a p
 
 @dataclass(frozen=True)
 class Settings:
-    budget: int
+    budget: int | None = None
+    """None chooses one for each model and client."""
     host: str = "127.0.0.1"
     port: int = 0
     """0 takes any free port."""
@@ -34,6 +35,8 @@ class Settings:
     """Tenants' names, by the SHA-256 of each of their credentials."""
     one_user: bool = False
     """Every caller is the same tenant, whatever its credential."""
+    client: str | None = None
+    """If set, only this coding agent speaks for the user. Programs that it starts inherit our address too."""
     allowed_hosts: Sequence[str] = ()
     max_body: int = 64 * 2**20
     timeout: float = 600

@@ -26,13 +26,15 @@ class Sizes:
         self._tokenizer = tokenizer
         self._counted: WeakKeyDictionary[Thread, _Counted] = WeakKeyDictionary()
 
-    def of(self, request: Item, format: str, turn: ModelCall) -> int:
+    def of(self, request: Item, format: str, model: str | None, turn: ModelCall | None) -> int:
         body, items = take_apart(request)
-        known = self._counted.get(turn.thread)
+        known = turn and self._counted.get(turn.thread)
         if not (known and known.length <= len(items) and items[known.length // 2] == known.middle):
             known = _Counted(0, None, 0)
-        new = Request.of(request, body, list(enumerate(items[known.length :], known.length)), format=format, model=None)
+        unseen = list(enumerate(items[known.length :], known.length))
+        new = Request.of(request, body, unseen, format=format, model=model)
         meter = Meter(new, tokenizer_for(self._tokenizer, new.model))
         tokens = known.tokens + meter.messages(new.messages)
-        self._counted[turn.thread] = _Counted(len(items), items[len(items) // 2], tokens)
-        return round((tokens + sum(meter.outside().values())) * (turn.factor or 1))
+        if turn:
+            self._counted[turn.thread] = _Counted(len(items), items[len(items) // 2], tokens)
+        return round((tokens + sum(meter.outside().values())) * ((turn and turn.factor) or 1))

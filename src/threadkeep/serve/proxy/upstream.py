@@ -17,6 +17,8 @@ Headers = list[tuple[bytes, bytes]]
 
 _HOP_BY_HOP = b"connection keep-alive proxy-authenticate proxy-authorization te trailer transfer-encoding upgrade"
 _SECONDS_TO_CONNECT = 20
+# Where a route follows with no /v1: a version, a gateway's or Gemini's /openai, Azure's deployment, Vertex's endpoint.
+_WHOLE_API = re.compile(r"(/v\d\w*((/.+)?/openai)?|/(deployments|endpoints)/[^/]+)$")
 
 
 class Upstream:
@@ -26,7 +28,7 @@ class Upstream:
         self._url = _checked(url)
         path = self._url.raw_path.partition(b"?")[0].decode().rstrip("/")
         self._root = path.removesuffix("/v1")
-        self._api = path if exact or re.search(r"/v\d\w*(/openai)?$", path) else f"{path}/v1"
+        self._api = path if exact or _WHOLE_API.search(path) else f"{path}/v1"
         self.name = f"{self._url.scheme}://{self._url.netloc.decode()}{self._api}"
         self._client = httpx.AsyncClient(
             timeout=httpx.Timeout(timeout, connect=min(timeout, _SECONDS_TO_CONNECT)),
@@ -36,16 +38,23 @@ class Upstream:
         )
 
     def url_for(self, path: str, query: bytes) -> httpx.URL:
-        own = f"{self._api}{path[3:]}" if path.startswith("/v1/") else f"{self._root}{path}"
+        if path.startswith("/v1/"):
+            own = f"{self._api}{path[3:]}"
+        else:  # both may name the version, as in /v1beta
+            version = re.match(r"/v\d\w*(?=/)", path)
+            own = self._root.removesuffix(version[0] if version else "") + path
         query = b"&".join(filter(None, (self._url.query, query)))
         try:
             return self._url.copy_with(raw_path=own.encode("ascii") + (b"?" + query if query else b""))
         except (httpx.InvalidURL, UnicodeError):
             raise Refusal(400, "invalid_path", "The path is not valid in a URL.") from None
 
-    async def send(self, request: Request, path: str, body: bytes, *, readable: bool) -> httpx.Response:
+    async def send(
+        self, request: Request, path: str, body: bytes, *, readable: bool, rewritten: bool
+    ) -> httpx.Response:
         """Returns when the headers have come. `readable` asks for a reply that is not compressed."""
-        dropped = (b"host", b"content-length", b"expect", *([b"accept-encoding"] if readable else []))
+        dropped = [b"host", b"content-length", b"expect"]
+        dropped += [b"accept-encoding"] * readable + [b"content-encoding"] * rewritten
         headers = [(name, value) for name, value in end_to_end(request.headers.raw) if name not in dropped]
         headers += [(b"accept-encoding", b"identity")] if readable else []
         url = self.url_for(path, request.scope["query_string"])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from threadkeep.serve.proxy.fitter import Call, Fitted, Fitter
+from threadkeep.serve.proxy.call import Call, Fitted
+from threadkeep.serve.proxy.fitter import Fitter
+from threadkeep.serve.proxy.recorder import record
 from threadkeep.serve.proxy.reply import Reply
 
 _THREADS = 16
@@ -25,8 +27,10 @@ class Workers:
 
     async def record(self, call: Call, fitted: Fitted, reply: Reply) -> None:
         """If the store is slow, the client gets its reply all the same, and the work goes on."""
-        job = asyncio.wrap_future(self._pool.submit(self._fitter.record, call, fitted, reply))
-        await asyncio.wait([job], timeout=_SECONDS_FOR_LOGGING)
+        await asyncio.wait([asyncio.wrap_future(self.record_later(call, fitted, reply))], timeout=_SECONDS_FOR_LOGGING)
+
+    def record_later(self, call: Call, fitted: Fitted, reply: Reply) -> Future[None]:
+        return self._pool.submit(record, self._fitter, call, fitted, reply)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._pool.shutdown)

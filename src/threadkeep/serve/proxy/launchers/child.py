@@ -2,43 +2,62 @@
 
 from __future__ import annotations
 
-import logging
 import os
 import secrets
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
+from threadkeep.console import tell
 from threadkeep.errors import UsageError
-from threadkeep.models.providers import ANTHROPIC, OPENAI
-from threadkeep.serve.proxy.server import log_to_stderr, running
+from threadkeep.memory.project import project_scope
+from threadkeep.serve.proxy.fitter import Fitter
+from threadkeep.serve.proxy.server import in_threads, logging_to_stderr
 from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.upstream import Upstream
+
+MCP_SERVER = "threadkeep_session"
+"""Our tools' name in a client. The user may have set up `threadkeep mcp` under the plain one."""
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-def run(command: Sequence[str], upstream: str | None, settings: Settings) -> int:
-    """Each provider's calls go where they would have gone, unless `upstream` is given."""
-    if not command:
-        raise UsageError("Give a command, like: threadkeep run --budget 32k -- python agent.py")
-    if not shutil.which(command[0]):
-        raise UsageError(f"There is no program {command[0]!r} to run.")
-    openai = Upstream(upstream or OPENAI.url, settings.timeout, exact=not upstream)
-    with private(settings, openai, Upstream(upstream or ANTHROPIC.url, settings.timeout)) as (first, second):
-        return wait_for(command, {OPENAI.url_variable: f"{first}/v1", ANTHROPIC.url_variable: second})
+def installed(name: str, package: str) -> str:
+    variable = f"THREADKEEP_{name.upper()}"
+    if program := shutil.which(os.environ.get(variable) or name):
+        return program
+    raise UsageError(f"`{name}` was not found. Run `npm install -g {package}`, or set {variable} to its path.")
 
 
 @contextmanager
-def private(settings: Settings, *upstreams: Upstream) -> Iterator[list[str]]:
-    """URLs that hold a fresh token, since the proxy may add the user's memory to a request."""
-    token = secrets.token_hex(16)
-    log_to_stderr(logging.WARNING)
-    with running(replace(settings, token=token, one_user=True), *upstreams) as urls:
+def private(
+    settings: Settings, *upstreams: Upstream, client: str | None = None, folder: str = "."
+) -> Iterator[list[str]]:
+    """URLs that hold a fresh token, since the proxy may add the user's memory to a request.
+
+    A coding agent, named by `client`, works for one user in one project. Any other program may serve many.
+    """
+    token, project = secrets.token_hex(16), project_scope(folder)
+    scope = settings.scope or (project if client else None)
+    with (
+        logging_to_stderr(afterwards=bool(client) and sys.stderr.isatty()),  # the agent draws on the whole screen
+        closing(Fitter(replace(settings, token=token, one_user=True, client=client, scope=scope), project)) as fitter,
+        in_threads(fitter, upstreams) as urls,
+    ):
         yield [f"{url}/{token}" for url in urls]
+    if not fitter.was_called:
+        tell("threadkeep: No request to a model passed through. If the program made any, no budget applied to them.")
+    elif summary := fitter.usage.summary():
+        tell(f"threadkeep: {summary}")
+
+
+def without_proxy(command: Sequence[str], reason: str) -> int:
+    tell(f"threadkeep: {reason}, so the budget does not apply.")
+    return wait_for(command, {})
 
 
 def wait_for(command: Sequence[str], variables: Mapping[str, str]) -> int:
