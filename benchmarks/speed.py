@@ -1,9 +1,9 @@
 """threadkeep's speed beside a peer's, in the same run.
 
-    python benchmarks/speed.py FILES... [--only fit,cold,recall,start,million]
+    python benchmarks/speed.py FILES... [--only fit,cold,recall,start,million] [--beside FILES...]
 
 The messages are those of the files (any that `threadkeep compact` reads), cut to 600 characters, repeated and numbered.
-`fit` needs langchain-core.
+`fit` needs langchain-core. `--beside` compares them with messages in another language, such as Chinese.
 """
 
 import argparse
@@ -135,10 +135,33 @@ def million(texts, folder):
     )
 
 
+def beside(texts, others):
+    """Processor time, which a busy machine does not add to."""
+
+    def compact(messages):
+        threadkeep.compact(messages, BUDGET, model="gpt-4o")
+
+    def thread(messages):
+        with threadkeep.Memory(":memory:") as memory:
+            run = memory.thread("run", BUDGET, model="gpt-4o")
+            run.fit(messages[:-2]), run.fit(messages)  # the second builds the recall index
+
+    def busy(work, messages):
+        start = time.process_time()
+        work(messages)
+        return time.process_time() - start
+
+    for n, work in enumerate((compact, thread)):
+        work(history(texts, 401)), work(history(others, 401))
+        first, other = (busy(work, history(each, 10_001, 20_000 * (n + 1))) for each in (texts, others))
+        row(f"10,000 messages in the other language: {work.__name__}", other, "in the first", first)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+")
     parser.add_argument("--only", default="fit,cold,recall,start")
+    parser.add_argument("--beside", nargs="+", metavar="FILES")
     given = parser.parse_args()
     texts = texts_of(given.files)
     print("| | threadkeep | Peer | | Ratio |\n|---|---|---|---|---|")
@@ -146,6 +169,8 @@ def main():
         if measure.__name__ in given.only.split(","):
             with tempfile.TemporaryDirectory() as folder:
                 measure(texts, Path(folder))
+    if given.beside:
+        beside(texts, texts_of(given.beside))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from threadkeep.memory.notes import NoteWriter
 from threadkeep.memory.proposing import Proposer
 from threadkeep.memory.received import Received
 from threadkeep.memory.reminders import Reminder, reminder_for
-from threadkeep.store import Session
+from threadkeep.store import Note, Session, View
 from threadkeep.store.records import ThreadRow
 
 _TRIES = 4
@@ -75,7 +76,7 @@ def log(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
         writer = NoteWriter(cutter.scope, session, last, cutter.options.budget, cutter.tokenizer.count)
         recall = reminder.recall if added and reminder.generation == session.scope.generation else None
         is_restart = intake.departure.cause == "restart"
-        told = [view, *notes] if view else notes
+        told: Sequence[View | Note] = [view, *notes] if view else notes
         notes += writer.write(told, questions, recall, is_new=bool(added), is_restart=is_restart)
         drawing = draw(session, request.thread, request.sent, request.history, placement, view, notes)
         return Logged(drawing, _describe(session, request, cutter).rewritten, intake.turns, writer.problems)

@@ -77,7 +77,7 @@ def _merge(scope: Scope, session: Session, fresh: Ledger, counts: Relearned) -> 
     kept: dict[str, str] = {}
     for fact in fresh.all():
         if overruled.isdisjoint(_claims(fact)) and not any(_stands_for(each, fact) for each in written):
-            kept[fact.memory_id] = ids.pop(_identity(fact), None) or ledger.put(replace(fact, memory_id="")).memory_id
+            kept[fact.memory_id] = ids.pop(_identity(fact), "") or ledger.put(replace(fact, memory_id="")).memory_id
             changed.append(fact)
     rows = [
         replace(
