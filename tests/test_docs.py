@@ -60,7 +60,7 @@ def test_links_lead_somewhere():
 
 @pytest.mark.parametrize(
     ("script", "printed"),
-    [("running_summary", "user / name: Marisol"), ("budget_manager", "March 1st.\nThe spare key")],
+    [("running_summary", '"My name is Marisol."'), ("budget_manager", "March 1st.\nThe spare key")],
 )
 def test_the_example_scripts_run(script, printed, capsys, monkeypatch):
     monkeypatch.setattr("sys.argv", [script])

@@ -110,6 +110,24 @@ def test_a_tail_that_changes_on_every_call_costs_no_cuts_and_no_copies(memory, f
     assert 1 <= cuts[True] <= cuts[False] + 1
 
 
+def test_our_own_output_can_come_back_without_its_tail(db):
+    with threadkeep.Memory(db) as memory:
+        conversations, body, cuts = Conversations(memory, 2500), request("chat", [User(TASK)]), 0
+        for n in range(30):
+            call = conversations.fit(with_tail(body, "chat", "user", n))
+            body, cuts = copy.deepcopy(call.result.request), cuts + call.result.report.compacted
+            body["messages"].pop()
+            body = extended(body, "chat", busywork(1, start=n), f"r{n}")
+        assert (len(call.thread.history()), len(conversations.scopes(""))) == (60, 1)
+        assert 1 <= cuts <= 4
+
+
+def test_the_same_task_under_the_same_name_does_not_lose_the_last_run(memory):
+    memory.thread("t", 9000).fit(request("chat", [User(TASK), *busywork(3)]))
+    memory.thread("t", 9000).fit(request("chat", [User(TASK)]))
+    assert "handler_2_0" in memory.recall("handler_2_0").text
+
+
 def test_a_conversation_is_not_taken_for_another_ones_without_its_last_line(memory):
     conversations = Conversations(memory, 2000)
     first = conversations.fit(ask(f"Hi\n{ALLERGY}"))

@@ -74,7 +74,7 @@ def _is_restart(session: Session, thread: str, left: list[Entry], new: Sequence[
     if not left[0].position:
         return True
     shared = session.path(thread, 0, min(left[0].position, _OPENING))
-    if left[0].role == "assistant" and not any(map(_typed, left)):
+    if all(entry.role == "assistant" for entry in left):
         return False  # another answer is wanted
     spoken = next((entry.position for entry in shared if _typed(entry)), _OPENING)
     if left[0].position < _OPENING and not any(entry.role == "assistant" for entry in shared[spoken:]):
