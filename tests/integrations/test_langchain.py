@@ -8,7 +8,7 @@ from integrations.loops import AWKWARD, CLAUDE, GPT, LONG, RULE, TASK, check_run
 from support import provider as seen
 from support.strict import ANSWER, Strict
 
-from threadkeep import BudgetError, Memory
+from threadkeep import BudgetError, Memory, compact
 
 pytestmark = pytest.mark.heavy
 APIS = ["chat", "responses", "anthropic"]
@@ -108,3 +108,43 @@ def test_claudes_thinking_goes_at_a_cut_and_stays_after_it():
     assert (cut[-2].tool_calls, cut[-1]) == (history[-4].tool_calls, history[-3])
     assert fit(history) == cut + history[-2:]
     assert history == langchain_history(31, "claude-fable-5-1")
+
+
+SEALED = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "gAAA" * 10_000}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"content": [SEALED, {"type": "text", "text": "Done."}]},
+        {"content": [{"type": "reasoning", "extras": SEALED}, {"type": "text", "text": "Done."}]},
+        {"content": "Done.", "additional_kwargs": {"reasoning": SEALED}},
+    ],
+    ids=["responses/v1", "v1", "v0"],
+)
+def test_encrypted_reasoning_counts_as_it_does_without_langchain(fields):
+    from langchain_core.messages import AIMessage, HumanMessage
+
+    from threadkeep.integrations.langchain import MessageFitter
+
+    messages, fitter = (
+        [HumanMessage(TASK), AIMessage(**fields), HumanMessage("Go on.")],
+        MessageFitter(20_000, model=GPT),
+    )
+    assert fitter(messages) == messages
+    direct = compact([SEALED, {"role": "assistant", "content": "Done."}], 20_000, model=GPT).report
+    assert fitter.report.sections_after["thinking"] == direct.sections_after["thinking"] > 9000
+
+
+def test_end_users_do_not_share_a_memory():
+    from langchain.agents import create_agent
+
+    from threadkeep.integrations.langchain import ThreadkeepMiddleware
+
+    with Strict() as provider, Memory(":memory:", scope="shop") as memory:
+        memory.scope("shop/ana").pin(RULE)
+        middleware = ThreadkeepMiddleware(8000, memory=memory)
+        for name in ("ana", "ben"):
+            model = chat_model("chat", provider, model_kwargs={"user": name})
+            create_agent(model, middleware=[middleware]).invoke({"messages": [("user", "Hello.")]})
+    assert [RULE in seen.text(body) for body in provider.bodies] == [True, False]

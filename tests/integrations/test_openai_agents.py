@@ -9,6 +9,8 @@ from integrations.loops import AWKWARD, CLAUDE, GPT, LONG, RULE, TASK, check_run
 from support import provider as seen
 from support.strict import ANSWER, Strict
 
+from threadkeep import Memory
+
 # LiteLLM's own types draw a warning from Pydantic.
 pytestmark = [pytest.mark.heavy, pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier")]
 APIS = ["chat", "responses", "anthropic"]
@@ -95,11 +97,33 @@ def test_claudes_thinking_goes_at_a_cut_and_stays_after_it():
     assert fit(history) == cut + history[-3:]
 
 
-def test_the_filter_leaves_a_history_on_the_server_alone():
+OUTPUT = {"type": "function_call_output", "call_id": "call_1", "output": "ok"}
+FOUND = {"type": "tool_search_output", "call_id": "call_0", "tools": []}
+
+
+@pytest.mark.parametrize("new", [[OUTPUT], [FOUND, OUTPUT], [{"role": "user", "content": "Hurry."}, OUTPUT]])
+def test_the_filter_leaves_a_history_on_the_server_alone(new):
     from agents import Agent
     from agents.run import CallModelData, ModelInputData
 
     from threadkeep.integrations.openai_agents import InputFilter
 
-    given = ModelInputData([{"type": "function_call_output", "call_id": "call_1", "output": "ok"}], None)
-    assert asyncio.run(InputFilter(8000)(CallModelData(given, Agent("Reader"), None))) is given
+    given, input_filter = ModelInputData(new, None), InputFilter(8000)
+    assert asyncio.run(input_filter(CallModelData(given, Agent("Reader"), None))) is given
+    assert "provider's server" in input_filter.report.unfitted
+
+
+def test_end_users_do_not_share_a_memory():
+    from agents import Agent, ModelSettings
+    from agents.run import CallModelData, ModelInputData
+
+    from threadkeep.integrations.openai_agents import InputFilter
+
+    def sent(name):
+        agent = Agent("Reader", model_settings=ModelSettings(extra_args={"safety_identifier": name}))
+        given = ModelInputData([{"role": "user", "content": "Hello."}], None)
+        return seen.text(asyncio.run(InputFilter(8000, memory=memory)(CallModelData(given, agent, None))).input)
+
+    with Memory(":memory:", scope="shop") as memory:
+        memory.scope("shop/ana").pin(RULE)
+        assert [RULE in sent("ana"), RULE in sent("ben")] == [True, False]

@@ -1,6 +1,7 @@
 """Pydantic AI through its adapter, against a provider that refuses what real ones do."""
 
 import asyncio
+import json
 
 import anthropic
 import openai
@@ -79,3 +80,49 @@ def test_it_keeps_an_image_beside_clipped_text_and_records_the_reply(api):
     [sent] = map(seen.text, provider.bodies)
     assert all(each in sent for each in (RULE, "Be exact.", image.base64))
     assert seen.tokens(sent.replace(image.base64, "")) < 4000
+
+
+@pytest.mark.parametrize("api", ["responses", "anthropic"])
+def test_a_providers_compaction_does_not_hide_the_checkpoint(api):
+    from pydantic_ai import messages as ai
+
+    from threadkeep.integrations.pydantic_ai import Threadkeep
+
+    said = {"encrypted_content": "sealed-summary"} if api == "responses" else {"content": "sealed-summary"}
+    compaction = ai.CompactionPart(**said, provider_name="openai" if api == "responses" else api)
+    history = [ai.ModelRequest([ai.UserPromptPart(TASK)])]
+    for n in range(30):
+        call = ai.ToolCallPart("read_file", {"path": f"{n}.py"}, f"own_{n}")
+        history.append(
+            ai.ModelResponse([compaction, call] if n == 28 else [call], provider_name=compaction.provider_name)
+        )
+        history.append(ai.ModelRequest([ai.ToolReturnPart("read_file", source(f"{n}.py"), f"own_{n}")]))
+    # Claude reads only what follows its compaction, so that must be what is too large.
+    history[-1].parts[0].content = source("module_12.py")
+    with Strict(steps=2, limit=4000) as provider:
+        asyncio.run(run(provider, api, Threadkeep(4000), "Go on.", message_history=history))
+    for sent in map(json.dumps, provider.bodies):
+        assert RULE in sent
+        assert "sealed-summary" in sent
+        assert sent.rfind('"compaction"') < sent.index("<threadkeep-checkpoint")
+
+
+@pytest.mark.parametrize(
+    ("api", "named"),
+    [
+        ("chat", lambda name: {"openai_user": name}),
+        ("anthropic", lambda name: {"anthropic_metadata": {"user_id": name}}),
+    ],
+)
+@pytest.mark.parametrize("processor", [False, True])
+def test_end_users_do_not_share_a_memory(api, named, processor):
+    from pydantic_ai.capabilities import ProcessHistory
+
+    from threadkeep.integrations.pydantic_ai import Threadkeep, history_processor
+
+    with Strict() as provider, Memory(":memory:", scope="shop") as memory:
+        memory.scope("shop/ana").pin(RULE)
+        fits = ProcessHistory(history_processor(4000, memory=memory)) if processor else Threadkeep(4000, memory=memory)
+        for name in ("ana", "ben"):
+            asyncio.run(run(provider, api, fits, "Hello.", model_settings=named(name)))
+    assert [RULE in seen.text(body) for body in provider.bodies] == [True, False]

@@ -7,6 +7,7 @@ import pytest
 from support.strict import ANSWER, Strict
 
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "anthropic": "/v1/messages"}
+PATHS["gemini"] = "/v1beta/models/gemini-3:generateContent"
 MARK = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -24,12 +25,17 @@ def played(provider, format, steps=3, **fields):
     """A valid request after some steps, and its list of messages."""
     history = [{"role": "user", "content": "Read the files."}]
     body = {"model": "gemini-3", "input" if format == "responses" else "messages": history} | fields
+    if format == "gemini":
+        body = {"contents": (history := [{"role": "user", "parts": [{"text": "Read the files."}]}])}
     for _ in range(steps):
         status, reply = post(provider, format, body)
         assert status == 200, reply
         if format == "chat":
             history.append(reply["choices"][0]["message"])
             history += [{"role": "tool", "tool_call_id": c["id"], "content": "ok"} for c in history[-1]["tool_calls"]]
+        elif format == "gemini":
+            response = {"functionResponse": {"name": "read_file", "response": {"output": "ok"}}}
+            history += [reply["candidates"][0]["content"], {"role": "user", "parts": [response]}]
         elif format == "responses":
             outputs = [{"type": "function_call_output", "call_id": c["call_id"]} for c in reply["output"][1:]]
             history += reply["output"] + [output | {"output": "ok"} for output in outputs]
@@ -43,7 +49,25 @@ def text(words):
     return {"type": "text", "text": words}
 
 
+def system(*blocks):
+    return {"role": "system", "content": list(blocks)}
+
+
+UPDATE = {"type": "configuration_update", "reasoning": {"effort": "low"}}
+REMOVAL = {"type": "tool_removal", "tool": {"type": "tool_reference", "name": "unheard_of"}}
 FAULTS = [
+    ("gemini", lambda body, h: h.pop(0), "after a user turn"),
+    ("gemini", lambda body, h: h.pop(2), "one function response"),
+    ("gemini", lambda body, h: h.pop(1), "one function response"),
+    ("gemini", lambda body, h: h.append({"role": "user", "parts": []}), "must not be empty"),
+    ("gemini", lambda body, h: h[2]["parts"][0]["functionResponse"].update(response="ok"), "must be an object"),
+    ("gemini", lambda body, h: h[3]["parts"][1].pop("thoughtSignature"), "thought_signature"),
+    ("gemini", lambda body, h: h[0]["parts"].append({"text": "word " * 600}), "exceeds the maximum"),
+    ("chat", lambda body, h: (body.update(model="ministral-3"), h.append(h[0])), "must alternate"),
+    ("responses", lambda body, h: h.extend([UPDATE, UPDATE]), "adjacent"),
+    ("anthropic", lambda body, h: h.extend([system(text("Be brief.")), h[0]]), "a system message goes"),
+    ("anthropic", lambda body, h: h.append(system()), "blank"),
+    ("anthropic", lambda body, h: h.append(system(REMOVAL)), "is not defined"),
     ("chat", lambda body, h: h.clear(), "at least one"),
     ("chat", lambda body, h: h.pop(1), "must answer a call"),
     ("chat", lambda body, h: h.pop(2), "must be answered"),
@@ -127,3 +151,11 @@ def test_an_older_model_wants_the_thinking_that_opened_the_loop():
         assert post(provider, "anthropic", body)[0] == 200
         history[1]["content"].pop(0)
         assert "must open with its thinking" in post(provider, "anthropic", body)[1]["error"]["message"]
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_an_older_model_wants_its_latest_message_to_have_its_own_thinking(swapped):
+    with Strict(steps=3, bound=False) as provider:
+        body, history = played(provider, "anthropic")
+        history[-2]["content"][:1] = history[1]["content"][:1] * swapped
+        assert "cannot be modified" in post(provider, "anthropic", body)[1]["error"]["message"]

@@ -279,6 +279,52 @@ def test_a_wrong_option_fails_at_once(server, options):
         wrap(client, **{"budget": 2000} | options)
 
 
+@pytest.mark.parametrize(
+    ("format", "named"),
+    [
+        ("chat", lambda name: {"user": name}),
+        ("chat", lambda name: {"safety_identifier": name}),
+        ("chat", lambda name: {"extra_body": {"user": f"{name}\n" * 99}}),
+        ("anthropic", lambda name: {"metadata": {"user_id": name}}),
+    ],
+)
+def test_end_users_do_not_share_a_memory(server, format, named):
+    said = [("ana", "I live in Porto."), ("ben", "Plan a weekend away for me."), ("ana", "Plan a weekend away.")]
+    with Memory(":memory:") as memory, wrap(sdk(format, server), budget=4000, memory=memory) as client:
+        for name, text in said:
+            resource(client, format).create(**fields(format, [user(text)]), **named(name))
+        assert memory.facts() == []
+    assert ["Porto" in seen.text(body) for body in server.bodies] == [True, False, True]
+
+
+def test_an_end_users_scope_has_their_name_unless_one_scope_is_named_for_all(server):
+    with Memory(":memory:", scope="shop") as memory, sdk("chat", server) as client:
+        memory.scope("shop/ana").pin(RULE)
+        for name, options in [("ana", {}), ("ben", {}), ("ben", {"scope": "shop/ana"})]:
+            wrapped = wrap(client, budget=2000, memory=memory, **options)
+            wrapped.chat.completions.create(model="gpt-5", messages=[user("Hello.")], user=name)
+    assert [RULE in seen.text(body) for body in server.bodies] == [True, False, True]
+
+
+def test_a_call_that_is_not_fitted_goes_out_and_says_why(server, caplog):
+    odd = [{"role": "critic", "content": "Hm."}]
+    with wrap(sdk("chat", server), budget=2000) as client:
+        client.chat.completions.create(model="gpt-5", messages=odd)
+        assert "'critic' is unknown" in last_report(client).unfitted
+        client.post("/completions", body={"model": "instruct", "prompt": "Once"}, cast_to=object)
+        assert "/completions" in last_report(client).unfitted
+        client.chat.completions.create(model="gpt-5", messages=[user("Hello.")])
+        assert last_report(client).unfitted is None
+    with wrap(sdk("chat", server), budget=20, strategy="none") as client:
+        client.chat.completions.create(model="gpt-5", messages=[user(TASK)])
+        assert "strategy" in last_report(client).unfitted
+        client.responses.create(model="gpt-5", previous_response_id="resp_1")
+        assert "provider's server" in last_report(client).unfitted
+    assert server.bodies[0]["messages"] == odd
+    assert server.bodies[-1] == {"model": "gpt-5", "previous_response_id": "resp_1"}
+    assert caplog.text.count("the budget is not kept") == 4
+
+
 def test_only_a_client_can_be_wrapped():
     with pytest.raises(UsageError, match="not type"):
         wrap(openai.OpenAI, budget=2000)

@@ -15,7 +15,6 @@ import threadkeep
 from support import provider, refusals
 from support.refusals import digest, thinking_signature
 
-STRATEGIES = ("keep", "truncate", "mask", "codex", "semantic", "checkpoint")
 _WORDS = "the a ledger parser failed passes under src/app.py row 17 because 账本 cache retry 🙂 never round up".split()  # noqa: SIM905
 _DEFERRED = ("weather", "stocks", "tides")
 _MARK = {"cache_control": {"type": "ephemeral"}}
@@ -27,6 +26,8 @@ class _History:
     def __init__(self, chance, model):
         self.chance, self.model, self.items, self.step, self.open = chance, model, [], 0, []
         self.bound, self.in_loop, self.body = model.endswith("5-1"), False, {"model": model}
+        self.calls_at = []
+        """How many of the items there were at each call of the model."""
 
     def one(self, *choices):
         return self.chance.choice(choices)
@@ -48,6 +49,7 @@ class _History:
         for step in range(self.one(1, 3, 5, 8, 12)):
             self.step = step
             self.extra()
+            self.calls_at.append(len(self.items))
             if self.sometimes(0.65):
                 self.work()
                 self.in_loop = True
@@ -294,12 +296,46 @@ _KINDS = {
 }
 
 
-def generated(seed):
+class AnySteps:
+    """Keeps steps by chance, which is all that a strategy is held to."""
+
+    name = "any steps"
+
+    def __repr__(self):
+        return "any"
+
+    def compact(self, job):
+        chance, room, kept = random.Random(job.budget), job.room - job.reserved - 20, []
+        if job.room < 20:
+            raise threadkeep.BudgetError(job.room, {"checkpoint": 20})
+        for step in reversed(job.steps):
+            if chance.random() < 0.6 and (size := job.meter.messages(step)) <= room:
+                kept[:0], room = step, room - size
+        return threadkeep.Draft(kept, chance.choice([None, "What came before."]))
+
+
+STRATEGIES = {AnySteps(): 80, "truncate": 8, "keep": 6, "mask": 2, "codex": 2, "semantic": 1, "checkpoint": 1}
+"""With their shares of a long run."""
+
+
+def _history(seed):
     chance = random.Random(seed)
     format = chance.choice(["anthropic", "anthropic", "chat", "responses", "responses", "gemini"])
     kind, models = _KINDS[format]
-    history = kind(chance, chance.choice(models))
+    return format, kind(chance, chance.choice(models))
+
+
+def generated(seed):
+    format, history = _history(seed)
     return format, history.played(), history.bound
+
+
+def conversation(seed):
+    """The format, and each request on the way to the generated one."""
+    format, history = _history(seed)
+    body = history.played()
+    key = next(key for key, value in body.items() if value is history.items)
+    return format, [*(body | {key: history.items[:n]} for n in history.calls_at), body]
 
 
 def accept(format, body, bound):
@@ -310,14 +346,14 @@ def accept(format, body, bound):
 
 def budgets(format, body, chance, count):
     """From too little for any of its messages to more than it needs."""
-    sections = threadkeep.compact(body, 10**6, tokenizer="o200k_base", format=format).report.sections_before
+    sections = threadkeep.compact(body, 10**6, tokenizer=provider.tokens, format=format).report.sections_before
     fixed = sections.get("tools", 0) + 50
     return [fixed + int((sum(sections.values()) - fixed + 50) * chance.uniform(0, 1.1)) for _ in range(count)]
 
 
 def tried(format, body, bound, budget, strategy):
     """Compacts it, asserts every promise that holds for all strategies, and says what came of it."""
-    options, outcome = {"strategy": strategy, "tokenizer": "o200k_base", "format": format}, "cut"
+    options, outcome = {"strategy": strategy, "tokenizer": provider.tokens, "format": format}, "cut"
     try:
         result = threadkeep.compact(body, budget, **options)
     except threadkeep.BudgetError as error:
@@ -341,7 +377,7 @@ def main(count, first=0):
             accept(format, body, bound)
             before, chance = copy.deepcopy(body), random.Random(seed)
             for budget in budgets(format, body, chance, 10):
-                strategy = chance.choice(STRATEGIES)
+                [strategy] = chance.choices(list(STRATEGIES), STRATEGIES.values())
                 try:
                     outcomes[tried(format, body, bound, budget, strategy)] += 1
                     assert body == before

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 import splintr
@@ -15,6 +16,7 @@ _UNSEEN = ("type", "id", "call_id", "tool_call_id", "tool_use_id", "signature", 
 _UNSEEN += ("thoughtSignature", "thought_signature", "encrypted_content", "format", "url", "inlineData")
 
 
+@lru_cache(maxsize=4096)
 def tokens(text):
     return len(_O200K.encode_ordinary(text))
 
@@ -37,7 +39,10 @@ def text(body):
 
 def size(body):
     """No provider counts fewer tokens than this."""
-    return sum(map(tokens, texts(body))) + 3 * len(items(body))
+    listed = items(body)
+    compactions = (n for n, item in enumerate(listed) for b in blocks(item) if b.get("type") == "compaction")
+    ignored = listed[: max(compactions, default=0)]
+    return sum(map(tokens, texts(body))) - sum(map(tokens, texts(ignored))) + 3 * (len(listed) - len(ignored))
 
 
 def checkpoint(body):

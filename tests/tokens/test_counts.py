@@ -2,6 +2,8 @@ import base64
 import io
 import json
 import random
+import struct
+import wave
 
 import pytest
 import splintr
@@ -13,6 +15,7 @@ from support.histories import picture
 
 import threadkeep
 from threadkeep.tokens import Media, Model, media_tokens, tokenizer_for
+from threadkeep.wire.reply import read_reply
 
 CHANCE = random.Random(1)
 TEXTS = {
@@ -158,3 +161,59 @@ def test_a_tokenizer_may_be_a_function_or_an_object():
 def test_an_unusable_tokenizer_is_named(choice):
     with pytest.raises(threadkeep.UsageError, match="okenizer"):
         tokenizer_for(choice, Model())
+
+
+def test_deferred_tools_count_once_they_are_loaded():
+    def tools(count, **fields):
+        return [{"name": f"tool_{n}", "description": TEXTS["prose"], "input_schema": {}} | fields for n in range(count)]
+
+    def claude(tools, *more):
+        return size({"model": "claude-opus-5", "system": "Hi", "tools": tools, "messages": [*ask("Hi"), *more]})
+
+    deferred, each = tools(300, defer_loading=True), claude(tools(2)) - claude(tools(1))
+    loading = {
+        "role": "system",
+        "content": [{"type": "tool_addition", "tool": {"type": "tool_reference", "name": "tool_7"}}],
+    }
+    assert claude(deferred) == claude(tools(1)) - each
+    assert each < claude(deferred, loading) - claude(deferred) < each + 50
+
+
+def test_openai_shows_the_name_and_purpose_of_a_deferred_function_or_of_its_namespace():
+    schema = {"type": "object", "properties": {"city": {"type": "string", "description": TEXTS["prose"] * 3}}}
+    function = {"type": "function", "name": "weather", "description": "Gives the weather.", "parameters": schema}
+    deferred = [function | {"defer_loading": True}] * 50
+    namespace = {"type": "namespace", "name": "outdoors", "description": "Weather and tides.", "tools": deferred}
+    grouped, listed, whole = (
+        size({"model": "gpt-5", "input": "Hi", "tools": tools}) for tools in ([namespace], deferred, [function] * 50)
+    )
+    assert grouped < 150 < listed < 800 < whole / 3
+
+
+def recording(kind, content):
+    url = f"data:{kind}/x;base64,{base64.b64encode(content).decode()}"
+    return size(ask([{"type": f"{kind}_url", f"{kind}_url": {"url": url}}]), model="gpt-4o") - 7
+
+
+def test_sound_and_video_cost_by_their_length():
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 2, 16_000, 0, "NONE", ""))
+        sound.writeframes(bytes(32_000 * 10))
+    ten_seconds = b"\0\0\0\x10ftypisom\0\0\0\0\0\0\0\x6cmvhd" + struct.pack(">5I", 0, 0, 0, 600, 6000)
+    assert (recording("audio", file.getvalue()), recording("video", ten_seconds + bytes(64_000))) == (321, 3000)
+    assert (recording("audio", bytes(64_000)), recording("video", bytes(64_000))) == (512, 600)
+
+
+@pytest.mark.parametrize(
+    ("usage", "content", "tokens"),
+    [
+        ({"iterations": [{"type": "message", "input_tokens": 600, "cache_read_input_tokens": 400}] * 2}, [], 1000),
+        ({"iterations": [{"type": "compaction", "input_tokens": 9}, {"type": "message", "input_tokens": 9}]}, [], None),
+        ({}, [{"type": "server_tool_use"}], None),
+        ({}, [{"type": "tool_use"}], 1700),
+    ],
+)
+def test_usage_over_several_passes_is_not_taken_for_the_prompts_size(usage, content, tokens):
+    response = {"role": "assistant", "content": content, "usage": {"input_tokens": 1700} | usage}
+    assert read_reply(response).prompt_tokens == tokens

@@ -83,7 +83,7 @@ def test_breakpoints_beyond_four_go_oldest_first():
 
 
 def test_the_servers_compaction_block_cannot_hide_the_checkpoint():
-    body = request("anthropic", [TASK, *busywork(40)])
+    body = request("anthropic", [TASK, *busywork(40), shell("ls", "a.jpg\nb.jpg\n" * 9000)])
     body["messages"][-2]["content"].insert(0, {"type": "compaction", "content": "Half of the albums are sorted."})
     result = compact(body).request
     assert result["messages"][-2]["content"][0]["text"].endswith("]\nHalf of the albums are sorted.")
@@ -236,3 +236,51 @@ def test_results_for_calls_that_are_on_anthropics_server_are_left_alone():
     messages = [{"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1", "content": "42"}]}]
     body = {"model": "claude-opus-6", "messages": messages, "thread": {"previous_message_id": "msg_1"}}
     assert compact(body).request == threadkeep.Memory(":memory:").thread("t", 2000).fit(body).request == body
+
+
+@pytest.mark.parametrize("field", ["reasoning_details", "thinking_blocks"])
+@pytest.mark.parametrize(("model", "stays"), [("claude-fable-5-1", False), ("alias", False), ("claude-opus-4-6", True)])
+def test_claudes_thinking_follows_its_rules_through_a_gateway(field, model, stays):
+    body = request("chat", [TASK, *busywork(40)], model=model)
+    for message in body["messages"][2::2]:
+        message |= {field: [{"format": "anthropic-claude-v1", "signature": "signed"}], "reasoning": "Hm."}
+    assert compact(body, 10**6).request == body
+    assert (field in compact(body).request["messages"][-2]) == stays
+
+
+def test_other_vendors_reasoning_stays_with_its_message():
+    body = request("chat", [TASK, *busywork(40)], model="google/gemini-3-pro")
+    body["messages"][-2]["reasoning_details"] = [{"format": "google-gemini-v1", "data": "signed"}]
+    assert compact(body).request["messages"][-2] == body["messages"][-2]
+
+
+@pytest.mark.parametrize("calls", [0, 2])
+def test_mistrals_thinking_is_read_as_chat_completions(calls):
+    said = {"type": "text", "text": "By date."}
+    body = request("chat", [TASK, *busywork(calls), Reply(""), User("Why?")], model="magistral-medium")
+    body["messages"][-2]["content"] = [{"type": "thinking", "thinking": [said]}, said]
+    result = compact(body)
+    assert (result.request, result.report.format, result.report.sections_after["thinking"]) == (body, "chat", 3)
+
+
+@pytest.mark.parametrize(
+    ("format", "odd"),
+    [
+        ("chat", {"role": "system", "content": ""}),
+        ("chat", {"role": "assistant", "content": None, "vendor_state": "x"}),
+        ("responses", {"role": "assistant", "content": ""}),
+        ("responses", {"type": "hologram"}),
+        ("anthropic", {"role": "user", "content": "Twice in a row."}),
+    ],
+)
+def test_what_is_odd_but_accepted_is_left_alone(format, odd):
+    body = request(format, [TASK, *busywork(2)])
+    provider.items(body).insert(1, odd)
+    with threadkeep.Memory(":memory:") as memory:
+        assert compact(body).request == memory.thread("t", 2000).fit(body).request == body
+
+
+def test_what_anthropic_has_compacted_itself_does_not_count():
+    body = request("anthropic", [TASK, *busywork(40)])
+    body["messages"][-2]["content"].insert(0, {"type": "compaction", "content": "Half of the albums are sorted."})
+    assert compact(body).request == body

@@ -20,6 +20,7 @@ from threadkeep.plurals import counted
 from threadkeep.tokens import Tokenizer
 from threadkeep.wire import REMOVE, Format, Message, Meter, Request, repair, steps_of
 from threadkeep.wire.repair import cuttable, in_order, whole_steps
+from threadkeep.wire.rules.alternation import GAP
 from threadkeep.wire.rules.binding import with_loop_opening
 from threadkeep.wire.rules.state import State
 
@@ -51,7 +52,7 @@ def prepared(request: Request, tokenizer: Tokenizer, budget: int) -> tuple[list[
 
 def fitted(messages: list[Message], meter: Meter, budget: int, report: Report) -> Outcome | None:
     """Valid messages as they will be sent, if they fit."""
-    if sum(meter.outside().values()) + meter.messages(messages) > budget:
+    if meter.messages(meter.request.format.seen(messages)) > budget:
         return None
     sent = meter.request.finish(messages)
     after = meter.sections(sent)
@@ -78,14 +79,16 @@ def run(messages: Sequence[Message], meter: Meter, options: Options, report: Rep
             if error.needed > options.budget:
                 raise
             break  # the budget would do: it is the room that we took away for its excess
-        if (excess := cut.excess(draft)) <= 0:
-            return cut.outcome(draft, job, report)
+        outcome = cut.outcome(draft, job, report)
+        if (excess := outcome.report.tokens_after - options.budget) <= 0:
+            return outcome
         less = excess * 2**attempt
         job = replace(job, room=job.room - less, most=job.most - less)
     # Its messages may fit, but not with the calls and thinking that they need.
-    needs_more = draft and len(cut.restored(draft.messages)) > len(draft.messages)
-    if draft and needs_more and cut.excess(bare := replace(draft, messages=())) <= 0:
-        return cut.outcome(bare, job, report)
+    if draft and len(cut.restored(draft.messages)) > len(draft.messages):
+        outcome = cut.outcome(replace(draft, messages=()), job, report)
+        if outcome.report.tokens_after <= options.budget:
+            return outcome
     raise StrategyError(f"The strategy {options.strategy.name!r} does not keep to the room that it is given.")
 
 
@@ -123,37 +126,35 @@ class _Cut:
         opened = with_loop_opening(restored, self._rest, self._request, self._clipped)
         return restored if opened is restored else self._state.restored(opened)
 
-    def excess(self, draft: Draft) -> int:
-        sent = self._request.finish(self._whole(draft)[0])
-        return sum(self._meter.sections(sent).values()) - self._options.budget
-
     def outcome(self, draft: Draft, job: Job, report: Report) -> Outcome:
-        whole, checkpoint = self._whole(draft)
-        sent = self._request.finish(whole)
-        after = _sections(self._meter, [each for each in whole if each is not checkpoint], draft, sent)
-        report = _completed(report, self._options, self._given, job, draft, sent, after)
-        return Outcome(sent, whole[self._request.prompt_length(whole) :], report, draft)
-
-    def _whole(self, draft: Draft) -> tuple[list[Message], Message | None]:
-        """All the messages to send, and which of them is the checkpoint."""
         kept = self.restored(draft.messages)
         if faults := whole_steps(kept, self._request)[1]:
             name = self._options.strategy.name
             raise StrategyError(f"The strategy {name!r} split a step. Its result needs this: {faults[0]}")
         text = draft.checkpoint or (_LEFT_OUT if not kept or kept[0].role != "user" else "")
         opening = [self._request.format.user_message(text)] if text else []
-        return in_order([*self._head, *opening, *kept], self._request), next(iter(opening), None)
+        if _ends_in_reply(kept) and not _ends_in_reply(self._given):
+            kept.append(self._request.format.user_message(GAP))  # or the model would take it for a text to continue
+        whole = in_order([*self._head, *opening, *kept], self._request)
+        sent = self._request.finish(whole)
+        after = _sections(self._meter, [message for message in whole if message not in opening], draft, sent)
+        report = _completed(report, self._options, self._given, job, draft, sent, after)
+        return Outcome(sent, whole[self._request.prompt_length(whole) :], report, draft)
 
     def _added_to(self, kept: Sequence[Message]) -> int:
         if (restored := self.restored(kept)) == list(kept):
             return 0
-        checkpoint = self._request.format.user_message(_LEFT_OUT)
-        whole = in_order([checkpoint, *restored], self._request)
+        checkpoint, gap = map(self._request.format.user_message, (_LEFT_OUT, GAP))
+        whole = in_order([checkpoint, *restored, gap], self._request)
         return self._meter.messages(whole) - self._meter.messages([checkpoint, *kept])
 
     def _clipped(self, message: Message) -> Message:
         tokens = smallest((message,), self._meter) + _MOST_CARRIED
         return (shrink((message,), tokens, self._meter, Focus()) or (message,))[0]
+
+
+def _ends_in_reply(messages: Sequence[Message]) -> bool:
+    return next((each.role == "assistant" for each in reversed(messages) if each.role != "system"), False)
 
 
 def take_checkpoint(messages: Sequence[Message], format: Format) -> tuple[Checkpoint | None, list[Message]]:

@@ -43,6 +43,7 @@ class Tool(NamedTuple):
     name: str
     description: str
     parameters: Item
+    defer_loading: bool = False
 
 
 def text(words: str, part: Any = None) -> Block:
@@ -57,16 +58,25 @@ class Fitted:
     """One request. `pieces` is what to send: those given where they are unchanged, and otherwise `edited` ones."""
 
     def __init__(
-        self, keeper: Keeper, given: Sequence[Piece], system: str | None, tools: Sequence[Tool], model: str | None
+        self,
+        keeper: Keeper,
+        given: Sequence[Piece],
+        system: str | None,
+        tools: Sequence[Tool],
+        model: str | None,
+        user: str = "",
     ) -> None:
         self._claude = keeper.is_claude(model)
         self._given = given
+        # The framework loads a deferred tool in its own way. One that has been called was loaded.
+        called = {block.data["name"] for piece in given for block in piece.blocks if block.data["type"] == "tool_use"}
+        tools = [tool._replace(defer_loading=False) if tool.name in called else tool for tool in tools]
         prompt = Piece("system", [text(system or "")])
-        pieces = [prompt, *given] if system else list(given)
+        pieces = [prompt] * bool(system) + (_system_last(given) if self._claude else list(given))
         body: Item = {"model": model or "", "messages": self._items(pieces), "tools": list(map(self._tool, tools))}
         if self._claude:
             body["thinking"] = {"type": "enabled"}  # it matters only if there is thinking, and then it is so
-        self._turn = keeper.fit(body, "anthropic" if self._claude else "chat")
+        self._turn = keeper.fit(body, "anthropic" if self._claude else "chat", user=user)
         # Latest first: of several messages that say the same, a cut keeps the later ones.
         unused = [(piece, self._visible(piece)) for piece in reversed(pieces)]
         said = [each for item in self._turn.result.request["messages"] for each in _read(item)]
@@ -79,9 +89,11 @@ class Fitted:
         record(self._turn, (whole if reply.blocks else {}) | {"usage": usage})
 
     def _tool(self, tool: Tool) -> Item:
+        function = {"name": tool.name, "description": tool.description}
         if self._claude:
-            return {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
-        return {"type": "function", "function": tool._asdict()}
+            return function | {"input_schema": tool.parameters, "defer_loading": tool.defer_loading}
+        function_of = {"type": "function", "function": function | {"parameters": tool.parameters}}
+        return function_of | {"defer_loading": tool.defer_loading}
 
     def _items(self, pieces: Sequence[Piece]) -> list[Item]:
         if not self._claude:
@@ -141,6 +153,13 @@ class _Said(NamedTuple):
     blocks: list[Item]
 
 
+def _system_last(pieces: Sequence[Piece]) -> list[Piece]:
+    """Claude takes a later system message only at the end of the user's turn. Frameworks leave its place open."""
+    turns = [list(turn) for _, turn in groupby(pieces, lambda piece: piece.role == "assistant")]
+    later = (piece for turn in turns[1:] for piece in sorted(turn, key=lambda piece: piece.role == "system"))
+    return [*(piece for turn in turns[:1] for piece in turn), *later]
+
+
 def _ids(call_id: str | None, blocks: Sequence[Item]) -> list[str]:
     return [call_id] if call_id else [block["id"] for block in blocks if block.get("type") == "tool_use"]
 
@@ -156,7 +175,11 @@ def _chat_item(piece: Piece) -> Item:
     extras = {
         "tool_call_id": piece.call_id,
         "tool_calls": calls,
-        "reasoning_content": "\n".join(block["thinking"] for block in blocks if block["type"] == "thinking"),
+        "reasoning_details": [
+            {"type": "reasoning.text", "text": each["thinking"], "signature": each.get("signature")}
+            for each in blocks
+            if each["type"] == "thinking"
+        ],
     }
     return {"role": piece.role, "content": content or ""} | {key: value for key, value in extras.items() if value}
 

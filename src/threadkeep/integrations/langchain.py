@@ -12,6 +12,7 @@ from threadkeep.integrations.bridge import THINKING, Block, Fitted, Piece, Tool,
 from threadkeep.integrations.keeper import Keeper
 from threadkeep.wire import Item
 from threadkeep.wire.blocks import as_json
+from threadkeep.wire.end_user import end_user
 
 with needs("langchain", "The LangChain adapter"):
     from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
@@ -28,6 +29,8 @@ with needs("langchain", "The LangChain adapter"):
 
 # Blocks that repeat a call in a message's content, and the key of its arguments there.
 _CALL_BLOCKS = {"tool_use": "input", "tool_call": "args", "function_call": "arguments"}
+_APART = object()
+"""Stands for reasoning that a message holds outside its content."""
 
 
 class ThreadkeepMiddleware(AgentMiddleware[Any, Any]):
@@ -64,7 +67,9 @@ class ThreadkeepMiddleware(AgentMiddleware[Any, Any]):
         names = (getattr(request.model, key, None) for key in ("model_name", "model", "model_id"))
         model = next((name for name in names if isinstance(name, str)), None)
         system = request.system_message.text if request.system_message else None
-        fitted = Fitted(self._keeper, _pieces(request.messages), system, list(map(_tool, request.tools)), model)
+        settings = (getattr(request.model, key, None) for key in ("kwargs", "model_kwargs", "extra_body"))
+        user = end_user(request.model_settings, *settings)
+        fitted = Fitted(self._keeper, _pieces(request.messages), system, list(map(_tool, request.tools)), model, user)
         return fitted, request.override(messages=list(map(_message, fitted.pieces)))
 
 
@@ -96,7 +101,9 @@ def _record(fitted: Fitted, response: ModelResponse[Any]) -> None:
 def _tool(tool: Any) -> Tool:
     described = convert_to_openai_tool(tool)
     function = described.get("function") or {"name": described.get("type", ""), "parameters": described}
-    return Tool(function["name"], function.get("description", ""), function.get("parameters", {}))
+    extras = tool if isinstance(tool, dict) else getattr(tool, "extras", None) or {}
+    deferred = bool(extras.get("defer_loading"))
+    return Tool(function["name"], function.get("description", ""), function.get("parameters", {}), deferred)
 
 
 def _pieces(messages: Sequence[BaseMessage]) -> list[Piece]:
@@ -108,7 +115,8 @@ def _piece(message: BaseMessage) -> Piece:
     if isinstance(message, AIMessage):
         calls = {each["id"]: (each["name"], each["args"]) for each in message.tool_calls}
         calls |= {each["id"]: (each["name"] or "", {"invalid": each["args"]}) for each in message.invalid_tool_calls}
-        blocks = []
+        apart = message.additional_kwargs.get("reasoning")
+        blocks = [_block(apart | {"type": "reasoning"})._replace(part=_APART)] if isinstance(apart, dict) else []
         for part in filter(None, content):
             id = part.get("call_id", part.get("id")) if isinstance(part, dict) else None
             blocks.append(call(id, *calls.pop(id), part) if id and id in calls else _block(part))
@@ -130,7 +138,8 @@ def _block(part: str | Item) -> Block:
         return Block(part["value"], part)
     if kind == "reasoning":
         said = part.get("reasoning") or "\n".join(each.get("text", "") for each in part.get("summary") or [])
-        signature = (part.get("extras") or {}).get("signature", "")
+        fields = part | (part.get("extras") or {})
+        signature = fields.get("signature") or fields.get("encrypted_content") or ""
         return Block({"type": "thinking", "thinking": said, "signature": signature}, part)
     if kind in ("image", "file", "audio") and "base64" in part:
         media = {"type": "input_audio" if kind == "audio" else kind, "source": {"data": part["base64"]}}
@@ -141,7 +150,8 @@ def _block(part: str | Item) -> Block:
 def _message(piece: Piece) -> Any:
     if not piece.edited:
         return piece.source
-    parts = [_part(block) for block in piece.blocks if block.part is not None or block.data["type"] != "tool_use"]
+    blocks = [block for block in piece.blocks if block.part is not _APART]
+    parts = [_part(block) for block in blocks if block.part is not None or block.data["type"] != "tool_use"]
     plain = all(isinstance(part, str) for part in parts)
     changes: Item = {"content": "\n\n".join(parts) if plain else [text(p).data if type(p) is str else p for p in parts]}
     if piece.role == "assistant" and piece.source:

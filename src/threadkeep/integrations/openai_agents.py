@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from threadkeep.compaction.report import Report
@@ -14,7 +14,9 @@ from threadkeep.integrations.keeper import Keeper
 from threadkeep.models.sdk import arguments_of
 from threadkeep.wire import Item
 from threadkeep.wire.blocks import as_json
+from threadkeep.wire.end_user import end_user
 from threadkeep.wire.plain import plain
+from threadkeep.wire.request import ON_SERVER
 
 with needs("openai-agents", "The OpenAI Agents SDK adapter"):
     from agents import Agent, FunctionTool, Handoff, RunContextWrapper, handoff
@@ -39,25 +41,31 @@ class InputFilter:
         if not given.input:
             return given
         if _continues_on_server(given.input):
-            self._keeper.warn_of_server_history()
+            self._keeper.pass_on("responses", ON_SERVER)
             return given
         tools = [*await agent.get_all_tools(RunContextWrapper(data.context)), *agent.handoffs]
         model = getattr(agent.model, "model", agent.model)
-        items = await asyncio.to_thread(self._fit, given, list(map(_tool, tools)), model if type(model) is str else "")
+        user = end_user(agent.model_settings.extra_args, vars(agent.model_settings))
+        items = await asyncio.to_thread(
+            self._fit, given, list(map(_tool, tools)), model if type(model) is str else "", user
+        )
         return ModelInputData(items, given.instructions)
 
-    def _fit(self, given: ModelInputData, tools: Sequence[Tool], model: str) -> list[Any]:
+    def _fit(self, given: ModelInputData, tools: Sequence[Tool], model: str, user: str) -> list[Any]:
         if self._keeper.is_claude(model):  # its thinking travels as reasoning items, but under Anthropic's rules
-            fitted = Fitted(self._keeper, list(_pieces(given.input)), given.instructions, tools, model)
+            fitted = Fitted(self._keeper, list(_pieces(given.input)), given.instructions, tools, model, user)
             return [item for piece in fitted.pieces for item in _items(piece)]
         described = [{"type": "function"} | tool._asdict() for tool in tools]
         body = {"model": model, "instructions": given.instructions, "tools": described, "input": given.input}
-        return list(self._keeper.fit(body, "responses").result.request["input"])
+        return list(self._keeper.fit(body, "responses", user=user).result.request["input"])
 
 
 def _continues_on_server(items: Sequence[Any]) -> bool:
     """With `previous_response_id`, a filter sees only the new items: results without their calls."""
-    return str(plain(items[0]).get("type")).endswith(("_call_output", "_approval_response"))
+    opening = takewhile(lambda item: item.get("role") != "assistant", map(plain, items))
+    first = next((item for item in opening if "role" not in item), {})
+    is_event = first.get("type") == "function_call_output" and not first.get("call_id")
+    return str(first.get("type")).endswith(("_output", "_approval_response")) and not is_event
 
 
 def _tool(tool: Any) -> Tool:
@@ -65,7 +73,7 @@ def _tool(tool: Any) -> Tool:
     if isinstance(tool, Handoff):
         return Tool(tool.tool_name, tool.tool_description, tool.input_json_schema)
     if isinstance(tool, FunctionTool):
-        return Tool(tool.name, tool.description, tool.params_json_schema)
+        return Tool(tool.name, tool.description, tool.params_json_schema, tool.defer_loading)
     return Tool(tool.name, "", {})
 
 

@@ -13,6 +13,7 @@ from threadkeep.extras import needs
 from threadkeep.integrations.bridge import Block, Fitted, Piece, Tool, call, text
 from threadkeep.integrations.keeper import Keeper
 from threadkeep.wire.blocks import as_json
+from threadkeep.wire.end_user import end_user
 
 with needs("pydantic-ai", "The Pydantic AI adapter"):
     from pydantic_ai import RunContext
@@ -60,7 +61,10 @@ class Threadkeep(AbstractCapability[Any]):
         given, asked = request_context.messages, request_context.model_request_parameters
         system = ai.InstructionPart.join(asked.instruction_parts or [])
         tools, model = [*asked.function_tools, *asked.output_tools], request_context.model.model_name
-        self._pending[ctx.run_id], messages = await asyncio.to_thread(_fit, self._keeper, given, system, tools, model)
+        user = _user(request_context.model_settings, request_context.model.settings)
+        self._pending[ctx.run_id], messages = await asyncio.to_thread(
+            _fit, self._keeper, given, system, tools, model, user
+        )
         return replace(request_context, messages=messages)
 
 
@@ -71,18 +75,41 @@ def history_processor(budget: int, **options: Any) -> Callable[[RunContext[Any],
     def process(ctx: RunContext[Any], messages: History) -> History:
         system = next(filter(None, (getattr(each, "instructions", None) for each in reversed(messages))), None)
         tools = ctx.tool_manager.tool_defs if ctx.tool_manager else []
-        return _fit(keeper, messages, system, tools, ctx.model.model_name)[1]
+        return _fit(
+            keeper, messages, system, tools, ctx.model.model_name, _user(ctx.model_settings, ctx.model.settings)
+        )[1]
 
     return process
 
 
+def _user(*settings: Any) -> str:
+    """Each provider's settings begin with its name."""
+    own = (
+        {key.removeprefix("openai_").removeprefix("anthropic_"): each[key] for key in each} for each in settings if each
+    )
+    return end_user(*own)
+
+
 def _fit(
-    keeper: Keeper, messages: History, system: str | None, tools: Sequence[ToolDefinition], model: str
+    keeper: Keeper, history: History, system: str | None, tools: Sequence[ToolDefinition], model: str, user: str
 ) -> tuple[Fitted, History]:
+    messages = [each for message in history for each in _with_compaction_apart(message)]
     given = [piece for n, message in enumerate(messages) for piece in _pieces(message, n)]
-    described = [Tool(tool.name, tool.description or "", tool.parameters_json_schema) for tool in tools]
-    fitted = Fitted(keeper, given, system, described, model)
-    return fitted, list(_messages(messages, given, fitted.pieces))
+    described = [
+        Tool(tool.name, tool.description or "", tool.parameters_json_schema, tool.defer_loading) for tool in tools
+    ]
+    fitted = Fitted(keeper, given, system, described, model, user)
+    return fitted, list(history if fitted.pieces == given else _messages(messages, given, fitted.pieces))
+
+
+def _with_compaction_apart(message: ai.ModelMessage) -> History:
+    """Nothing before an encrypted compaction is sent, so at a cut it alone must move ahead of our checkpoint."""
+    runs = [list(run) for _, run in groupby(message.parts, _is_encrypted_compaction)]
+    return [replace(message, parts=run) for run in runs] if len(runs) > 1 else [message]  # type: ignore[arg-type]
+
+
+def _is_encrypted_compaction(part: object) -> bool:
+    return isinstance(part, ai.CompactionPart) and not part.content and bool(part.encrypted_content)
 
 
 def _pieces(message: ai.ModelMessage, n: int) -> Iterator[Piece]:
@@ -91,8 +118,8 @@ def _pieces(message: ai.ModelMessage, n: int) -> Iterator[Piece]:
         yield _reply(message, n)
         return
     for part in message.parts:
-        if isinstance(part, ai.SystemPromptPart):
-            yield Piece("system", [text(part.content)], None, (n, part))
+        if isinstance(part, ai.SystemPromptPart | ai.CompactionPart):
+            yield Piece("system", [text(part.content or "")], None, (n, part))
         elif isinstance(part, ai.UserPromptPart):
             content = [part.content] if isinstance(part.content, str) else part.content
             yield Piece(
@@ -119,6 +146,8 @@ def _block(part: Any) -> Block:
         return text(part.content, part)
     if isinstance(part, ai.ThinkingPart):
         return Block({"type": "thinking", "thinking": part.content, "signature": part.signature or ""}, part)
+    if isinstance(part, ai.CompactionPart):
+        return Block({"type": "compaction", "content": part.content, "encrypted_content": part.encrypted_content}, part)
     if isinstance(part, ai.ToolCallPart):
         return call(part.tool_call_id, part.tool_name, part.args_as_dict(), part)
     file = part.content if isinstance(part, ai.FilePart) else part
@@ -183,7 +212,7 @@ def _request_part(piece: Piece) -> Any:
         data.get("text") or as_json(data) if edited or part is None else part for data, part, edited in piece.blocks
     ]
     content = said[0] if len(said) == 1 and isinstance(said[0], str) else said
-    if piece.role != "tool":
+    if piece.role != "tool" and not isinstance(original, ai.CompactionPart):
         return ai.SystemPromptPart(as_json(content)) if piece.role == "system" else ai.UserPromptPart(content)
     return (
         replace(original, content=content) if original else ai.ToolReturnPart("unknown", content, piece.call_id or "")

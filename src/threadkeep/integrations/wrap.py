@@ -1,7 +1,7 @@
-"""An OpenAI or Anthropic client whose requests stay within a budget.
+"""An SDK's client whose requests stay within a budget.
 
-Every helper of both SDKs ends in the client's `request` method, so a copy of the client with a hook there covers them
-all, and is still an instance of the SDK's own class.
+Anthropic's takes middleware. OpenAI's has no hook that may raise an error of its own, but each of its helpers ends in
+the client's `request` method, so a copy of the client has that replaced.
 """
 
 from __future__ import annotations
@@ -9,23 +9,23 @@ from __future__ import annotations
 import asyncio
 import copy
 import inspect
-import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import aclosing, closing
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar, cast
 
 from threadkeep.compaction.report import Report
 from threadkeep.errors import UsageError
+from threadkeep.integrations import google_genai
 from threadkeep.integrations.keeper import Keeper, record
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.thread import ModelCall
 from threadkeep.wire import Item
-from threadkeep.wire.request import is_on_server
 from threadkeep.wire.stream import Collector
 
 ClientT = TypeVar("ClientT")
 
 _FORMATS = {"/chat/completions": "chat", "/responses": "responses", "/v1/messages": "anthropic"}
+_NOT_FITTED = ("/completions", "/batches", "/v1/complete", "/v1/messages/batches")
 
 
 def wrap(
@@ -40,99 +40,109 @@ def wrap(
     """A copy of `client` that fits each request to `budget` and logs each reply. Keep sending the whole history.
 
     A conversation is recognised by its history unless `thread` names it. Conversations share facts and pins in `scope`,
-    or else in the scope of `memory`; with neither, each is on its own. The other options are those of `Memory.thread`.
+    or else in the scope of `memory`, where each end user that a request names has one apart. With neither, each
+    conversation is on its own. The other options are those of `Memory.thread`.
     """
-    if not any(base.__name__ in ("SyncAPIClient", "AsyncAPIClient") for base in type(client).__mro__):
-        raise UsageError(f"wrap takes a client of the openai or anthropic package, not {type(client).__name__}.")
-    return _hooked(client, Keeper(budget, memory=memory, scope=scope, thread=thread, **options))
+    kinds = {base.__module__.partition("._")[0] for base in type(client).__mro__}
+    if not kinds & {"openai", "anthropic", "google.genai.client"}:
+        name = type(client).__name__
+        raise UsageError(f"wrap takes a client of the openai, anthropic or google-genai package, not {name}.")
+    keeper, given = Keeper(budget, memory=memory, scope=scope, thread=thread, **options), cast(Any, client)
+    if "google.genai.client" in kinds:
+        return cast(ClientT, google_genai.wrapped(client, keeper))
+    if not hasattr(client, "middleware"):
+        return cast(ClientT, _with_request_replaced(client, keeper))
+    hook = _AsyncHook(keeper) if inspect.iscoroutinefunction(given.request) else _Hook(keeper)
+    return cast(ClientT, given.copy(middleware=[*(each for each in given.middleware if not _keeper_of(each)), hook]))
 
 
 def last_report(client: object) -> Report | None:
     """Of the latest request through a wrapped client or its `with_options` copies; None before the first."""
-    keeper = getattr(client, "_threadkeep", None)
-    if not isinstance(keeper, Keeper):
-        raise UsageError("last_report takes the client that wrap returned.")
-    return keeper.report
+    for keeper in filter(None, map(_keeper_of, [client, *getattr(client, "middleware", ())])):
+        return keeper.report
+    raise UsageError("last_report takes the client that wrap returned.")
 
 
-def _hooked(original: ClientT, keeper: Keeper, **changes: Any) -> ClientT:
-    kind: Any = type(original)
-    client = kind.copy(original, **changes)  # the class's own method, so that hooks never pile up
-    hook = _asynchronous if inspect.iscoroutinefunction(client.request) else _blocking
-    client.request, client._threadkeep = hook(client.request, keeper), keeper
-    client.copy = client.with_options = lambda **changes: _hooked(client, keeper, **changes)
-    hooked: ClientT = client
-    return hooked
+def _keeper_of(holder: object) -> Keeper | None:
+    return getattr(holder, "_threadkeep", None)
 
 
-class _Call(NamedTuple):
-    options: Any
-    turn: ModelCall
+class _Hook:
+    """Anthropic's middleware. `request` has `method`, `url`, `json`, and `copy(body=...)`."""
 
+    def __init__(self, keeper: Keeper) -> None:
+        self._threadkeep = keeper
 
-def _blocking(send: Callable[..., Any], keeper: Keeper) -> Callable[..., Any]:
-    def request(cast_to: Any, options: Any, *arguments: Any, **keywords: Any) -> Any:
-        if not (call := _fitted(options, keeper)):
-            return send(cast_to, options, *arguments, **keywords)
-        result = send(cast_to, call.options, *arguments, **keywords)
+    def __call__(self, request: Any, send: Callable[[Any], Any]) -> Any:
+        call = self._fit(request)
+        result = send(request.copy(body=call.result.request) if call else request)
         _follow(result, call)
         return result
 
-    return request
+    def _fit(self, request: Any) -> ModelCall | None:
+        path, body = request.url.partition("?")[0], request.json
+        if request.method.lower() != "post" or not isinstance(body, Mapping):
+            return None
+        if path in _NOT_FITTED:
+            self._threadkeep.pass_on("none", f"Requests to {path} are not fitted.")
+        return self._threadkeep.fit_if_readable(dict(body), _FORMATS[path]) if path in _FORMATS else None
 
 
-def _asynchronous(send: Callable[..., Any], keeper: Keeper) -> Callable[..., Any]:
-    async def request(cast_to: Any, options: Any, *arguments: Any, **keywords: Any) -> Any:
-        if not (call := await asyncio.to_thread(_fitted, options, keeper)):
-            return await send(cast_to, options, *arguments, **keywords)
-        result = await send(cast_to, call.options, *arguments, **keywords)
+class _AsyncHook(_Hook):
+    async def __call__(self, request: Any, send: Callable[[Any], Any]) -> Any:
+        call = await asyncio.to_thread(self._fit, request)
+        result = await send(request.copy(body=call.result.request) if call else request)
         await asyncio.to_thread(_follow, result, call)
         return result
 
-    return request
+
+class _Request:
+    """The arguments of `request`, in the shape that middleware is given."""
+
+    def __init__(self, options: Any) -> None:
+        self.options, self.method, self.url, self.json = options, options.method, options.url, options.json_data
+        if isinstance(self.json, Mapping):
+            merged = {**self.json, **(options.extra_json or {})}
+            self.json = {
+                key: value for key, value in merged.items() if type(value).__name__ not in ("Omit", "NotGiven")
+            }
+
+    def copy(self, *, body: Item) -> _Request:
+        options = copy.copy(self.options)
+        options.json_data, options.extra_json = body, None
+        return _Request(options)
 
 
-def _fitted(options: Any, keeper: Keeper) -> _Call | None:
-    """None for a request that is no model call with a history in it."""
-    format = _FORMATS.get(options.url.partition("?")[0])
-    if not format or options.method.lower() != "post" or not isinstance(options.json_data, Mapping):
-        return None
-    body = _body(options, format)
-    if is_on_server(body):
-        keeper.warn_of_server_history()
-    if not (body.get("messages") or body.get("input")):
-        return None
-    turn, fitted = keeper.fit(body, format), copy.copy(options)
-    fitted.json_data, fitted.extra_json = turn.result.request, None
-    if fitted.json_data.get("input") == [{"role": "user", "content": body.get("input")}]:
-        fitted.json_data = body  # a thread gives a string back as a list
-    return _Call(fitted, turn)
+def _with_request_replaced(original: Any, keeper: Keeper, **changes: Any) -> Any:
+    client = type(original).copy(original, **changes)  # the class's own method, so that hooks never pile up
+    send = client.request
+    hook = _AsyncHook(keeper) if inspect.iscoroutinefunction(send) else _Hook(keeper)
+
+    def request(cast_to: Any, options: Any, *arguments: Any, **keywords: Any) -> Any:
+        return hook(_Request(options), lambda fitted: send(cast_to, fitted.options, *arguments, **keywords))
+
+    client.request, client._threadkeep = request, keeper
+    client.copy = client.with_options = lambda **changes: _with_request_replaced(client, keeper, **changes)
+    return client
 
 
-def _body(options: Any, format: str) -> Item:
-    """As the SDK would send it."""
-    merged = {**options.json_data, **(options.extra_json or {})}
-    body = {key: value for key, value in merged.items() if type(value).__name__ not in ("Omit", "NotGiven")}
-    # Recent Anthropic SDKs read iterators and files only after our hook.
-    prepare = getattr(sys.modules.get("anthropic._utils"), "prepare_request_data", None)
-    return dict(prepare(body, location="body")) if prepare and format == "anthropic" else body
-
-
-def _follow(result: Any, call: _Call) -> None:
+def _follow(result: Any, call: ModelCall | None) -> None:
     """Records the reply: now if it has been read, and otherwise when the caller has read it."""
+    if call is None:
+        return
     holders = (getattr(result, name, None) for name in ("http_response", "response"))
     response = next((each for each in (*holders, result) if hasattr(each, "iter_raw")), None)
     if response is None:
-        record(call.turn, result)
-        return
-    collector = Collector(call.turn.result.report.format, streamed=bool(call.options.json_data.get("stream")))
-    if not response.is_closed:
-        _listen(response, collector, call.turn)
-    elif reply := collector.feed(response.content) or collector.end():
-        record(call.turn, reply)
+        record(call, result)
+    elif response.is_success:
+        collector = Collector(call.result.report.format, streamed=bool(call.result.request.get("stream")))
+        if not response.is_closed:
+            _listen(response, collector, call)
+        elif reply := collector.feed(response.content) or collector.end():
+            record(call, reply)
 
 
-def _listen(response: Any, collector: Collector, turn: ModelCall) -> None:
+def _listen(response: Any, collector: Collector, call: ModelCall) -> None:
     """Every way of reading a response goes through one of these two methods, after decompression."""
     read, aread = response.iter_bytes, response.aiter_bytes
 
@@ -140,18 +150,18 @@ def _listen(response: Any, collector: Collector, turn: ModelCall) -> None:
         with closing(read(*arguments, **keywords)) as chunks:
             for chunk in chunks:
                 if reply := collector.feed(chunk):
-                    record(turn, reply)
+                    record(call, reply)
                 yield chunk
         if reply := collector.end():
-            record(turn, reply)
+            record(call, reply)
 
     async def aiter_bytes(*arguments: Any, **keywords: Any) -> AsyncIterator[bytes]:
         async with aclosing(aread(*arguments, **keywords)) as chunks:
             async for chunk in chunks:
                 if reply := collector.feed(chunk):
-                    await asyncio.to_thread(record, turn, reply)
+                    await asyncio.to_thread(record, call, reply)
                 yield chunk
         if reply := collector.end():
-            await asyncio.to_thread(record, turn, reply)
+            await asyncio.to_thread(record, call, reply)
 
     response.iter_bytes, response.aiter_bytes = iter_bytes, aiter_bytes

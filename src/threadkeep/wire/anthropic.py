@@ -63,6 +63,11 @@ class Anthropic(Format):
     def tool(self, name: str, description: str, parameters: Item) -> Item:
         return {"name": name, "description": description, "input_schema": parameters}
 
+    def seen(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """It ignores all before its latest compaction, unless that one failed."""
+        starts = (n for n, each in enumerate(messages) for part in each.parts if part.kind == "summary" and part.text)
+        return messages[max(starts, default=0) :]
+
     def only(self, message: Message, ids: Collection[str | None]) -> Message:
         def is_needed(part: Part) -> bool:
             return part.kind == "thinking" or (part.id in ids if part.id else bool(part.sets))

@@ -51,6 +51,8 @@ def read_block(block: object, path: Path, kind: Kind = "text") -> list[Part]:
         return [*read_content(block.get("content"), (*path, "content"), "document"), labels]
     if block_type == "thinking":  # Mistral's, which is a list of chunks and is not signed
         return [Part("thinking", "".join(text for at, text in strings(block.get("thinking")) if at[-1:] != ("type",)))]
+    if block_type == "compaction" and not block.get("content"):  # an encrypted one, as an adapter passes it on
+        return [Part("summary", hidden=hidden_tokens(block.get("encrypted_content")))]
     if block_type == "encrypted_content":
         return [Part("other", name=block_type, hidden=len(string(block, block_type)) // 4)]
     return [opaque(block, path)]

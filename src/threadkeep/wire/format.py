@@ -62,6 +62,10 @@ class Format(ABC):
     def user_item(self, text: str) -> Item:
         return {"role": "user", "content": text}
 
+    def seen(self, messages: Sequence[Message]) -> Sequence[Message]:
+        """The messages that the provider puts in the prompt."""
+        return messages
+
     def only(self, message: Message, ids: Collection[str | None]) -> Message:
         """As little of a message as can stand for the state that it sets, and for its calls with these ids."""
         return message

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from threadkeep.tokens import Tokenizer, definition_tokens, media_tokens, tool_tokens
 from threadkeep.wire.blocks import as_json, either_case
@@ -52,10 +52,10 @@ class Meter:
     def messages(self, messages: Iterable[Message]) -> int:
         return sum(map(self.message, messages))
 
-    def sections(self, messages: Iterable[Message]) -> dict[str, int]:
+    def sections(self, messages: Sequence[Message]) -> dict[str, int]:
         """Where the tokens go in a request with these messages."""
         sections = dict.fromkeys(_SECTIONS, 0) | self.outside()
-        for message in messages:
+        for message in self.request.format.seen(messages):
             total = self.message(message)
             if message in self._apart:
                 for name, tokens in self._apart[message].items():

@@ -17,6 +17,10 @@ from threadkeep.wire.format import Format
 from threadkeep.wire.message import Item, Message, Part
 from threadkeep.wire.plain import plain
 
+ON_SERVER = (
+    "The history is on the provider's server, so the request was passed through. To have it fitted, send all of it: "
+    "leave out previous_response_id and conversation, or give Anthropic's tool runner thread=False."
+)
 _SERVER_HISTORY = ("previous_response_id", "conversation")
 _PROMPT_ROLES = ("system", "developer")
 _CONTENT = ("content",)
@@ -89,7 +93,7 @@ class Request:
     def uncounted(self) -> str | None:
         """What of the prompt the provider holds, so that we can neither count nor cut it."""
         if self.history_on_server:
-            return "The history is on the provider's server, so the request was passed through."
+            return ON_SERVER
         if self.body and (self.field(either_case(self.body, "cachedContent")) or self.field("prompt")):
             return "The request names a cached or stored prompt, which is not counted."
         if self.format.results_stand_anywhere and any(message.is_reference for message in self.messages):
