@@ -214,6 +214,8 @@ def call_signature(call_id):
 
 def _check_reasoning(entries):
     """The provider's ids are rs_STEP, and then msg_STEP or fc_STEP_0."""
+    ids = [entry["id"] for entry in entries if entry.get("id")]
+    need(len(ids) == len(set(ids)), "duplicate item found")
     for before, entry, after in zip([{}, *entries], entries, [*entries[1:], {}], strict=False):
         id = entry.get("id") or ""
         if entry.get("type") == "reasoning":

@@ -39,9 +39,7 @@ def history(events):
 
 
 @pytest.mark.parametrize("strategy", ["keep", "codex", "semantic", "truncate"])
-@pytest.mark.parametrize(
-    ("name", "events"), [("gemma3", TALK), ("mistral_v3", TALK), ("mistral_v3", WORK), ("mistral_medium_3_5", WORK)]
-)
+@pytest.mark.parametrize(("name", "events"), [("gemma3", TALK), ("mistral", TALK), ("mistral_medium_3_5", WORK)])
 def test_cuts_and_pins_at_any_place_are_rendered(name, events, strategy):
     render, items, cuts = renderer(name), history(events), 0
     with threadkeep.Memory(":memory:") as memory:
@@ -56,7 +54,7 @@ def test_cuts_and_pins_at_any_place_are_rendered(name, events, strategy):
         render(threadkeep.compact(items, budget, model="open-model", strategy=strategy).request)
 
 
-@pytest.mark.parametrize(("name", "events"), [("gemma3", TALK), ("mistral_v3", WORK)])
+@pytest.mark.parametrize(("name", "events"), [("gemma3", TALK), ("mistral_medium_3_5", WORK)])
 def test_these_templates_do_refuse_a_user_message_out_of_turn(name, events):
-    with pytest.raises(ValueError, match="alternate"):
+    with pytest.raises(ValueError, match="alternate|Unexpected role"):
         renderer(name)([*history(events), {"role": "user", "content": "A note."}])

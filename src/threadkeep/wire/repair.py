@@ -72,7 +72,7 @@ def cuttable(messages: Sequence[Message], request: Request) -> list[Message]:
     """Valid messages, of which any whole steps can be kept, and without the steps that say nothing."""
     freed = binding.unbound(messages, request)
     if request.format.name == "anthropic":
-        freed = with_system_in_place(without_lapsed(freed, request), request, [])
+        freed = without_lapsed(freed, request)
     says_nothing = {message for message in freed if is_empty(message) or is_filler(message)}
     steps = steps_of(freed) if says_nothing else [tuple(freed)]
     return [message for step in steps if not says_nothing.issuperset(step) for message in step]

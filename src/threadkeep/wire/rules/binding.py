@@ -25,7 +25,6 @@ def unbound(messages: Sequence[Message], request: Request) -> list[Message]:
         changes = dict(_tied(message)) if format.name == "anthropic" else {}
         changes |= dict.fromkeys(_signed(message) if request.model.binds_thinking else (), REMOVE)
         edited = format.edit(message, changes)
-        freed += [] if changes and is_empty(edited) else [edited]
         for part in message.parts if changes else ():
             if (
                 part.kind == "summary"
@@ -33,6 +32,7 @@ def unbound(messages: Sequence[Message], request: Request) -> list[Message]:
                 and (tools := value_at(message.item, part.path).get("tool_changes"))
             ):
                 freed.append(format.made({"role": "system", "content": tools}, message.index))
+        freed += [] if changes and is_empty(edited) else [edited]
     return freed
 
 

@@ -92,6 +92,8 @@ def _in_force(given: list[Message]) -> Iterator[_Need]:
     for step in steps_of(given) if needs else ():
         # A search that loaded tools stays with the call that made it.
         ids = {part.id for message in step for part in message.parts if (message, part.id) in needs}
+        # A reply that went on to a call still does, or its tool loop would end there.
+        ids |= {each.calls[0].id for each in step if each.calls and any((each, p.id) in needs for p in each.parts)}
         for message, following in zip(step, [*step[1:], step[-1]], strict=True):
             # The server's own search has no id in common with its output.
             is_search = message.item.get("type") == "tool_search_call" and any(p.id in ids for p in following.parts)
