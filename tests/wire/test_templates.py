@@ -54,7 +54,7 @@ def test_cuts_and_pins_at_any_place_are_rendered(name, events, strategy):
         render(threadkeep.compact(items, budget, model="open-model", strategy=strategy).request)
 
 
-@pytest.mark.parametrize(("name", "events"), [("gemma3", TALK), ("mistral_medium_3_5", WORK)])
+@pytest.mark.parametrize(("name", "events"), [("gemma3", TALK), ("mistral", TALK)])
 def test_these_templates_do_refuse_a_user_message_out_of_turn(name, events):
-    with pytest.raises(ValueError, match="alternate|Unexpected role"):
+    with pytest.raises(ValueError, match="alternate"):
         renderer(name)([*history(events), {"role": "user", "content": "A note."}])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from threadkeep.errors import FormatError
 from threadkeep.tokens import Model
@@ -60,10 +61,15 @@ class Chat(Format):
         return before.role == message.role == "user" and model.has_template and not message.follows(before)
 
     def joined(self, messages: Sequence[Message]) -> Message:
-        """As one string where our text can be told apart again, since more templates take that."""
-        *ours, last = messages
-        if all(each.index is None for each in ours) and all(isinstance(each.item["content"], str) for each in messages):
-            return self.edit(last, {("content",): "\n\n".join(each.text for each in messages)})
+        """As one string if they are strings, since some templates take nothing else."""
+        if all(isinstance(each.item.get("content"), str) for each in messages):
+            text = messages[0].text
+            for before, each in pairwise(messages):
+                # Taking a note out again must leave the caller's text as it was.
+                text += each.text if each.index is None and before.index is not None else f"\n\n{each.text}"
+            return self.edit(
+                next((each for each in messages if each.index is not None), messages[0]), {("content",): text}
+            )
         return super().joined(messages)
 
 
