@@ -266,3 +266,32 @@ def test_a_title_goes_with_any_message_of_its_thread(memory):
     assert memory.threads()[0].title == "Life in Zanzibar"
     memory.forget(message="m1")
     assert memory.threads()[0].title == ""
+
+
+@pytest.mark.parametrize(
+    ("value", "sentence", "rest", "echo"),
+    [
+        ("杭州", "我住在杭州。", "请帮我找一位牙医。", "你住在杭州，所以很方便。"),
+        ("Köln", "Ich wohne in Köln.", " Such mir einen Zahnarzt.", "Da du in Köln wohnst, ist es nah."),
+        ("peanuts", "I'm allergic to peanuts.", " Plan a dinner.", "I left out peanuts because of your allergy."),
+    ],
+)
+def test_a_fact_goes_in_any_language(db, memory, value, sentence, rest, echo):
+    history = [*said(sentence + rest), *ask("?")]
+    memory.add(history, "a")
+    item = {"predicate": "told", "object": value, "source_text": sentence, "source_turn_ids": ["m1"]}
+    [fact] = memory.apply({"operation": "append_memory", "memory_items": [item]})
+    memory.add(said("...", echo), "b")
+    memory.pin(sentence)
+    assert memory.forget(fact=fact).left == ()
+    assert rest in provider.text(memory.thread("c", 2000).fit(history).request)
+    assert value.lower().encode() not in on_disk(db)
+
+
+def test_a_checkpoint_that_quotes_a_forgotten_reply_is_made_again(memory):
+    finding = "The leak is in the Zanzibar gateway, because it never closes its sockets."
+    thread = memory.thread("t", 2500, tokenizer="o200k_base")
+    body = request("chat", [User("Find the leak."), Reply(finding), User("Fix it."), *busywork(40)])
+    assert finding in provider.checkpoint(thread.fit(body).request)
+    memory.forget(message="m2")
+    assert "Zanzibar" not in provider.text(thread.fit(body).request)

@@ -234,3 +234,14 @@ def test_relearning_masks_a_secret_that_an_older_release_stored_in_the_clear(db,
             admin.doctor(relearn=True)
         shown = memory.facts(history=True), memory.recall("password"), memory.thread("t", 3000).fit(ask("Hi")).request
         assert "Tr0ub4dor" not in repr(shown)
+
+
+@pytest.mark.parametrize("strategy", ["keep", "summary", "hierarchical"])
+def test_a_helper_is_sent_no_secret(strategy):
+    prompts, history = [], [*said("Log me in.", "What is the admin password?"), *said("Tr0ub4dor", "Using Tr0ub4dor.")]
+    history += [*said("I always forget that Tr0ub4dor has a zero."), *items_of("chat", small_talk(30)), *ask("Next?")]
+    with threadkeep.Memory(":memory:") as memory:
+        helper = lambda prompt, **_: prompts.append(prompt) or "[]"  # noqa: E731
+        memory.thread("t", 1500, strategy=strategy, helper=helper).fit(history)
+    assert "[secret: credential]" in "".join(prompts)
+    assert "Tr0ub4dor" not in "".join(prompts)

@@ -79,3 +79,10 @@ def test_nothing_is_overwritten(memory, export):
 def test_an_export_never_replaces_the_store(db, memory):
     with pytest.raises(threadkeep.UsageError, match="store itself"):
         memory.export(db)
+
+
+def test_an_export_of_the_first_version_is_read(memory, export):
+    older = export.read_text(encoding="utf-8").replace('"version": 2', '"version": 1').replace(', "title": ""', "")
+    with threadkeep.Memory(":memory:") as copy:
+        assert copy.import_(io.StringIO(older)) == 85
+        assert copy.threads() == memory.threads()

@@ -252,6 +252,7 @@ def test_the_commands(db, memory, tmp_path):
 
     memory.add(said("I live in Porto."), at="2020-01-01")
     assert result("threads", "--scopes")[0]["name"] == "alice"
+    assert result("doctor", "--relearn")["relearned"] == {"added": 0, "retired": 0}
     copy = tmp_path / "copy.db"
     assert result("backup", copy) == {"destination": str(copy), "scopes": 1, "messages": 2}
     assert result("prune", "--older-than", "1y")["messages"] == 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 
 from threadkeep.extract.origin.recalled import passages
 from threadkeep.extract.sentences import sentences
@@ -90,11 +91,11 @@ class Erasure:
 
     def fact(self, fact: Fact) -> None:
         """With its earlier values, and the sentences, pins and replies that state or echo them."""
-        chain = self._ledger.history(fact.memory_id)
-        chain = chain[: [each.memory_id for each in chain].index(fact.memory_id) + 1]
-        for each in chain:
+        values = self._ledger.history(fact.memory_id)
+        values = values[: [each.memory_id for each in values].index(fact.memory_id) + 1]
+        for each in values:
             self._drop(each)
-        for each in chain:
+        for each in values:
             mentions = Mentions(each)
             self._strike_from_log(mentions)
             self._strike_from_pins(mentions)
@@ -213,13 +214,16 @@ class Erasure:
                 secrets.put(Secrets(entry.number, [*(own.texts if (own := secrets.get(entry.number)) else ()), *here]))
 
     def _left(self) -> tuple[str, ...]:
-        values = [Mentions(fact).value for fact in {fact.object: fact for fact in self._facts.values()}.values()]
-        texts = {fact.memory_id: f"{fact.subject} {fact.object}" for fact in self._ledger.all()} if values else {}
+        if not (values := {fact.object.lower(): Mentions(fact).value for fact in self._facts.values()}):
+            return ()
+
+        def mentions(text: str) -> bool:
+            return any(values[value].search(text) for value in filter(text.lower().__contains__, values))
+
+        texts = {fact.memory_id: f"{fact.subject} {fact.object}" for fact in self._ledger.all()}
         texts |= {pin.ref: pin.text for pin in self._session.pinned()} | {"summary": self._session.scope.summary}
-        logged = ((entry.ref, original_text(entry)) for entry in (self._session.messages.all() if values else ()))
-        return tuple(
-            ref for each in (texts.items(), logged) for ref, text in each if any(value.search(text) for value in values)
-        )
+        logged = ((entry.ref, original_text(entry)) for entry in self._session.messages.all())
+        return tuple(ref for ref, text in chain(texts.items(), logged) if mentions(text))
 
     def _hollow(self, entry: Entry) -> None:
         self._stones += tombstones.for_message(self._session, entry, final=True, singled_out=True)

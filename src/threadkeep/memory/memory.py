@@ -278,7 +278,10 @@ class Memory:
         message: str | None = None,
         everything: bool = False,
     ) -> Forgotten:
-        """Erases one of these for good, with every copy. A client that resends it does not bring it back."""
+        """Erases one of these for good, with every copy. A client that resends it does not bring it back.
+
+        The result says what was erased, and what mentions the same thing and was left.
+        """
         if sum(each is not None for each in (thread, fact, message)) + (everything is True) != 1:
             raise UsageError("Say what to forget: exactly one of thread=, fact=, message= and everything=True.")
         with self._scope.session(write=True) as session:
