@@ -29,7 +29,7 @@ def todos(*titles):
 
 def test_files_with_their_latest_edit(format):
     events = [
-        Work([("Read", {"file_path": "/app/forms/dates.py"}, "pass")]),
+        Work([("Read", {"file_path": "/app/forms/dates.py"}, "1\tdef parse(raw):\n2\t    pass")]),
         edit("/app/old.py"),
         edit("/app/rules.py"),
     ]
@@ -39,7 +39,8 @@ def test_files_with_their_latest_edit(format):
             "- Changed: «/app/rules.py»",
             "- Deleted: «/app/old.py»",
             "- Read: «/app/forms/dates.py»",
-            "- Latest edit of: «/app/rules.py» «- b = 2",
+            "- Defined in: «dates.py» «def parse(raw)»",
+            "- Latest edits of: «rules.py» «- b = 2",
             "  + b = 3»",
         ]
 
@@ -50,7 +51,7 @@ def test_patches_and_commands_inside_a_script(format):
         f'const p = {json.dumps(patch)};\nawait tools.apply_patch(p);\nawait tools.exec_command({{cmd: "npm test"}});'
     )
     for state in states(format, [Work([("exec", {"input": script}, "Exit code: 1\nError: 2 tests failed")])]):
-        assert state[:2] == ["- Changed: «src/a.ts»", "- Changed: «src/new.ts»"]
+        assert state[:2] == ["- Changed: «src/new.ts»", "- Changed: «src/a.ts»"]
         assert state[-1] == "- Last run of: «npm test» failed with «Error: 2 tests failed»"
 
 
@@ -89,7 +90,7 @@ def test_a_command_in_the_background_is_followed(format):
 def test_what_a_lookup_returned(format):
     found = Work([("get_booking", {"guest": "lee_204"}, json.dumps({"booking_id": "ZX81QL"}))])
     for state in states(format, [found]):
-        assert state == ['- Last call of: «get_booking(guest=lee_204)» returned «{"booking_id": "ZX81QL"}»']
+        assert state == ['- Last call of: «get_booking(guest=lee_204)» gave «{"booking_id": "ZX81QL"}»']
 
 
 def test_open_todos_are_followed(format):

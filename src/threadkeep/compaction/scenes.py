@@ -34,7 +34,7 @@ class Secrets:
         return mask(text, self._known)
 
     def readable(self, text: str) -> str:
-        """The ends of a long text. It is masked before anything is taken out of the context that gives a secret away."""
+        """The ends of a long text, masked before anything is taken out of the context that gives a secret away."""
         if len(text) > _HEAD + _END:
             text = text[:_HEAD].rpartition(" ")[0] + "\n" + text[-_END:].partition("\n")[2]
         return self.mask(text)

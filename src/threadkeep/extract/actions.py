@@ -163,11 +163,14 @@ def _diff(given: Mapping[str, object]) -> str:
                 *(f"+{line}" for line in after if line in added),
             ]
             return _changed_lines(lines)
-    return _changed_lines(str(given.get("diff") or "").splitlines())
+    written = (f"+{line}" for key in ("content", "file_text") for line in str(given.get(key) or "").splitlines()[:300])
+    return _changed_lines([*str(given.get("diff") or "").splitlines(), *written])
 
 
 def _changed_lines(diff: list[str]) -> str:
-    return "\n".join(f"{line[0]} {line[1:].strip()}" for line in diff if line[1:].strip() and line[0] in "+-")
+    return "\n".join(
+        f"{line[0]} {line[1:].strip()}" for line in diff if line[:1] in ("+", "-") and line[1:].strip(" \t{}()[];,")
+    )
 
 
 def _first(given: Mapping[str, object], keys: tuple[str, ...]) -> str:

@@ -27,15 +27,16 @@ _CALLING_OFF = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _ALL_OF_IT = re.compile(
-    r"""(?:all\ (?:of\ )?)?(?:the\ |that\ |this\ |those\ |your\ |our\ |el\ |le\ |den\ |o\ )?(?:whole\ |remaining\ |other\ )?
-    (?:plano?|(?:to-?do\ |task\ )?list|to-?dos|tasks|steps|rest)\b
+    r"""(?:all\ (?:of\ )?)?(?:the\ |that\ |this\ |those\ |your\ |our\ |el\ |le\ |den\ |o\ )?
+    (?:whole\ |remaining\ |other\ )?(?:plano?|(?:to-?do\ |task\ )?list|to-?dos|tasks|steps|rest)\b
     | (?:all\ (?:of\ )?)?(?:it|that|this|those|them|everything|all|eso|todo|[çc]a|tout|das|alles|isso|tudo|)
       (?:\ (?:all|entirely|for\ now))?\W*(?:$|\ and\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _AGREEING = re.compile(
-    r"""\W*(?:please\ )?(?: implement\ (?:the\ |this\ |that\ )?(?:plan|it) | ye[sp] | yeah | ok(?:ay)? | sure | lgtm | approved
-      | go\ (?:ahead|for\ it) | do\ it | proceed | (?:looks|sounds)\ (?:good|great) | s[ií]m? | oui | ja | 好的? | はい )\b""",
+    r"""\W*(?:please\ )?(?: implement\ (?:the\ |this\ |that\ )?(?:plan|it) | ye[sp] | yeah | ok(?:ay)?
+      | sure | lgtm | approved | go\ (?:ahead|for\ it) | do\ it | proceed | (?:looks|sounds)\ (?:good|great)
+      | s[ií]m? | oui | ja | 好的? | はい )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _REFUSING = re.compile(r"\W*(?:no|nope|non|nein|não|不要?|いいえ)\b", re.IGNORECASE)

@@ -29,6 +29,13 @@ _SYMBOL = re.compile(r"[\d=_/{}<>\[\]|]")
 _SAMPLE = 3000
 
 
+def definitions(code: str) -> list[str]:
+    """The lines that define a function, a class or a type."""
+    code = f"\n{code}"
+    starts = (match.end("indent") for match in _DEFINITION.finditer(code))
+    return [code[start : start + 300].partition("\n")[0].rstrip("{: ") for start in starts]
+
+
 class Outline:
     """A text as pieces: lines, and sentences or phrases where a line is longer than `longest` characters."""
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from threadkeep.compaction import checkpoint as labels
@@ -18,31 +19,16 @@ from threadkeep.compaction.checkpoint import Entry, entry_line
 from threadkeep.extract.sentences import spans
 from threadkeep.extract.terms import terms
 
-W = dict(
-    answered=1.0,
-    noted=0.75,
-    tools=0.7,
-    sub=0.4,
-    fade=0.5,
-    cue=0.4,
-    taken=0.6,
-    central=0.3,
-    ask=0.8,
-    first=0.3,
-    size=0.25,
-    look=0.12,
-    intent=0.6,
-    code=0.2,
-    table=0.6,
-    item=0.9,
-    long=0.15,
-    last=0.3,
-    run=260,
-    dup=0.7,
-)
 _GAP = "…"
 _READ = 12  # times as much text as there is room for competes for it
-_LEAST_WORTH = 0.12
+_RUN = 260  # characters
+_REPEATED = 0.7  # the share of its pairs of words, already in the note, from which a piece adds nothing
+
+# Worth, by the entry that a piece is from and by its form.
+_WORTH = {labels.ANSWERED: 1.0, labels.NOTED: 0.85, labels.TOOLS: 0.6, labels.DELEGATED: 0.4}
+_OF_A_SUMMARY = 2.5
+_LISTED, _ROW, _INTENDS, _CODE, _LOOKS = 0.9, 0.6, 0.6, 0.2, 0.1
+_LEAST_WORTH = 0.11
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|.{1,120}[:：](?:\*\*)?$")
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
@@ -72,7 +58,10 @@ class _Piece:
     text: str
     worth: float
     lead: _Piece | None = None
-    words: list[str] = field(default_factory=list)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return terms(self.text[:1000])
 
 
 def excerpts(
@@ -89,7 +78,7 @@ def excerpts(
         if piece.worth < _LEAST_WORTH or tokens < 8:
             break
         pairs = set(pairwise(["", *piece.words, ""]))
-        if len(pairs & known) >= W["dup"] * len(pairs):
+        if len(pairs & known) >= _REPEATED * len(pairs):
             continue
         new = [each for each in (piece.lead and piece.lead.lead, piece.lead, piece) if each and each not in chosen]
         cost = sum(count(each.text) + 2 for each in new)
@@ -127,7 +116,7 @@ def _pieces(entry: int, text: str) -> Iterator[_Piece]:
                 block.append(inner)
                 if inner.lstrip().startswith("```"):
                     break
-            yield _Piece(entry, n, "\n".join(block), W["code"], lead)
+            yield _Piece(entry, n, "\n".join(block), _CODE, lead)
             lead = heading
         elif not any(map(str.isalnum, line)):
             continue
@@ -137,7 +126,7 @@ def _pieces(entry: int, text: str) -> Iterator[_Piece]:
             yield lead
         else:
             listed = bool(_ITEM.match(line)) or line.startswith("|")
-            form = W["table"] if line.startswith("|") else W["item"] if listed else 1.0
+            form = _ROW if line.startswith("|") else _LISTED if listed else 1.0
             for run in _runs(line.replace("**", "")):
                 yield _Piece(entry, n, run, form * _substance(run), lead)
             lead = lead if listed else heading
@@ -147,7 +136,7 @@ def _substance(run: str) -> float:
     """A sentence that announces the next call says little, unless it gives a reason or a course of action."""
     if not (_INTENTION.match(run) or (run.endswith((":", "：")) and len(spans(run)) == 1)):
         return 1.0
-    return 1.0 if _REASON.search(run) else W["look"] if _LOOKING.search(run[:40]) else W["intent"]
+    return 1.0 if _REASON.search(run) else _LOOKS if _LOOKING.search(run[:40]) else _INTENDS
 
 
 def _runs(line: str) -> list[str]:
@@ -155,45 +144,53 @@ def _runs(line: str) -> list[str]:
     starts, announced = [0], False
     for start, end in spans(line):
         announces = bool(_INTENTION.match(line, start))
-        if start > starts[-1] + 8 and (announces != announced or end - starts[-1] > W["run"]):
+        if start > starts[-1] + 8 and (announces != announced or end - starts[-1] > _RUN):
             starts.append(start)
         announced = announces
     return [line[start:end].rstrip() for start, end in pairwise([*starts, len(line)])]
 
 
 def _weigh(pieces: dict[int, list[_Piece]], entries: Sequence[Entry], following: str) -> None:
-    for piece in (piece for some in pieces.values() for piece in some):
-        piece.words = terms(piece.text[:1000])
+    """An entry ages with each later message of the user's, and a little with each stretch of work."""
     spread = Counter(word for some in pieces.values() for word in {word for piece in some for word in piece.words})
     rarity = {word: math.log(1 + len(pieces) / entries_with) for word, entries_with in spread.items()}
     reply, later, age = set(terms(following[:2000])), set[str](), 0.0
     for n in reversed(range(min(pieces, default=0), len(entries))):
+        label, some = entries[n].label, pieces.get(n, [])
         if entries[n].by_user:
             reply, age = set(terms(entries[n].text[:2000])), age + 1
             later |= reply
-        elif some := pieces.get(n):
-            label = entries[n].label
-            base = _base(label) / (1 + age / 4) ** W["fade"] / len(some) ** W["long"]
-            for place, piece in enumerate(some):
-                words = set(piece.words)
-                total = sum(rarity[word] for word in words) + 6
-                bonus = W["taken"] * min(1, sum(rarity[word] for word in words & reply) / 6)
-                bonus += W["central"] * 2 * sum(rarity[word] for word in words & later) / total
-                bonus += W["cue"] * min(2, len(_TELLING.findall(piece.text))) / 2
-                if label == labels.ANSWERED:
-                    bonus += W["first"] * (place == 0) + W["last"] * (place == len(some) - 1)
-                    bonus += W["ask"] * (place >= len(some) - 3 and any(mark in piece.text for mark in "?？"))
-                if not label.startswith(labels.TOOLS):
-                    piece.worth *= (1 + bonus) * min(1, len(words) / 5) * (20 / max(20, len(piece.words))) ** W["size"]
-                piece.worth *= base
-            later.update(word for piece in some for word in piece.words if label == labels.ANSWERED and age < 2)
-            age += 0.25 * label.startswith(labels.TOOLS)
+        is_pointer = label.startswith(labels.TOOLS)
+        for place, piece in enumerate(some):
+            piece.worth *= _WORTH.get(labels.TOOLS if is_pointer else label, _OF_A_SUMMARY)
+            piece.worth /= (1 + age / 4) ** 0.4 * len(some) ** 0.1
+            if not is_pointer:
+                ends = _at_the_ends(piece, place, len(some)) if label == labels.ANSWERED else 0
+                piece.worth *= (1 + ends + _taken_up(piece, reply, later, rarity) + _cues(piece)) * _size(piece)
+        later.update(word for piece in some for word in piece.words if label == labels.ANSWERED and age < 2)
+        age += 0.25 * is_pointer
 
 
-def _base(label: str) -> float:
-    if label.startswith(labels.TOOLS):
-        return W["tools"]
-    return {labels.ANSWERED: W["answered"], labels.NOTED: W["noted"], labels.DELEGATED: W["sub"]}.get(label, 2.5)
+def _at_the_ends(piece: _Piece, place: int, pieces: int) -> float:
+    """An answer opens with its verdict, and closes with what the user then replies to."""
+    asks = place >= pieces - 3 and any(mark in piece.text for mark in "?？")
+    return 0.3 * (place in (0, pieces - 1)) + 0.8 * asks
+
+
+def _taken_up(piece: _Piece, reply: set[str], later: set[str], rarity: Mapping[str, float]) -> float:
+    """By the user's next message, and by the rest of the conversation."""
+    words = set(piece.words)
+    in_reply, in_later, in_all = (sum(rarity[word] for word in some) for some in (words & reply, words & later, words))
+    return 0.6 * min(1, in_reply / 6) + 0.6 * in_later / (in_all + 6)
+
+
+def _cues(piece: _Piece) -> float:
+    return 0.3 * min(2, len(_TELLING.findall(piece.text)))
+
+
+def _size(piece: _Piece) -> float:
+    """A few words say little, and many cost much."""
+    return min(1, len(set(piece.words)) / 5) * math.pow(20 / max(20, len(piece.words)), 0.25)
 
 
 def _joined(entry: Entry, pieces: list[_Piece], chosen: set[_Piece]) -> Entry:

@@ -15,6 +15,7 @@ from threadkeep.extract.chatter import is_chatter
 from threadkeep.plurals import counted
 
 _PASTED = 200  # tokens of a message's pasted material that count as the user's words
+_PASTED_IN_A_TASK = 1000
 _SHORT = 300  # tokens that each message gets before any gets more
 _LEAST = 24
 
@@ -30,7 +31,7 @@ class Requests:
         self.latest = next(typed, None) if with_latest else None
         if with_latest and self.latest is None:
             self.first, self.latest = None, self.first
-        self.size, self.want = cache(self._size), cache(self._want)
+        self.size, self._typed_size = cache(self._size), cache(lambda n: count(_typed(entries[n].text)))
 
     def others(self, tokens: int) -> list[int]:
         """The other messages, newest first, as far as `tokens` reach if each is kept short. Of copies, the newest."""
@@ -38,7 +39,7 @@ class Requests:
         for n in (n for n in reversed(self._said) if n not in (self.first, self.latest)):
             text = self._entries[n].text
             if (key := text if len(text) > 40 else f"{n}") not in others:
-                if (tokens := tokens - min(self.want(n), _SHORT)) < 0:
+                if (tokens := tokens - self._least(n)) < 0:
                     break
                 others[key] = n
         return list(others.values())
@@ -54,26 +55,32 @@ class Requests:
             gone = [n for n in self._said if n not in shares and n < min(others, default=len(self._entries))]
             left_out.append(counted(len(gone), "older message") + " of the user's")
             chosen = {gone[-1]: LEFT_OUT} if granted["user"] >= gap else {}
-        shares |= zip(others, fair_shares([*map(self.want, others)], granted["user"] - gap * len(chosen)), strict=True)
-        spare = sum(granted[name] for name in ("first", "latest", "user", "pasted")) - gap * len(chosen)
-        shares = {n: min(share, self.size(n)) for n, share in shares.items()}
-        more = fair_shares([self.size(n) - share for n, share in shares.items()], spare - sum(shares.values()))
-        for (n, share), extra in zip(shares.items(), more, strict=True):
+        shares |= {n: self._least(n) for n in others}
+        tokens = sum(granted[name] for name in ("first", "latest", "user", "pasted")) - gap * len(chosen)
+        for goal in (self.want, self.size):
+            lacking = [max(0, goal(n) - share) for n, share in shares.items()]
+            more = fair_shares(lacking, tokens - sum(shares.values()))
+            shares = {n: share + extra for (n, share), extra in zip(shares.items(), more, strict=True)}
+        for n, share in shares.items():
             label, text = self._entries[n]
-            if share + extra < self.size(n):
+            if share < self.size(n):
                 left_out.append(f"part of the user's message: {' '.join(text[:60].split())}…")
-                text = self._clipped(Entry(label, text), share + extra, stated.sentences_to_keep, query)
+                text = self._clipped(Entry(label, text), share, stated.sentences_to_keep, query)
             chosen |= {n: Entry(label, stated.marked(text))} if text else {}
         return dict(sorted(chosen.items()))
 
     def _size(self, n: int | None) -> int:
         return 0 if n is None else self._count(entry_line(self._entries[n])) + 1
 
-    def _want(self, n: int | None) -> int:
-        """The tokens for all that was typed in a message, and a little of what was pasted."""
-        if n is None or self.size(n) <= _SHORT:
-            return self.size(n)
-        return min(self.size(n), self._count(_typed(self._entries[n].text)) + _PASTED)
+    def want(self, n: int | None) -> int:
+        """The tokens for all that was typed in a message, and some of what was pasted."""
+        return self._with_pasted(n, _PASTED_IN_A_TASK if n in (self.first, self.latest) else _PASTED)
+
+    def _least(self, n: int) -> int:
+        return min(self._with_pasted(n, _LEAST * 2), _SHORT)
+
+    def _with_pasted(self, n: int | None, tokens: int) -> int:
+        return self.size(n) if self.size(n) <= _SHORT else min(self.size(n), self._typed_size(n) + tokens)
 
     def _clipped(self, entry: Entry, tokens: int, keep: Sequence[str], query: str) -> str:
         typed, tokens = _typed(entry.text), tokens - self._count(entry_line(Entry(entry.label, "\n")))

@@ -30,7 +30,13 @@ class Codex:
 
     def compact(self, job: Job) -> Draft:
         layout, format, count = Layout(job), job.meter.request.format, job.meter.text
-        texts = [(scene, part.text) for scene in layout.scenes if scene.role == "user" for part in scene.step[0].parts]
+        texts = [
+            (scene, part.text)
+            for scene in layout.scenes
+            if scene.role == "user"
+            for part in scene.step[0].parts
+            if part.kind == "text"
+        ]
         earlier = [entry for _, text in texts for entry in _entries(text)] or layout.previous.conversation
         frame = count(_OPEN + _CLOSE) + MESSAGE_TOKENS + 1
         lines = layout.summary(layout.scenes, earlier, min(1000, layout.free // 3 - frame), about=_ABOUT)

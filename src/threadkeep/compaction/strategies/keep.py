@@ -23,7 +23,7 @@ _WORTH_CLIPPING = 200  # tokens; with fewer, a clipped step says too little
 
 # Who gets room, in this order, up to this share of it.
 # A low target is for the cache's sake, and is no reason to lose these: their shares are of the room before it.
-_NEEDED = [
+_NEEDED = (
     ("asked", 0.25),
     ("latest", 0.25),
     ("first", 0.20),
@@ -44,18 +44,18 @@ _NEEDED = [
     ("rules", 0.70),
     ("user", 0.50),
     ("agent", 0.15),
-]
+    ("work", 0.20),
+    ("last step", 0.25),
+)
 _MOST_NEEDED = 0.80  # beyond this, the next step would bring the next cut
 # These share what the target leaves.
-_WANTED = [
-    ("work", 0.16),
+_WANTED = (
     ("talk", 0.20),
     ("agent", 0.45),
-    ("last step", 0.20),
     ("facts", 0.12),
-    ("recent", 0.12),
+    ("recent", 0.15),
     ("agent", 0.60),
-    ("work", 0.25),
+    ("work", 0.32),
     ("pasted", 0.10),
     ("user", 1.0),
     ("agent", 1.0),
@@ -66,7 +66,7 @@ _WANTED = [
     ("last step", 0.60),
     ("pasted", 0.25),
     ("recent", 1.0),
-]
+)
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _grant(job: Job, fixed: int, wants: Counter[str], granted: Counter[str]) -> 
 
 
 def _recent(scenes: Sequence[Scene], sizes: Sequence[int], end: int, room: int, job: Job) -> dict[int, int]:
-    """The newest scenes before `end` that fit, with the tokens for each. The oldest may have its tool output clipped."""
+    """The newest scenes before `end` that fit, with the tokens for each. The oldest may have its output clipped."""
     shares = {}
     for n in reversed(range(end)):
         if sizes[n] > room:
