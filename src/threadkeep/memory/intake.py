@@ -66,7 +66,7 @@ class Intake:
             refs = [] if is_restart else [entry.ref for entry in found.left]
             self._scope.save(session, self._scope.ledger(session).retract(refs, moment()))
         if revived:
-            reader, turns = TurnReader.after(session, fork), []
+            reader, turns = TurnReader.after(self._scope, session, fork), []
             for entry in revived:
                 session.messages.change(entry.number, state="current")
                 turn = reader.read(entry, pieces_of(entry))[1]
@@ -81,19 +81,22 @@ class Intake:
         pieces = [message.pieces for message in messages]
         entries = self._entries(parent, messages, pieces, chains, source)
         entries = without_forgotten(session, parent, entries, live=source.live)
+        reader = None
         if any(piece.role == "user" for own in pieces for piece in own):
-            reader = TurnReader.after(session, parent)
+            reader = TurnReader.after(self._scope, session, parent)
             for n, (entry, own) in enumerate(zip(entries, pieces, strict=True)):
                 spans, turn = reader.read(entry, pieces_of(entry) if entry.redacted else own)
                 self.turns += [turn] if turn else []
                 if entry.role == "user" and spans and all(span.origin == "output" for span in spans):
                     entries[n] = entry._replace(role="tool", origin="output", author="")
             session.secrets.insert(reader.found)
-        if self.turns:
+        if reader and self.turns:
             resent = ResentFacts(session, parent, entries, self.turns[-1])
             changed = learn(self._scope.extractor, self._scope.ledger(session), self.turns, resent.refuses)
             self._scope.save(session, changed)
             self.turns = [turn for turn in self.turns if turn.id not in resent.refused]
+            if not resent.refused:
+                reader.keep(self._scope, session, entries)
         session.messages.insert(entries)
         session.set(messages=entries[-1].number)
         return entries

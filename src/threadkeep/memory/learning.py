@@ -10,11 +10,13 @@ from threadkeep.extract.facts import EARLIER, Extractor, Turn
 from threadkeep.extract.secrets import mask, secrets_in
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.memory.entries import pieces_of, spans_of
+from threadkeep.memory.scope import Scope
 from threadkeep.store import Entry, Session
 from threadkeep.store.records import Secrets
 from threadkeep.wire import Message
 
 _OF_THE_REPLY = 2000  # characters from its end, which a bare answer refers to
+_MOST_KEPT = 8  # threads of a scope
 _LABEL = re.compile(r"\[secret: [^\]]*\]")
 
 
@@ -29,15 +31,25 @@ class TurnReader:
         self._reply = ""
 
     @classmethod
-    def after(cls, session: Session, parent: Entry | None) -> TurnReader:
+    def after(cls, scope: Scope, session: Session, parent: Entry | None) -> TurnReader:
         """One that goes on from the end of a thread's current branch."""
-        reader = cls(session.secrets.first_given())
-        for entry in session.messages.latest_inputs(parent, EARLIER) if parent else ():
-            reader.read(entry, pieces_of(entry))
+        reader, log = cls(session.secrets.first_given()), session.messages
+        for latest in log.latest_inputs(parent, 1) if parent else ():
+            if kept := scope.recent_turns.pop(_name(session, latest), None):
+                reader._earlier = kept
+            for entry in () if kept else log.latest_inputs(latest, EARLIER):
+                reader.read(entry, pieces_of(entry))
         if parent and parent.role != "user":
             reader.read(parent, pieces_of(parent))
         reader.found.clear()
         return reader
+
+    def keep(self, scope: Scope, session: Session, read: Sequence[Entry]) -> None:
+        """Spares the thread's next turn reading the earlier ones again."""
+        if len(scope.recent_turns) >= _MOST_KEPT:
+            del scope.recent_turns[next(iter(scope.recent_turns))]
+        if latest := next((entry for entry in reversed(read) if entry.role == "user"), None):
+            scope.recent_turns[_name(session, latest)] = self._earlier
 
     def read(self, entry: Entry, pieces: Sequence[Message]) -> tuple[list[origin.Span], Turn | None]:
         """Whose words the message holds, and its turn if any of them were typed."""
@@ -57,6 +69,10 @@ class TurnReader:
         turn = Turn(*said, mask(reply[-_OF_THE_REPLY:], self._secrets), self._earlier)
         self._earlier = (*self._earlier[1 - EARLIER :], Turn(*said))
         return spans, turn
+
+
+def _name(session: Session, entry: Entry) -> tuple[object, ...]:
+    return session.scope.generation, entry.number, entry.chain
 
 
 def learn(

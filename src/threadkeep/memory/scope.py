@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime
 
 from threadkeep.errors import NotFoundError, UsageError
-from threadkeep.extract.facts import Extractor, PatternExtractor
+from threadkeep.extract.facts import Extractor, PatternExtractor, Turn
 from threadkeep.facts import Fact, Ledger
 from threadkeep.facts.fact import utc
 from threadkeep.store import Entry, Session, Store, open_session
@@ -22,6 +22,8 @@ When = datetime | date | str
 class Scope:
     def __init__(self, store: Store, name: str, extractor: Extractor | None = None) -> None:
         self.store, self.name, self.extractor = store, checked_name(name, "scope"), extractor or PatternExtractor()
+        self.recent_turns: dict[tuple[object, ...], tuple[Turn, ...]] = {}
+        """A cache of `TurnReader`'s."""
         self._lock = threading.RLock()
         self._ledger = Ledger()
         self._epoch: tuple[bytes, int] | None = None
