@@ -68,6 +68,16 @@ def test_so_does_an_edit_of_the_first_message_that_keeps_the_rest(memory):
     assert memory.facts() == []
 
 
+def test_rules_outlast_a_clients_own_summary_and_the_cuts_after_it(memory):
+    rule, thread = "Never push to the main branch.", memory.thread("t", 2500)
+    converse(thread, [], f"Fix the checkout page. {rule}", "How is it going?")
+    body = request("chat", [User(SUMMARY[0]["content"]), User("Carry on.")])
+    for n in range(30):
+        sent = thread.fit(body := extended(body, "chat", busywork(1, start=n), f"r{n}")).request
+        assert rule in provider.text(sent)
+    assert rule in provider.section(sent, "Rules")
+
+
 def with_tail(body, format, kind, n):
     body, text = copy.deepcopy(body), f"Current time: 2025-03-03 10:{n:02}:07"
     items = provider.items(body)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
-from threadkeep.compaction.checkpoint import Checkpoint
+from threadkeep.compaction.checkpoint import Checkpoint, Rule
 from threadkeep.compaction.helper import Help
 from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
@@ -37,6 +37,8 @@ class Job:
     """How often each fact has borne on a turn."""
     secrets: Sequence[str] = ()
     """Those that the user gave earlier, from a store."""
+    earlier_rules: Sequence[Rule] = ()
+    """Those that the user set before the client summarised the history itself, from a store."""
     hint: Callable[[Message], str] = lambda message: ""
     """How the agent can get the whole of a message back, if it can."""
     footnote: str = ""

@@ -8,14 +8,18 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
+from threadkeep.compaction.checkpoint import Rule
 from threadkeep.extract import origin
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.extract.clients import notice
+from threadkeep.extract.rules import RuleBook
+from threadkeep.extract.secrets import mask
 from threadkeep.memory.entries import pieces_of, spans_of
 from threadkeep.memory.identity import ROOT
 from threadkeep.memory.incoming import Incoming
 from threadkeep.memory.tails import REACH, possible_tails
 from threadkeep.store import Entry, Session
+from threadkeep.wire import Message
 
 _OPENING = 50  # messages in which a conversation's examples and first exchange are looked for
 _ALIKE = 0.6
@@ -46,6 +50,16 @@ def departure(
     return Departure(left, "restart" if _is_restart(session, thread, left, new) else "edit")
 
 
+def rules_before_summary(session: Session, thread: str) -> list[Rule]:
+    """If the client has summarised the thread itself, the rules that the user had set until then still hold."""
+    opening = session.path(thread, 0, _OPENING)
+    if not any(_is_summary(pieces_of(entry)) for entry in opening if entry.role == "user"):
+        return []
+    book, secrets = RuleBook(), session.secrets.first_given()
+    book.read([mask(typed, secrets) for typed in map(_typed, session.messages.earlier_inputs(thread)) if typed])
+    return [Rule(rule.text, rule.later) for rule in book.rules]
+
+
 def _without_tail(
     session: Session, known: Entry | None, left: list[Entry], new: Sequence[Incoming], chains: Sequence[bytes]
 ) -> Departure | None:
@@ -66,7 +80,7 @@ def _without_tail(
 
 def _is_restart(session: Session, thread: str, left: list[Entry], new: Sequence[Incoming]) -> bool:
     """In doubt it is, since a fact that is wrongly taken back is lost."""
-    if any(_is_summary(message) for message in new if message.role == "user"):
+    if any(_is_summary(message.pieces) for message in new if message.role == "user"):
         return True
     same = [old for old, now in zip(left, new, strict=False) if old.content == now.content]
     if 2 * len(same) >= len(left) - 1 and any(entry.role == "tool" or _typed(entry) for entry in same):
@@ -84,8 +98,8 @@ def _is_restart(session: Session, thread: str, left: list[Entry], new: Sequence[
     return is_opening and bool(new) and not _resembles(_typed(left[0]), new[0].pieces[-1].text)
 
 
-def _is_summary(message: Incoming) -> bool:
-    return any(notice(part.text).kind == "summary" for piece in message.pieces for part in piece.parts)
+def _is_summary(pieces: Sequence[Message]) -> bool:
+    return any(notice(part.text).kind == "summary" for piece in pieces for part in piece.parts)
 
 
 def _typed(entry: Entry) -> str:

@@ -14,6 +14,7 @@ from threadkeep.compaction.strategy import Draft, Eager
 from threadkeep.errors import BudgetError
 from threadkeep.extract.secrets import mask
 from threadkeep.memory import tools
+from threadkeep.memory.branches import rules_before_summary
 from threadkeep.memory.draw import Drawing, Placed
 from threadkeep.memory.incoming import incoming
 from threadkeep.memory.notes import STARTED, summary_ref
@@ -69,6 +70,7 @@ class Cutter:
             pins, revision = session.pinned(), session.scope.revision
             summary, secrets = session.scope.summary, list(session.secrets.first_given())
             numbers = session.numbers(self.thread, min((at for at, _ in drawing.history if at is not None), default=0))
+            earlier_rules = rules_before_summary(session, self.thread)
         offered = tools.offered(meter.request)
 
         def ref(message: Message) -> str:
@@ -81,7 +83,7 @@ class Cutter:
 
         footnote = tools.way_back(offered)
         known = {"facts": facts, "uses": uses, "summary": summary, "ref": ref, "hint": hint, "footnote": footnote}
-        known["secrets"] = secrets
+        known |= {"secrets": secrets, "earlier_rules": earlier_rules}
         room = self.options.budget - sum(meter.outside().values()) - meter.messages(messages[: drawing.sent.head])
         pinned = within(pins, room, self.tokenizer.count)
         report = replace(report, notes=report.notes + warnings(pins, pinned))

@@ -6,12 +6,14 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from threadkeep.compaction.checkpoint import rule_line
 from threadkeep.compaction.clip import clip
 from threadkeep.compaction.known import ranked
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
 from threadkeep.facts.quoting import age, by_sentence, quoted
+from threadkeep.memory.branches import rules_before_summary
 from threadkeep.memory.entries import original_text
 from threadkeep.memory.pins import warnings, within
 from threadkeep.memory.scope import Scope, moment
@@ -123,6 +125,7 @@ class NoteWriter:
         if STARTED in known:
             self._add_corrections(news, known, max(each.revision for each in told))
         if is_restart or STARTED not in known:
+            self._add_rules(news)
             self._add_facts(news, known, turn)
         return news
 
@@ -136,6 +139,12 @@ class NoteWriter:
             self.problems = warnings(pinned, shown)
         gone = [pin for pin in pins if pin.ref in known and not pin.pinned]
         news.add("No longer pinned,", [(f"-{pin.ref}", shorten(mask(pin.text), 80)) for pin in gone])
+
+    def _add_rules(self, news: _News) -> None:
+        room, rules = self._room, rules_before_summary(self._session, self._last.thread)
+        lines = [rule_line(rule).removeprefix("- ") for rule in reversed(rules)]
+        lines = [line for line in lines if (room := room - self._count(line) - 2) >= 0]
+        news.add("Rules that the user set before the summary, in force", [("rules", line) for line in reversed(lines)])
 
     def _add_facts(self, news: _News, known: set[str], turn: str) -> None:
         """How the user wants to be answered, and their name, bear on every turn and so come first."""

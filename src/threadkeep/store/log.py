@@ -54,6 +54,10 @@ class Messages(Table[Entry]):
         where = f"{ON_PATH} AND position <= ? AND role = 'user'"
         return self.find(where, end.thread, end.position, then=f"ORDER BY position DESC LIMIT {limit}")[::-1]
 
+    def earlier_inputs(self, thread: str) -> list[Entry]:
+        """The user's messages that a new conversation or the client's own summary has left behind."""
+        return self.find("thread = ? AND state = 'earlier' AND role = 'user'", thread, then="ORDER BY number")
+
     def link(self, number: int) -> tuple[bytes, str, int, State] | None:
         """A message's chain, thread, position and state, even if its text is damaged."""
         return next(iter(self.values("chain, thread, position, state", "number = ?", number)), None)

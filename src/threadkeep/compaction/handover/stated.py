@@ -20,7 +20,7 @@ _MARK = r'(?: \[threadkeep: (?:later the user said|withdrawn; the user said): "[
 
 class Stated:
     def __init__(self, scenes: Sequence[Scene], job: Job, *, ask_for_facts: bool = False) -> None:
-        previous = job.previous or Checkpoint()
+        previous = job.previous or Checkpoint(rules=list(job.earlier_rules))
         said = list(_said(scenes))
         read = int(count) if (count := previous.seen.partition(":")[0]).isdecimal() else 0
         unread = said[read:] if _fingerprint(said[:read]) == previous.seen else said

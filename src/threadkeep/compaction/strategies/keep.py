@@ -89,7 +89,8 @@ class Keep:
 
 def _clipped_only(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:
     """A short history with one huge message needs no checkpoint."""
-    if job.previous or job.goal or job.rules or job.facts or job.summary or len(scenes) * MESSAGE_TOKENS > job.room:
+    has_more = job.previous or job.goal or job.rules or job.earlier_rules or job.facts or job.summary
+    if has_more or len(scenes) * MESSAGE_TOKENS > job.room:
         return None
     sizes = [job.meter.messages(scene.step) for scene in scenes]
     shares = fair_shares(sizes, job.room - job.reserved)
