@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from threadkeep.asynchronous import in_worker
 from threadkeep.compaction import driver

@@ -27,7 +27,7 @@ _REPEATED = 0.7  # the share of its pairs of words, already in the note, from wh
 # Worth, by the entry that a piece is from and by its form.
 _WORTH = {labels.ANSWERED: 1.0, labels.NOTED: 0.85, labels.TOOLS: 0.6, labels.DELEGATED: 0.4}
 _OF_A_SUMMARY = 2.5
-_LISTED, _ROW, _INTENDS, _CODE, _LOOKS = 0.9, 0.6, 0.6, 0.2, 0.1
+_BULLET, _ROW, _INTENDS, _CODE, _LOOKS = 0.9, 0.6, 0.6, 0.2, 0.1
 _LEAST_WORTH = 0.11
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,80}\*\*:?$|.{1,120}[:：](?:\*\*)?$")
@@ -42,8 +42,8 @@ _REASON = re.compile(
     r"\b(?:because|since|instead|rather than|to avoid|so that|so (?:it|the|we)|revert|undo)\b", re.IGNORECASE
 )
 _TELLING = re.compile(
-    r"""\b(?: cause[sd]? | because | since | so | means | issue | problem | bug | reason | turns\ out | found | confirm\w*
-      | decided | instead | rather | recommend | should | but | only | not | no | never | can't | doesn't | isn't | won't
+    r"""\b(?: cause[sd]? | because | since | so | means | issue | problem | bug | reason | turns\ out | found
+      | confirm\w* | decided | instead | rather | recommend | should | but | only | not | no | never | \w+n't
       | fix(?:ed)? | added | removed | reverted | pass(?:es|ed)? | fail\w* | remain\w* | still | now )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -126,7 +126,7 @@ def _pieces(entry: int, text: str) -> Iterator[_Piece]:
             yield lead
         else:
             listed = bool(_ITEM.match(line)) or line.startswith("|")
-            form = _ROW if line.startswith("|") else _LISTED if listed else 1.0
+            form = _ROW if line.startswith("|") else _BULLET if listed and not line.lstrip()[0].isdigit() else 1.0
             for run in _runs(line.replace("**", "")):
                 yield _Piece(entry, n, run, form * _substance(run), lead)
             lead = lead if listed else heading
@@ -163,7 +163,7 @@ def _weigh(pieces: dict[int, list[_Piece]], entries: Sequence[Entry], following:
         is_pointer = label.startswith(labels.TOOLS)
         for place, piece in enumerate(some):
             piece.worth *= _WORTH.get(labels.TOOLS if is_pointer else label, _OF_A_SUMMARY)
-            piece.worth /= (1 + age / 4) ** 0.4 * len(some) ** 0.1
+            piece.worth *= (1.3 if age < 1 else 1) / (1 + age / 4) ** 0.4 / len(some) ** 0.1
             if not is_pointer:
                 ends = _at_the_ends(piece, place, len(some)) if label == labels.ANSWERED else 0
                 piece.worth *= (1 + ends + _taken_up(piece, reply, later, rarity) + _cues(piece)) * _size(piece)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 from threadkeep.compaction.checkpoint import CHANGED, Entry, quote, quote_lines
 from threadkeep.compaction.clip.outline import definitions
@@ -21,7 +21,7 @@ _EDITS = 1400  # characters
 _DEFINITIONS = 16
 
 _LISTED = re.compile(r"«([^»]*)»(?: (?:in )?«([^»]*)»)?")
-_PATH = re.compile(r"(?<![\w./~@:-])(?!\.\./)[\w.~@-]*+(?:/[\w.@-]++)++(?<=\w)")
+_PATH = re.compile(r"(?<![\w./~@:-])(?!\.\./|[ab]/)[\w.~@-]*+(?:/[\w.@-]++)++(?<=\w)")
 _EXTENSION = re.compile(r"\w\.[a-z]{1,4}\Z")
 _NAME = re.compile(r"\w{4,}")
 
@@ -59,9 +59,12 @@ class Files:
         for path in reversed(paths[: 2 * _NAMES]):
             self._touch(path, NAMED)
 
-    def changed(self) -> Iterator[Entry]:
+    def changed(self, *, roomy: bool) -> Iterator[Entry]:
         """Like the other lists, the latest first."""
-        return (Entry(file.label, quote(mask(file.path))) for file in self._having(CHANGED, DELETED))
+        files = list(self._having(CHANGED, DELETED))
+        if roomy or len(files) <= _NAMES:
+            return (Entry(file.label, quote(mask(file.path))) for file in files)
+        return chain(self.listed(CHANGED), self.listed(DELETED))
 
     def listed(self, label: str, whole: int = 0) -> Iterator[Entry]:
         """The first `whole` with their paths, and the rest by folder."""
@@ -101,8 +104,9 @@ class Files:
                 if n not in without and action.verb == "read":
                     found |= dict.fromkeys(definitions(use.output))
                 elif n not in without:
-                    gone = [line[2:].rstrip("{: ") for line in action.diff.splitlines() if line.startswith("- ")]
-                    found = {line: None for line in (*found, *definitions(use.input)) if line not in gone}
+                    diff = use.secrets.readable(action.diff)
+                    gone, new = (definitions("\n".join(re.findall(rf"^\{sign} (.*)", diff, re.M))) for sign in "-+")
+                    found = dict.fromkeys([*(line for line in found if line not in gone), *new])
             best = set(sorted(found, key=lambda line: _defines(line) not in names)[:_DEFINITIONS])
             if lines := [shorten(line, 110) for line in found if line in best]:
                 yield Entry(DEFINED, f"{self._in_short(file)} {quote_lines(chr(10).join(lines))}")

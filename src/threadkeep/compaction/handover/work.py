@@ -80,7 +80,7 @@ class Work:
         """Each kind with the share that it may take of what is left."""
         label = _DOUBTFUL if self._asked_since else TO_DO
         yield 0.4, (Entry(label, quote(shorten(mask(todo), 200))) for todo in self._todos.open)
-        yield 0.5, self._files.changed()
+        yield 0.5, self._files.changed(roomy=roomy)
         yield 0.4, islice(self._newest(_RAN, without, checks=True), 6)
         yield 0.3, (entry for entry in islice(self._newest(_CALLED, without), 500) if _FAILED in entry.text)
         yield 0.5, self._files.listed(READ, whole=6 * roomy)
@@ -112,11 +112,9 @@ class Work:
                 self._note_result(_CALLED if action.verb == "called" else _SEARCHED, n, action.target, use)
             elif action.verb == "read" and not use.flagged:
                 self._files.note(n, use, action)
-            # Beside a command, an error may be that command's.
-            elif action.verb in ("changed", "deleted") and (commands or not use.error):
-                if not _EDIT_FAILED.search(use.result[:600]):
-                    self._files.note(n, use, action)
-                    self._changed_at = n
+            elif action.verb in ("changed", "deleted") and _took_effect(use, beside_a_command=bool(commands)):
+                self._files.note(n, use, action)
+                self._changed_at = n
         if commands:
             self._note_result(_RAN, n, "; ".join(commands), use)
         if n >= len(self._scenes) - _RECENT and any(action.verb in ("searched", "ran") for action in actions):
@@ -127,6 +125,11 @@ class Work:
         key = label, _FILTERS.sub("", subject)  # it is the same command however its output is trimmed
         self._results.pop(key, None)
         self._results[key] = n, subject, result
+
+
+def _took_effect(change: ToolUse, *, beside_a_command: bool) -> bool:
+    """Beside a command, an error may be that command's."""
+    return (beside_a_command or not change.error) and not _EDIT_FAILED.search(change.result[:600])
 
 
 def _outcome(use: ToolUse, label: str, subject: str) -> str:
