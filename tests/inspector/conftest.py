@@ -24,6 +24,31 @@ def conversation():
     return [message for turn in turns for message in turn][:-1]
 
 
+def view(tab, name):
+    tab.get_by_role("link", name=name, exact=True).click()
+
+
+@pytest.fixture
+def visit(browser):
+    """Whatever a test does, no stored script runs, nothing fails, and nothing is fetched from elsewhere."""
+    # Without its policy, the page itself must keep text as text.
+    with browser.new_context(viewport={"width": 1280, "height": 900}, bypass_csp=True) as context:
+        tab, asked, failures, sites = context.new_page(), [], [], []
+        tab.set_default_timeout(60_000)
+        tab.on("request", lambda request: asked.append(request.url))
+        tab.on("pageerror", lambda error: failures.append(error))
+
+        def visit(url, ready="#history article"):
+            sites.append(url.partition("#")[0])
+            tab.goto(url)
+            tab.wait_for_selector(ready)
+            return tab
+
+        yield visit
+        assert (tab.evaluate("window.ran"), tab.locator("main script, main img").count(), failures) == (None, 0, [])
+        assert all(url.startswith(tuple(sites)) for url in asked)
+
+
 @pytest.fixture
 def shown():
     """A served store, with the requests that its thread really sent."""

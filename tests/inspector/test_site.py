@@ -33,7 +33,7 @@ def test_every_request_is_shown_as_it_was_sent(shown):
     assert chart["compactions"] == [n for n, result in enumerate(shown.sent) if result.report.compacted] != []
     assert chart["sent"] == [r.report.tokens_after - r.report.sections_after["framing"] for r in shown.sent]
     assert chart["full"][-1] / 5 > chart["budget"] == BUDGET
-    assert 0.2 < chart["saved"] < 1
+    assert 0.2 < get(shown.url, "cost")["saved"] < 1
     with httpx.Client(timeout=60) as client:
         for n, result in enumerate(shown.sent):
             page = client.get(f"{shown.url}api/sent", params=WORK | {"request": n, "first": 0}).json()
@@ -51,7 +51,8 @@ def test_the_history_marks_what_was_clipped_and_dropped(shown):
 
 
 def test_an_alternative_is_what_compact_gives(shown):
-    wanted = threadkeep.compact(shown.messages[:41], 900, strategy="truncate", model="gpt-4o").request
+    pins = [pin.text for pin in shown.memory.pins()]
+    wanted = threadkeep.compact(shown.messages[:41], 900, strategy="truncate", rules=pins, model="gpt-4o").request
     page = get(shown.url, "sent", request=20, first=0, strategy="truncate", budget=900)
     assert (texts(page), page[-1]["ref"]) == ([message["content"] for message in wanted], "m41")
 
@@ -108,7 +109,8 @@ def test_a_replay_compacts_where_a_live_thread_would(tmp_path):
     messages = [*conversation(), {"role": "assistant", "content": "Done."}]
     (tmp_path / "log.json").write_text(json.dumps([{"model": "gpt-4o", "messages": messages}] * 2))
     with threadkeep.Memory(":memory:") as memory, inspector.serving(inspector.Site(memory)) as url:
-        assert sum(inspector.replay(memory, transcripts.read(tmp_path / "log.json"), BUDGET)) == 2 * len(messages)
+        inspector.replay(memory, transcripts.read(tmp_path / "log.json"), BUDGET, (steps := []).append)
+        assert sum(steps) == 2 * len(messages)
         live = memory.scope("live").thread("t", BUDGET, model="gpt-4o", recall=False)
         cuts = [n for n in range(len(messages) // 2) if live.fit(messages[: 2 * n + 1]).report.compacted]
         [info] = memory.scope("conversation 2").threads()

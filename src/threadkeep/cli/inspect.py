@@ -47,13 +47,13 @@ def inspect(
     if replays and scope is not None:
         raise UsageError(f"--scope is for a store, and {file} is not one.")
     with existing(":memory:" if replays else file or db, scope, required=True) as memory:
+        replayed = {}
         if file and replays:
             found = transcripts_in(file)
             found = [choose(found, conversation, name_of(file))] if conversation else found
             with progress("Replaying", sum(len(each.messages) for each in found)) as advance:
-                for done in inspector.replay(memory, found, budget, strategy=strategy, tokenizer=tokenizer):
-                    advance(done)
-        site = inspector.Site(memory, tokenizer, scratch=replays)
+                replayed = inspector.replay(memory, found, budget, advance, strategy=strategy, tokenizer=tokenizer)
+        site = inspector.Site(memory, tokenizer, replayed)
         with inspector.serving(site, scope, port) as url, suppress(KeyboardInterrupt):
             print(url, flush=True)
             tell("Press Ctrl+C to stop.")

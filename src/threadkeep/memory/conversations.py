@@ -72,12 +72,12 @@ class Conversations:
             self._claim(routes, turn.result.request, format, model, name)
         return turn
 
-    def scopes(self, tenant: str, scope: str | None = None, thread: str | None = None) -> list[str]:
+    def scopes(self, tenant: str, scope: str | None = None, thread: str | None = None, most: int = _OPEN) -> list[str]:
         """Where `fit` keeps what it is given with these arguments. With neither name, the latest conversations'."""
         if scope or thread:
             return [_within(tenant, scope) if scope else CONVERSATION + _digest(tenant, thread)]
         with open_session(self._memory.store, ROUTES + _digest(tenant, None)) as session:
-            latest = session.routes.latest_threads(_OPEN)
+            latest = session.routes.latest_threads(most)
         return [CONVERSATION + _digest(tenant, thread) for thread in latest]
 
     def memory_of(self, tenant: str, scope: str | None, thread: str | None) -> Memory:

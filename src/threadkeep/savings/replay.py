@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import accumulate, pairwise
 
@@ -17,6 +17,9 @@ from threadkeep.tokens import tokenizer_for
 from threadkeep.transcripts.transcript import LoggedCall, Transcript
 from threadkeep.usage import Usage
 from threadkeep.wire import Meter, Request, steps_of
+
+Fit = Callable[[int], tuple[int, bool]]
+"""For the request with so many messages: our count of it once fitted, and whether it was cut just then."""
 
 
 @dataclass(frozen=True)
@@ -49,36 +52,70 @@ class _Sizes:
         return _Sizes(self.before, scale, max(0, calls[0].usage.prompt - round(self.before[calls[0].position] * scale)))
 
 
+class Bills:
+    """The client's side is the usage in its log. If there is none, both sides are estimated."""
+
+    def __init__(self, transcript: Transcript, model: str | None = None, tokenizer: object = None) -> None:
+        """`model` replaces the one that the log names."""
+        self._transcript = transcript
+        self.request = whole = Request.read(transcript.request, format=transcript.format, model=model)
+        meter = Meter(whole, tokenizer_for(tokenizer, whole.model))
+        counts = [0] * len(transcript.messages)
+        for message in whole.messages:
+            counts[message.index or 0] += meter.message(message)
+        sizes = _Sizes(list(accumulate(counts, initial=sum(meter.outside().values()))))
+        logged = [each._replace(model=model or each.model) for each in transcript.calls if each.position]
+        self.is_logged = bool(logged)
+        self.sizes = sizes.matched_to(logged, transcript.compactions) if logged else sizes
+        self._calls = logged or list(_assumed_calls(transcript, whole, sizes))
+        time = next(filter(None, transcript.times), None) or datetime.now(UTC)
+        self.times = [time := each or time for each in transcript.times or [None] * len(counts)]
+        """Of each message. One without a time is as old as the one before it."""
+
+    def priced(self, fit: Fit, name: str, prices: Prices) -> list[Priced]:
+        ours = list(self._fitted(fit, name))
+        if not self.is_logged:
+            return list(priced(ours, prices))
+        return [
+            Priced(call, Spent.on(call, [call.usage or Usage()], prices), Spent.on(call, [logged.usage], prices))
+            for call, logged in zip(ours, self._calls, strict=True)
+        ]
+
+    def _fitted(self, fit: Fit, name: str) -> Iterator[Call]:
+        """Behind threadkeep the client never reaches its limit, so its own compactions are left undone."""
+        transcript, sizes, has_diverged, size = self._transcript, self.sizes, False, 0
+        for last, logged in pairwise([*self._calls[:1], *self._calls]):
+            end, usage = logged.position, logged.usage
+            after, compacted = fit(end)
+            they_compacted = any(last.position < each <= end for each in transcript.compactions)
+            if has_diverged := has_diverged or compacted or they_compacted:
+                kept = sizes.billed(sizes.before[0]) if compacted else size
+                usage = _billed(sizes.billed(after), kept, sizes, logged, last, they_compacted)
+            at, before, size = logged.at or self.times[end - 1], sizes.before[end], usage.prompt
+            where = transcript.project, transcript.id or name, name
+            yield Call(at, *where, logged.model, usage, before, after if has_diverged else before, compacted)
+
+
 def replay(
     transcript: Transcript, name: str, budget_for: Callable[[str, int], int], prices: Prices, model: str | None = None
 ) -> Replay:
-    """`budget_for` takes the model, and the tokens of the client's own prompt and tools. `model` replaces the log's.
-
-    The client's side is the usage in its log. If there is none, both sides are estimated.
-    """
-    whole = Request.read(transcript.request, format=transcript.format, model=model)
-    meter = Meter(whole, tokenizer_for(None, whole.model))
-    counts = [0] * len(transcript.messages)
-    for message in whole.messages:
-        counts[message.index or 0] += meter.message(message)
-    sizes = _Sizes(list(accumulate(counts, initial=sum(meter.outside().values()))))
-    calls = [each._replace(model=model or each.model) for each in transcript.calls if each.position]
-    if is_logged := bool(calls):
-        sizes = sizes.matched_to(calls, transcript.compactions)
-    else:
-        calls = list(_assumed_calls(transcript, whole, sizes))
-    fixed = sizes.billed(sizes.before[0])
-    budget = budget_for(whole.model.name, fixed)
+    """`budget_for` takes the model, and the tokens of the client's own prompt and tools."""
+    bills = Bills(transcript, model)
+    sizes, request = bills.sizes, bills.request
+    budget = budget_for(request.model.name, fixed := sizes.billed(sizes.before[0]))
     if budget <= fixed:
         raise UsageError(f"A budget of {budget:,} tokens cannot hold the client's prompt and tools, about {fixed:,}.")
-    ours = list(_fitted(transcript, name, whole, calls, sizes, budget))
-    if not is_logged:
-        return Replay(list(priced(ours, prices)), budget)
-    rows = [
-        Priced(call, Spent.on(call, [call.usage or Usage()], prices), Spent.on(call, [logged.usage], prices))
-        for call, logged in zip(ours, calls, strict=True)
-    ]
-    return Replay(rows, budget)
+    room = max(1, int((budget - sizes.unlogged) / sizes.scale))
+    with Memory(":memory:") as memory:
+        thread = memory.thread("replay", room, format=request.format.name, model=request.model.name, recall=False)
+
+        def fit(end: int) -> tuple[int, bool]:
+            if sizes.before[end] <= room / 4:  # most sessions are short, and need not be read at all
+                return sizes.before[end], False
+            report = thread.turn(transcript.until(end), times=bills.times[:end]).result.report
+            return report.tokens_after, report.compacted
+
+        return Replay(bills.priced(fit, name, prices), budget)
 
 
 def _assumed_calls(transcript: Transcript, whole: Request, sizes: _Sizes) -> Iterator[LoggedCall]:
@@ -94,35 +131,6 @@ def _assumed_calls(transcript: Transcript, whole: Request, sizes: _Sizes) -> Ite
             start, at, model, Usage(cache_read=cached, output=sizes.before[end] - sizes.before[start], **new)
         )
         yield last
-
-
-def _fitted(
-    transcript: Transcript, name: str, whole: Request, calls: Sequence[LoggedCall], sizes: _Sizes, budget: int
-) -> Iterator[Call]:
-    """Behind threadkeep the client never reaches its limit, so its own compactions are left undone."""
-    time = next(filter(None, transcript.times), None) or datetime.now(UTC)
-    times = [time := each or time for each in transcript.times or [None] * len(transcript.messages)]
-    room = max(1, int((budget - sizes.unlogged) / sizes.scale))
-    has_diverged, size = False, 0
-    with Memory(":memory:") as memory:
-        thread = memory.thread("replay", room, format=whole.format.name, model=whole.model.name, recall=False)
-        for last, logged in pairwise([calls[0], *calls] if calls else []):
-            end, at = logged.position, logged.at or times[logged.position - 1]
-            before = after = sizes.before[end]
-            call = Call(at, transcript.project, transcript.id or name, name, logged.model, logged.usage, before, after)
-            if has_diverged or before > room / 4:
-                report = thread.turn(transcript.until(end), times=times[:end]).result.report
-                call = replace(call, tokens_after=report.tokens_after, compacted=report.compacted)
-            they_compacted = any(last.position < each <= end for each in transcript.compactions)
-            has_diverged = has_diverged or call.compacted or they_compacted
-            if has_diverged:
-                kept = sizes.billed(sizes.before[0]) if call.compacted else size
-                usage = _billed(sizes.billed(call.tokens_after), kept, sizes, logged, last, they_compacted)
-                call = replace(call, usage=usage)
-            else:
-                call = replace(call, tokens_after=before)
-            size = call.usage.prompt if call.usage else 0
-            yield call
 
 
 def _billed(size: int, kept: int, sizes: _Sizes, logged: LoggedCall, last: LoggedCall, they_compacted: bool) -> Usage:

@@ -12,4 +12,4 @@ def left_out(count: int, noun: str, where: str) -> list[str]:
 def undone(count: int) -> list[str]:
     if not count:
         return []
-    return [f"{counted(count, 'earlier compaction')} undone: the original history is in the file"]
+    return [f"{counted(count, 'compaction')} by the client undone, since the original history is in the file"]

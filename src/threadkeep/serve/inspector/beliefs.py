@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,16 +11,17 @@ from threadkeep.extract import origin
 from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
+from threadkeep.facts.fact import normal
 from threadkeep.memory.entries import pieces_of, spans_of
 from threadkeep.memory.memory import Memory
-from threadkeep.store import Entry
-
-_LONGEST_SOURCE = 2000
+from threadkeep.serve.inspector.timeline import Timeline
 
 
-def rules_in(entries: Sequence[Entry]) -> list[dict[str, Any]]:
+def rules_in(timeline: Timeline) -> list[dict[str, Any]]:
     """Those in force and then those that were withdrawn, each with the message that it came from."""
-    said = {e.ref: mask(origin.typed(spans_of(e, pieces_of(e)))) for e in entries if e.role == "user"}
+    said = {
+        e.ref: timeline.masked(origin.typed(spans_of(e, pieces_of(e)))) for e in timeline.entries if e.role == "user"
+    }
     book = RuleBook()
     book.read(list(said.values()))
 
@@ -28,7 +29,7 @@ def rules_in(entries: Sequence[Entry]) -> list[dict[str, Any]]:
         # A rule under a heading is kept with that heading, so only its end may stand in the message.
         pieces = (sentence, sentence.rpartition(": ")[2]) if sentence else ()
         ref = next((ref for piece in pieces for ref in reversed(said) if piece in said[ref]), None)
-        return {"text": sentence, "ref": ref, "message": said[ref][:_LONGEST_SOURCE] if ref else ""} if pieces else None
+        return {"text": sentence, "ref": ref} if pieces else None
 
     rules = [(rule.text, rule.later, False) for rule in book.rules]
     rules += [(each.rule, each.by, True) for each in book.withdrawals if each.rule]
@@ -42,7 +43,7 @@ def listing(memory: Memory) -> dict[str, Any]:
 
 def grounds(memory: Memory, fact: str) -> dict[str, Any]:
     why = memory.why(fact)
-    sources = [{"ref": ref, "message": text[:_LONGEST_SOURCE]} for ref, text in why.sources.items()]
+    sources = [{"ref": ref, "message": text} for ref, text in why.sources.items()]
     return {"sources": sources, "history": [each.to_dict() for each in why.history]}
 
 
@@ -55,9 +56,7 @@ def change(memory: Memory, given: Mapping[str, str]) -> None:
         case {"action": "unpin", "pin": pin}:
             memory.unpin(pin)
         case {"action": "correct", "fact": name, "text": value}:
-            if not value.strip():
-                raise UsageError("Give the right value, or forget the fact.")
-            _restate(memory, replace(_active(memory, name), object=value.strip(), date=None, expires_at=None))
+            _correct(memory, _active(memory, name), value.strip())
         case {"action": "confirm", "fact": name}:
             _restate(memory, _active(memory, name))
         case {"action": "forget", "fact": name}:
@@ -74,8 +73,23 @@ def _active(memory: Memory, name: str) -> Fact:
     raise NotFoundError(f"No fact {name!r:.60} holds now. Reload the page.")
 
 
-def _restate(memory: Memory, fact: Fact) -> None:
+def _correct(memory: Memory, fact: Fact, value: str) -> None:
+    if not value:
+        raise UsageError("Give the right value, or forget the fact.")
+    if value == fact.object:
+        raise UsageError("That is its value already.")
+    if normal(value) != normal(fact.object):
+        _restate(memory, replace(fact, object=value, date=None, expires_at=None))
+    else:  # the ledger would take another spelling for a repetition
+        _restate(
+            memory,
+            replace(fact, object=value),
+            Operation("delete_memory", (replace(fact, updated_from_memory_id=None),)),
+        )
+
+
+def _restate(memory: Memory, fact: Fact, *first: Operation) -> None:
     """As firm, and in its author's name, or it would only dispute what they said."""
     unsourced = replace(fact, source_turn_ids=(), source_text="", updated_from_memory_id=None)
     firm = replace(unsourced, confidence=1.0, requires_confirmation=False)
-    memory.apply(Operation("update_memory", (firm,), rationale="Set in the inspector."), author=fact.author)
+    memory.apply([*first, Operation("update_memory", (firm,), rationale="Set in the inspector.")], author=fact.author)

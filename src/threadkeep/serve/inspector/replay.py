@@ -2,62 +2,96 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
+from threadkeep.extract.secrets import mask
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.scope import moment
+from threadkeep.savings.replay import Bills
 from threadkeep.serve.inspector.timeline import request_ends
-from threadkeep.tokens import tokenizer_for
 from threadkeep.transcripts import Transcript
-from threadkeep.wire import Meter, Request
+from threadkeep.transcripts.titles import title_for
 from threadkeep.wire.request import system_length
 
 _LEAST_BUDGET, _MOST_BUDGET = 2000, 128_000
+_PAUSE = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Replay:
+    transcript: Transcript
+    bills: Bills
+    budget: int
+    strategy: str
+    fitted: dict[int, tuple[int, bool]]
+    """By the number of a request's messages: its tokens with the system prompt, and whether it was cut just then."""
+
+    def about(self) -> dict[str, Any]:
+        transcript = self.transcript
+        ends = list(self.fitted)
+        following = (next((n for n, end in enumerate(ends) if end >= each), None) for each in transcript.compactions)
+        return {
+            "kind": transcript.kind,
+            "title": mask(transcript.title) if transcript.title != title_for(transcript.messages) else "",
+            "dated": bool(transcript.times),
+            "budget": self.budget,
+            "strategy": self.strategy,
+            "notes": transcript.notes,
+            "client_compactions": [request for request in following if request is not None],
+        }
 
 
 def replay(
     memory: Memory,
     transcripts: Sequence[Transcript],
     budget: int | None,
+    advance: Callable[[int], None] = lambda messages: None,
     *,
     strategy: str = "keep",
     tokenizer: object = None,
-) -> Iterator[int]:
-    """Yields the number of messages that each step got through. System prompts and tools are left aside.
+) -> dict[str, Replay]:
+    """By scope: in one scope, each would be told the facts of the others. The budget is for messages alone.
 
     Without a budget, each conversation gets one that shows a handful of compactions.
     """
-    for number, transcript in enumerate(transcripts, 1):
-        # In one scope, each would be told the facts of the others.
-        own, name = memory.scope(f"conversation {number}"), transcript.title.strip() or "Untitled"
-        yield from _replay(own, transcript, name, budget, strategy, tokenizer)
+    scopes = {f"conversation {number}": each for number, each in enumerate(transcripts, 1)}
+    return {
+        scope: _replay(memory.scope(scope), each, budget, advance, strategy, tokenizer)
+        for scope, each in scopes.items()
+    }
 
 
 def _replay(
-    memory: Memory, transcript: Transcript, name: str, budget: int | None, strategy: str, tokenizer: object
-) -> Iterator[int]:
-    request = Request.read(transcript.request, format=transcript.format)
-    meter, head = Meter(request, tokenizer_for(tokenizer, request.model)), system_length(transcript.messages)
-    messages = transcript.messages[head:]
-    roles, sizes = [""] * len(messages), [0] * len(messages)
+    memory: Memory,
+    transcript: Transcript,
+    budget: int | None,
+    advance: Callable[[int], None],
+    strategy: str,
+    tokenizer: object,
+) -> Replay:
+    bills, head = Bills(transcript, tokenizer=tokenizer), system_length(transcript.messages)
+    request, before, times = bills.request, bills.sizes.before, bills.times
+    roles = [""] * len(times)
     for message in request.messages:
-        if (n := (message.index or 0) - head) >= 0:
-            roles[n], sizes[n] = message.role, sizes[n] + meter.message(message)
-    budget = budget or min(max(round(sum(sizes) // 5, -3), _LEAST_BUDGET), _MOST_BUDGET)
-    latest = next(filter(None, transcript.times), moment())
-    times = [moment(latest := each or latest) for each in transcript.times[head:]]
-    model, format = request.model.name or None, request.format.name
+        roles[message.index or 0] = message.role
+    budget = budget or min(max(round((before[-1] - before[head]) // 5, -3), _LEAST_BUDGET), _MOST_BUDGET)
+    name, model, format = "replay", request.model.name or None, request.format.name
     thread = memory.thread(
         name, budget, strategy=strategy, tokenizer=tokenizer, format=format, model=model, recall=False
     )
-    # Between compactions a thread only appends, so the requests that are sure to fit need no call of their own.
-    ends, done, tokens = [end + 1 for end in request_ends(roles)], 0, 0
-    for before, end in zip([0, *ends], ends, strict=False):
-        tokens += sum(sizes[before:end])
-        if tokens > budget * 0.97 or end == ends[-1]:
-            tokens = thread.turn(messages[:end], times=times).result.report.tokens_after
-            yield end - done
+    ends, done, tokens, fitted = [head + end + 1 for end in request_ends(roles[head:])], 0, 0, {}
+    for last, end in zip([head, *ends], ends, strict=False):
+        tokens, compacted = tokens + before[end] - before[last], False
+        # Between compactions a thread only appends, so a request that is sure to fit needs no call of its own.
+        if tokens > budget * 0.97 or end in (ends[0], ends[-1]) or times[end - 1] - times[last - 1] > _PAUSE:
+            report = thread.turn(transcript.messages[head:end], times=times[head:]).result.report
+            tokens, compacted = report.tokens_after, report.compacted
+            advance(end - done)
             done = end
-    if messages[done:]:
-        memory.add(messages[done:], name, at=times[-1] if times else None)
-    yield len(messages) - done + head
+        fitted[end] = before[head] + tokens, compacted
+    if rest := transcript.messages[max(done, head) :]:
+        memory.add(rest, name, at=times[-1] if transcript.times else None)
+    advance(len(times) - done)
+    return Replay(transcript, bills, budget, strategy, fitted)

@@ -13,12 +13,10 @@ from pathlib import Path
 
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
-from threadkeep.serve.inspector.site import MAX_BODY, Answer, Call, Site
+from threadkeep.serve.inspector.site import MAX_BODY, MOST_SCOPES, Answer, Call, Site
 from threadkeep.store.location import is_postgres
 from threadkeep.store.whole import scope_names
 from threadkeep.transcripts.decoding import SQLITE_MAGIC
-
-_MOST_SCOPES = 5000
 
 
 def is_store(location: str) -> bool:
@@ -35,7 +33,7 @@ def serving(site: Site, scope: str | None = None, port: int = 0) -> Iterator[str
     prefix = f"/{secrets.token_urlsafe(16)}/"
 
     def scopes() -> list[str]:
-        return [checked_name(scope, "scope")] if scope else list(islice(scope_names(site.memory.store), _MOST_SCOPES))
+        return [checked_name(scope, "scope")] if scope else list(islice(scope_names(site.memory.store), MOST_SCOPES))
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 60

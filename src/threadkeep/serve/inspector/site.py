@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 from typing import Any, TypeVar
@@ -13,14 +13,18 @@ from urllib.parse import parse_qsl
 
 from threadkeep.compaction.strategies import BUILT_IN
 from threadkeep.errors import NotFoundError, StoreError, ThreadkeepError, UsageError
+from threadkeep.extract.secrets import mask
 from threadkeep.memory.corpus import opening
+from threadkeep.memory.entries import original_text
 from threadkeep.memory.memory import Memory
-from threadkeep.serve.inspector import beliefs
+from threadkeep.serve.inspector import beliefs, costs, erasure
 from threadkeep.serve.inspector.comparison import Comparison
+from threadkeep.serve.inspector.replay import Replay
 from threadkeep.serve.inspector.timeline import Timeline
 from threadkeep.store import Session, open_session
 
 MAX_BODY = 100_000
+MOST_SCOPES = 5000
 _MOST_THREADS, _REMEMBERED = 2000, 6
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
@@ -62,11 +66,11 @@ class Answer:
 
 @dataclass
 class Site:
-    """`scratch` says that the memory is a replay of a file, so that changes to it will not last."""
+    """`replays` are by scope, if the memory is a replay of a file."""
 
     memory: Memory
     tokenizer: object = None
-    scratch: bool = False
+    replays: Mapping[str, Replay] = field(default_factory=dict)
     _recent: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -93,8 +97,12 @@ class Site:
             case "GET", "why":
                 return beliefs.grounds(memory, given.get("fact", ""))
             case "GET", "search":
-                return [asdict(hit) for hit in memory.recall(given.get("query", ""), 4000).hits]
-            case "GET", ("chart" | "rules" | "request" | "sent" | "history") as what:
+                return _search(memory, given.get("query", ""))
+            case "GET", "message":
+                return self._read(scope, lambda session: _message(session, given.get("ref", "")))
+            case "POST", "erasure":
+                return erasure.preview(memory, given.get("fact"), given.get("message"))
+            case "GET", ("chart" | "cost" | "rules" | "request" | "sent" | "history") as what:
                 return self._of_thread(what, scope, given)
             case "POST", "change":
                 beliefs.change(memory, given)
@@ -112,8 +120,10 @@ class Site:
         shown = sorted(found, key=lambda each: str(each["updated"] or ""), reverse=True)[:_MOST_THREADS]
         for each in shown:
             each["opening"] = self._read(each["scope"], lambda session, name=each["name"]: opening(session, name))
+            each["replay"] = (replay := self.replays.get(each["scope"])) and replay.about()
         strategies = [name for name in BUILT_IN if name != "none"]
-        return {"threads": shown, "total": len(found), "strategies": strategies, "scratch": self.scratch}
+        more = {"total": len(found), "more_scopes": len(scopes) >= MOST_SCOPES}
+        return {"threads": shown, **more, "strategies": strategies}
 
     def _of_thread(self, what: str, scope: str, given: dict[str, str]) -> object:
         thread = given.get("thread", "")
@@ -121,8 +131,10 @@ class Site:
         timeline = self._kept(state, lambda: self._read(scope, lambda s: Timeline(s, thread, self.tokenizer)))
         if what == "chart":
             return timeline.chart()
+        if what == "cost":
+            return costs.of_thread(scope, timeline, self.replays.get(scope))
         if what == "rules":
-            return self._kept((state, what), lambda: beliefs.rules_in(timeline.entries))
+            return self._kept((state, what), lambda: beliefs.rules_in(timeline))
         end, strategy = timeline.ends[_number(given, "request", len(timeline.ends))], given.get("strategy")
         if not strategy:
             comparison = Comparison.as_sent(timeline, end)
@@ -133,7 +145,8 @@ class Site:
             raise UsageError(f"The inspector tries the built-in strategies: {', '.join(BUILT_IN)}.")
         if what == "request":
             return comparison.summary()
-        return (comparison.sent_from if what == "sent" else comparison.history_from)(_number(given, "first"))
+        page = comparison.sent_from if what == "sent" else comparison.history_from
+        return page(_number(given, "first"), whole="whole" in given)
 
     def _read(self, scope: str, read: Callable[..., T]) -> T:
         with open_session(self.memory.store, scope) as session:
@@ -153,7 +166,23 @@ class Site:
 def _state(session: Session, thread: str) -> Hashable:
     """Changes whenever the thread does."""
     head, tables = session.head(thread), (session.views, session.notes)
-    return session.scope.generation, head and head.chain, *(table.next_number(thread) for table in tables)
+    return (
+        session.scope.generation,
+        session.scope.revision,
+        head and head.chain,
+        *(table.next_number(thread) for table in tables),
+    )
+
+
+def _search(memory: Memory, query: str) -> dict[str, Any]:
+    found = memory.recall(query, 4000)
+    return {"hits": [asdict(hit) for hit in found.hits], "close": bool(memory.recall(query, only_clear=True).hits)}
+
+
+def _message(session: Session, ref: str) -> str:
+    for entry in session.entries([ref[:16]]):
+        return mask(original_text(entry), session.secrets.first_given())
+    raise NotFoundError(f"There is no message {ref!r:.60}.")
 
 
 def _asset(call: Call) -> Answer:

@@ -27,7 +27,7 @@ class Inspection:
 
         def scopes() -> list[str]:
             check_may_read(caller, self._settings)
-            return self._fitter.conversations.scopes(caller.tenant, caller.scope, caller.thread)
+            return self._fitter.conversations.scopes(caller.tenant, caller.scope, caller.thread, inspector.MOST_SCOPES)
 
         relative, query = path.removeprefix(f"{ROOT}/"), request.scope["query_string"].decode("latin-1")
         call = inspector.Call(request.method, relative, query, body, "origin" in request.headers, scopes)

@@ -18,4 +18,5 @@ async function call(url, options) {
 }
 
 export const get = (route, fields = {}) => call(`api/${route}?${new URLSearchParams(fields)}`);
-export const change = (fields) => call("api/change", { method: "POST", body: JSON.stringify(fields) });
+const post = (route) => (fields) => call(`api/${route}`, { method: "POST", body: JSON.stringify(fields) });
+export const [change, erasure] = [post("change"), post("erasure")];

@@ -9,7 +9,7 @@ function build(element, attributes, children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter((child) => child || child === 0));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
   return element;
 }
 
@@ -19,7 +19,7 @@ export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 export const quiet = (...children) => el("p", { class: "quiet" }, ...children);
-export const badge = (name) => el("span", { class: `badge ${name}` }, name);
+export const badge = (name, label = name) => el("span", { class: `badge ${name}` }, label);
 export const button = (label, click, more = {}) => el("button", { type: "button", click, ...more }, label);
 
 export const number = (value) => value.toLocaleString("en");

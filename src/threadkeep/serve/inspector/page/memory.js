@@ -2,10 +2,12 @@
 
 import { change, get } from "./api.js";
 import { announce, badge, button, counted, el, fill, quiet, show, when } from "./dom.js";
+import { mayForget } from "./forget.js";
+import { text } from "./text.js";
 
 const MOST = 100;
 
-const source = ({ ref, message }) => el("blockquote", {}, el("b", {}, `${ref} `), message);
+const source = ({ ref, message }) => el("blockquote", {}, el("b", {}, `Message ${ref}`), text([[message, true]]));
 const grounds = (label, load) => {
   const body = el("div");
   return el("details", { toggle: ({ target }) => target.open && show(body, load) }, el("summary", {}, label), body);
@@ -45,8 +47,10 @@ export async function memory(where) {
     return opener;
   }
 
-  const forget = (label, fields, what, list) =>
-    button(label, () => confirm(`Erase ${what} for good? This cannot be undone.`) && act({ action: "forget", ...fields }, "Forgotten.", list), { class: "danger" });
+  const forget = (label, fields, list) => button(label, async () => {
+    const agreed = await mayForget({ scope: where.scope, ...fields }).catch((error) => announce(error.message));
+    if (agreed) act({ action: "forget", ...fields }, "Forgotten.", list);
+  }, { class: "danger" });
   const pin = (text) => act({ action: "pin", text }, "Pinned.", pins);
   const row = (content, actions, more) => el("article", { class: "row" }, el("p", {}, content), el("div", { class: "actions" }, actions), more);
 
@@ -55,8 +59,8 @@ export async function memory(where) {
     return row(
       [withdrawn ? el("del", {}, rule.text) : rule.text, withdrawn && badge("withdrawn"), later && el("small", {}, `Later: ${later.text}`)],
       [!withdrawn && editor("Pin", "The rule as it should stand", rule.text, "Pin", pin),
-        rule.ref && forget("Forget its message", { message: rule.ref }, `the whole of message ${rule.ref}`, rules)],
-      grounds("Source", () => sources.map(source)));
+        rule.ref && forget("Forget its message", { message: rule.ref }, rules)],
+      grounds("Source", () => Promise.all(sources.map(async ({ ref }) => source({ ref, message: await get("message", { scope: where.scope, ref }) })))));
   }
 
   function factRow(fact) {
@@ -65,11 +69,12 @@ export async function memory(where) {
     return row(
       [el("span", { class: "quiet" }, `${fact.subject} / ${fact.predicate}: `), el(active ? "b" : "del", {}, fact.object),
         fact.date && fact.date !== fact.object && ` (${fact.date})`,
-        !active && badge(fact.status), active && fact.requires_confirmation && badge("tentative"), active && fact.conflicts_with.length > 0 && badge("disputed")],
+        !active && badge(fact.status), active && fact.requires_confirmation && badge("tentative"), active && fact.conflicts_with.length > 0 && badge("disputed"),
+        fact.source_text && el("small", {}, `“${fact.source_text}”`)],
       [active && fact.requires_confirmation && button("Confirm", () => act({ action: "confirm", ...named }, "Confirmed.", facts)),
         active && editor("Correct", "The right value", fact.object, "Save", (text) => act({ action: "correct", text, ...named }, "Corrected.", facts)),
         active && button("Pin", () => act({ action: "pin", ...named }, "Pinned.", pins)),
-        forget("Forget", named, "this fact, its history, and the words that stated it", facts)],
+        forget("Forget", named, facts)],
       grounds("Sources and history", async () => {
         const why = await get("why", { scope: where.scope, ...named });
         return [why.sources.map(source), el("ol", {}, why.history.map(value))];
@@ -98,9 +103,9 @@ export async function memory(where) {
   await load();
   const heading = (name, about) => el("h3", {}, name, el("small", {}, about));
   return [
-    heading("Pins", "in every request of the scope"), pins,
-    heading("Rules", "found in this thread"), rules,
-    heading("Facts", "known in the scope, newest first"),
+    heading("Pins", "texts that you put in every request"), pins,
+    heading("Rules", "lasting instructions that the user gave in this thread"), rules,
+    heading("Facts", "learnt from all threads that share this memory, newest first"),
     el("div", { class: "inline" }, filter, el("label", {}, ended, " Past values too")), facts,
   ];
 }

@@ -1,5 +1,6 @@
 // Recall, with what each feature of the ranking added to a passage's score.
 
+import { address, remember } from "./address.js";
 import { get } from "./api.js";
 import { el, quiet, show, svg, when } from "./dom.js";
 
@@ -16,19 +17,25 @@ function hit({ ref, thread, author, at, text, score, reasons, remark }, rank, wi
     el("div", {},
       el("header", {}, el("b", {}, `${rank + 1}. ${author}`), el("span", {}, `${ref} · ${thread} · ${when(at)}`)),
       el("pre", {}, text), remark && el("p", { class: "remark" }, remark)),
-    el("table", {}, el("caption", {}, `Score ${score.toFixed(1)}`), shown.map(reason)));
+    el("details", {}, el("summary", {}, "Why it ranks here"),
+      el("table", {}, el("caption", {}, `What each signal adds to its score of ${score.toFixed(1)}`), shown.map(reason))));
 }
 
 export function search({ scope }) {
-  const query = el("input", { type: "search", "aria-label": "Search", placeholder: "Ask as the agent would", required: true });
-  const results = el("div", { id: "hits" }, quiet("Searches every thread of the scope, as the recall tool does."));
+  const query = el("input", { type: "search", "aria-label": "Search", placeholder: "Ask as the agent would", value: address().query, required: true });
+  const results = el("div", { id: "hits" }, quiet("Finds passages in every thread that shares this one's memory, as the agent's recall tool does."));
+  async function find() {
+    const { hits, close } = await get("search", { scope, query: query.value });
+    const widest = Math.max(...hits.flatMap((each) => Object.values(each.reasons).map(Math.abs)));
+    const found = hits.map((each, rank) => hit(each, rank, widest));
+    if (close) return found;
+    return [el("p", {}, "No close match."), hits.length > 0 && el("details", {}, el("summary", {}, "Show the nearest passages anyway"), found)];
+  }
   function submit(event) {
     event.preventDefault();
-    show(results, async () => {
-      const hits = await get("search", { scope, query: query.value });
-      const widest = Math.max(...hits.flatMap((each) => Object.values(each.reasons).map(Math.abs)));
-      return hits.length ? hits.map((each, rank) => hit(each, rank, widest)) : quiet("Nothing matches.");
-    });
+    remember({ query: query.value });
+    show(results, find);
   }
+  if (query.value) show(results, find);
   return [el("form", { class: "inline", role: "search", submit }, query, el("button", {}, "Search")), results];
 }
