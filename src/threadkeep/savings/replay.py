@@ -121,12 +121,13 @@ def replay(
 def _assumed_calls(transcript: Transcript, whole: Request, sizes: _Sizes) -> Iterator[LoggedCall]:
     """A call for each reply, on the whole history, with a cache that never misses while it is alive."""
     model, last = whole.model.name, None
+    kind = "cache_write" if cache_prices(model).write > 1 else "input"
     for step in (step for step in steps_of(whole.messages) if step[0].role == "assistant" and step[0].index):
         start, end = step[0].index or 0, max(each.index or 0 for each in step if each.role == "assistant") + 1
         at = transcript.times[start] if transcript.times else None
         is_alive = last and (not (at and last.at) or is_cache_alive(at - last.at, for_an_hour=False))
         cached = last.usage.prompt if last and is_alive else 0
-        new = {"cache_write" if cache_prices(model).write > 1 else "input": sizes.before[start] - cached}
+        new = {kind: sizes.before[start] - cached}
         last = LoggedCall(
             start, at, model, Usage(cache_read=cached, output=sizes.before[end] - sizes.before[start], **new)
         )
