@@ -51,6 +51,8 @@ def test_what_gemini_refuses_is_repaired(spoil):
     refusals.check("gemini", result.request)
     refusals.check_signatures("gemini", result.request)
     assert result.report.repairs
+    body["contents"][1:1] = request("gemini", busywork(30))["contents"]
+    provider.check(threadkeep.compact(body, 1500).request, "gemini")
 
 
 def test_a_clipped_response_is_still_an_object():

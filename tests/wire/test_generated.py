@@ -2,6 +2,7 @@
 
 import copy
 import random
+from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,6 +37,18 @@ def test_whatever_the_provider_accepts_comes_back_identical_if_it_fits(seed):
         return
     result = threadkeep.compact(body, 10**6, tokenizer=provider.tokens, format=format)
     assert (result.request, result.report.repairs) == (body, ())
+
+
+@settings(max_examples=100)
+@given(seeds, st.sampled_from(list(STRATEGIES)))
+def test_a_damaged_request_is_valid_once_it_is_cut(seed, strategy):
+    (format, body, _), chance = generated(seed), random.Random(seed)
+    # We leave it to the caller whether its own turns alternate, since most templates do not mind.
+    body = damaged(body, chance) | {"model": body["model"].replace("ministral", "qwen")}
+    [budget] = budgets(format, body, chance, 1)
+    with suppress(threadkeep.BudgetError):
+        result = threadkeep.compact(body, budget, strategy=strategy, tokenizer=provider.tokens, format=format)
+        refusals.check(format, result.request)
 
 
 @settings(max_examples=200)

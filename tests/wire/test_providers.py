@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support import provider
-from support.histories import Reply, User, Work, blocks, busywork, picture, request, shell, small_talk
+from support.histories import Reply, User, Work, blocks, busywork, items_of, picture, request, shell, small_talk
 
 import threadkeep
 
@@ -269,6 +269,7 @@ def test_mistrals_thinking_is_read_as_chat_completions(calls):
         ("chat", {"role": "system", "content": ""}),
         ("chat", {"role": "assistant", "content": None, "vendor_state": "x"}),
         ("responses", {"role": "assistant", "content": ""}),
+        ("responses", {"role": "user", "content": [], "vendor_state": "x"}),
         ("responses", {"type": "hologram"}),
         ("anthropic", {"role": "user", "content": "Twice in a row."}),
     ],
@@ -278,6 +279,8 @@ def test_what_is_odd_but_accepted_is_left_alone(format, odd):
     provider.items(body).insert(1, odd)
     with threadkeep.Memory(":memory:") as memory:
         assert compact(body).request == memory.thread("t", 2000).fit(body).request == body
+    provider.items(body).extend(items_of(format, busywork(40), "b"))
+    provider.check(compact(body).request, format)
 
 
 def test_what_anthropic_has_compacted_itself_does_not_count():

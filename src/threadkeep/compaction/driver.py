@@ -159,7 +159,7 @@ def _ends_in_reply(messages: Sequence[Message]) -> bool:
 
 def take_checkpoint(messages: Sequence[Message], format: Format) -> tuple[Checkpoint | None, list[Message]]:
     """A checkpoint counts as one only at the very start. What shares its message stays a message."""
-    first = messages[0].parts[0] if messages and messages[0].role == "user" else None
+    first = next(iter(messages[0].parts), None) if messages and messages[0].role == "user" else None
     parsed = Checkpoint.parse(first.text) if first and first.kind == "text" else None
     if not (first and first.path and parsed):
         return None, list(messages)

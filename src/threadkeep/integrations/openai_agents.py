@@ -63,7 +63,7 @@ class InputFilter:
 def _continues_on_server(items: Sequence[Any]) -> bool:
     """With `previous_response_id`, a filter sees only the new items: results without their calls."""
     opening = takewhile(lambda item: item.get("role") != "assistant", map(plain, items))
-    first = next((item for item in opening if "role" not in item), {})
+    first: Item = next((item for item in opening if "role" not in item), {})
     is_event = first.get("type") == "function_call_output" and not first.get("call_id")
     return str(first.get("type")).endswith(("_output", "_approval_response")) and not is_event
 

@@ -75,9 +75,7 @@ def history_processor(budget: int, **options: Any) -> Callable[[RunContext[Any],
     def process(ctx: RunContext[Any], messages: History) -> History:
         system = next(filter(None, (getattr(each, "instructions", None) for each in reversed(messages))), None)
         tools = ctx.tool_manager.tool_defs if ctx.tool_manager else []
-        return _fit(
-            keeper, messages, system, tools, ctx.model.model_name, _user(ctx.model_settings, ctx.model.settings)
-        )[1]
+        return _fit(keeper, messages, system, tools, ctx.model.model_name, _user(ctx.model_settings))[1]
 
     return process
 

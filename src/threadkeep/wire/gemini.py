@@ -103,8 +103,6 @@ def with_ids(messages: list[Message], request: object, repairs: list[str]) -> li
             by_name = next((id for id, called in waiting.items() if called == name), message.answers)
             message = message.answering(message.answers if message.answers in waiting else by_name)
             waiting.pop(message.answers, None)
-            if before and before.role == "tool" and before.index != message.index:
-                repairs.append(f"Joined the responses in messages {before.index} and {message.index}.")
         elif message.role == "assistant" and message.calls:
             waiting = waiting if before and before.role == "assistant" else {}
             for call in message.calls:

@@ -19,6 +19,7 @@ from threadkeep.wire.rules.turns import (
     with_ending,
     with_opening,
     with_results_first,
+    with_results_together,
     with_system_in_place,
     without_lapsed,
 )
@@ -38,7 +39,7 @@ _OF_ORDER: dict[str, tuple[Rule, ...]] = {
     "chat": (alternating,),
     "responses": (with_updates_apart,),
     "anthropic": (with_results_first, with_opening, with_ending, with_system_in_place, limit_breakpoints),
-    "gemini": (with_opening, with_calls_signed),
+    "gemini": (with_results_together, with_opening, with_calls_signed),
 }
 
 

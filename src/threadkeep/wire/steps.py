@@ -19,13 +19,20 @@ def steps_of(messages: Sequence[Message]) -> list[Step]:
     last_use = _last_uses(messages)
     starts: list[int] = []
     open_calls: set[str | None] = set()
-    tied_until = -1
+    calls: set[str | None] = {""}
+    tied_until, reference = -1, len(messages)
     for n, message in enumerate(messages):
         same_reply = n and (message.role == "tool" or message.role == messages[n - 1].role == "assistant")
         if not (open_calls or same_reply or n <= tied_until):
             starts.append(n)
-        while message.role == "tool" and len(starts) > 1 and _only_sets(messages[starts[-1]]):
-            starts.pop()
+        if message.role == "tool":
+            # A call that is nowhere to be seen is behind the latest reference.
+            caller = n if message.answers in calls else reference
+            while len(starts) > 1 and (starts[-1] > caller or _only_sets(messages[starts[-1]])):
+                starts.pop()
+        elif message.is_reference:
+            reference = n
+        calls.update(call.id for call in message.calls)
         for part in message.parts:
             if part.kind == "call" and not part.is_open:
                 open_calls.add(part.id)

@@ -1,8 +1,8 @@
-"""How a history opens and ends, and where Anthropic allows results and system messages."""
+"""How a history opens and ends, and where results and system messages may stand."""
 
 from __future__ import annotations
 
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from threadkeep.wire.message import Message
 from threadkeep.wire.request import Request
@@ -38,6 +38,14 @@ def with_ending(messages: list[Message], request: Request, repairs: list[str]) -
     if end.kind == "text" and end.path and end.text != end.text.rstrip():
         repairs.append(f"Removed the white space that ended message {last.index}.")
         return [request.format.edit(each, {end.path: end.text.rstrip()}) if each is last else each for each in messages]
+    return messages
+
+
+def with_results_together(messages: list[Message], request: Request, repairs: list[str]) -> list[Message]:
+    """Gemini wants all of a step's results in one turn. Writing the request joins them, once there is a repair."""
+    for before, message in pairwise(messages):
+        if before.role == message.role == "tool" and message.follows(before):
+            repairs.append(f"Joined the results in messages {before.index} and {message.index}.")
     return messages
 
 
