@@ -1,8 +1,4 @@
-"""What an agent is about to need from its history, known by looking at what it did next.
-
-The product has its own notion of a detail, in extract/literals.py. This one is kept apart, so that a blind spot there
-shows up here.
-"""
+"""What an agent is about to need from its history, known by looking at what it did next."""
 
 from __future__ import annotations
 

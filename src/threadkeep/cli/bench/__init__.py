@@ -4,7 +4,7 @@ from threadkeep.cli.groups import group
 
 app = group(
     __name__,
-    ("replay", "drift", "smb", "recall", "trail", "report", "compare"),
+    ("handover", "replay", "drift", "smb", "recall", "trail", "report", "compare"),
     "Measure strategies and memory, on your own transcripts too.\n\n"
     "Example: threadkeep bench replay session.jsonl --budget 8k",
 )

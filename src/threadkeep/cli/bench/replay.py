@@ -44,7 +44,7 @@ def replay(
 ) -> None:
     """Replay transcripts through strategies, request by request.
 
-    It measures details and rules kept, validity, compactions, time, and cost with caching. It needs no model.
+    It measures cost with caching, rules kept, compactions, validity and time. It needs no model.
 
     Example: threadkeep bench replay session.jsonl --budget 8k --budget 16k
     """

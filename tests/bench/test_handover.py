@@ -1,0 +1,52 @@
+"""`threadkeep bench handover`."""
+
+import gzip
+import json
+
+import pytest
+from support.command import threadkeep
+from support.histories import Reply, User, busywork, request
+
+from threadkeep import FormatError
+from threadkeep.bench.handover.benchmark import CLIENT, handover
+from threadkeep.bench.handover.cases import OURS, cases_in
+from threadkeep.bench.replay import Threaded
+from threadkeep.bench.runner import Options
+
+BODY = request("chat", [User("Fix the **importer**."), Reply("The cause is a stale lock."), User("Go."), *busywork(40)])
+NEEDS = [
+    {"answer": "The importer.", "evidence": ["not said", "fix the importer"]},
+    {"answer": "A stale lock.", "evidence": ["cause is a stale lock"]},
+]
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_strategies_are_scored_beside_the_clients_summary(tmp_path, follow):
+    case = {"request": BODY, "needs": NEEDS, "client_summary": "We must fix the importer, whose lock is stale."}
+    (tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps(case).encode()))
+    contenders = {name: Threaded(name) for name in ("keep", "truncate")}
+    run = handover(cases_in([tmp_path]), contenders, [1500], Options(tmp_path / "run", quiet=True), follow=follow)
+    scores = {result.variant: (result.metrics["evidence"], result.metrics["answer_words"]) for result in run.results}
+    assert scores == {"keep": (1, 1), "truncate": (0, 0), CLIENT: (0.5, 1)}
+
+
+def test_it_runs_with_no_data_and_our_cases_are_sound(tmp_path):
+    done = threadkeep("bench", "handover", "--strategy", "none,keep", "--json", "--run", str(tmp_path / "run"))
+    means = {row["variant"]: row["metrics"]["evidence"]["mean"] for row in json.loads(done.stdout)["variants"]}
+    assert means == {"none": 1, "keep": 1}
+    assert len(cases_in([OURS])) == 3
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"),
+    [
+        ([], 'object with a "request"'),
+        ({"request": BODY, "needs": []}, 'list of "needs"'),
+        ({"request": BODY, "needs": [NEEDS[0], {"evidence": [""]}]}, 'need 2: "evidence" must list'),
+        ({"request": 7, "needs": NEEDS}, "a.json: "),
+    ],
+)
+def test_a_bad_case_is_named(tmp_path, case, cause):
+    (tmp_path / "a.json").write_text(json.dumps(case))
+    with pytest.raises(FormatError, match=cause):
+        cases_in([tmp_path])
