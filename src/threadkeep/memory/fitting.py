@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
 
 from threadkeep.compaction.driver import Outcome
+from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import StoreError
 from threadkeep.extract.facts import Turn
@@ -21,8 +23,11 @@ from threadkeep.memory.received import Received
 from threadkeep.memory.reminders import Reminder, reminder_for
 from threadkeep.store import Note, Session, View
 from threadkeep.store.records import ThreadRow
+from threadkeep.wire import Meter, Request
+from threadkeep.wire.breakpoints import has_expired
 
 _TRIES = 4
+_WORTH_A_CUT = 0.15  # of the room, beyond the target
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,8 @@ class Logged:
     turns: list[Turn]
     """What was newly typed."""
     problems: tuple[str, ...]
+    pause: timedelta
+    """Since the last message before this request."""
 
 
 def fit(
@@ -52,7 +59,11 @@ def fit(
     for attempt in range(_TRIES):
         # 4. Count the standing compaction and what has followed it. If that fits, it is the result.
         outcome, meter = cutter.as_it_stands(logged.drawing)
-        if outcome and not logged.rewritten and (attempt or not (force or is_due(logged, outcome, cutter, ahead))):
+        if (
+            outcome
+            and not logged.rewritten
+            and (attempt or not (force or is_due(logged, outcome, meter, cutter, ahead)))
+        ):
             report = replace(cut or outcome.report, sections_after=outcome.report.sections_after)
             report = replace(report, notes=tuple(dict.fromkeys(report.notes + problems)))
             return Result(meter.request.write(outcome.sent), report), logged.drawing.anchor
@@ -79,17 +90,26 @@ def log(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
         told: Sequence[View | Note] = [view, *notes] if view else notes
         notes += writer.write(told, questions, recall, is_new=bool(added), is_restart=is_restart)
         drawing = draw(session, request.thread, request.sent, request.history, placement, view, notes)
-        return Logged(drawing, _describe(session, request, cutter).rewritten, intake.turns, writer.problems)
+        rewritten, pause = _describe(session, request, cutter).rewritten, last.at - (known or last).at
+        return Logged(drawing, rewritten, intake.turns, writer.problems, pause)
 
 
-def is_due(logged: Logged, outcome: Outcome, cutter: Cutter, ahead: Ahead | None) -> bool:
+def is_due(logged: Logged, outcome: Outcome, meter: Meter, cutter: Cutter, ahead: Ahead | None) -> bool:
     """Whether to cut a request that fits. A cut that is made in the background is started here, and due when ready."""
-    due = cutter.is_due(logged.drawing)
+    due = cutter.is_due(logged.drawing) or is_free(logged.pause, outcome.report, meter.request, cutter.options)
     if ahead is None or (due and ahead.is_ready(logged.drawing)):
         return due
     if due or outcome.report.tokens_after >= cutter.options.limit * NEARLY_FULL:
         ahead.prepare(cutter, logged.drawing)
     return False
+
+
+def is_free(pause: timedelta, report: Report, request: Request, options: Options) -> bool:
+    """Once the provider's cache has expired, all of the request is paid for anew, so a cut loses no saving."""
+    if not has_expired(request, pause):
+        return False
+    fixed = sum(report.sections_after.get(name, 0) for name in ("system prompt", "tools"))
+    return report.tokens_after - fixed >= (options.limit - fixed) * (options.target + _WORTH_A_CUT)
 
 
 def compact(

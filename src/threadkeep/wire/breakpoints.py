@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from threadkeep.wire.format import Format
@@ -32,6 +33,15 @@ def breakpoints(holder: object, path: Path = ()) -> Iterator[tuple[Path, object]
 def has_breakpoint(item: Item) -> bool:
     is_bare = len(item) == 2 and "role" in item and type(item.get("content")) is str
     return not is_bare and any(breakpoints(item))
+
+
+def has_expired(request: Request, pause: timedelta) -> bool:
+    """Whether the provider's cache is surely gone. Only Anthropic says when; OpenAI's may last for a day."""
+    if request.model.family != "claude" or pause <= timedelta(minutes=5):
+        return False
+    holders = [request.body, request.field("system"), *request.tools, *(message.item for message in request.messages)]
+    is_long = any(isinstance(mark, dict) and mark.get("ttl") == "1h" for _, mark in breakpoints(holders))
+    return not is_long or pause > timedelta(hours=1)
 
 
 def without_breakpoints(item: Item) -> Item:
