@@ -1,5 +1,7 @@
 """`forget` leaves nothing behind: not in any answer, and not in the bytes of the files."""
 
+import json
+
 import pytest
 from support import provider
 from support.histories import FORMATS, Reply, User, Work, ask, blocks, busywork, extended, request, said, shell
@@ -151,12 +153,17 @@ def test_our_marker_can_be_sent_back(memory):
 
 @pytest.mark.parametrize("logged_first", [True, False])
 @pytest.mark.parametrize("call", [("expand", {"ref": "m3"}), ("recall", {"query": "Do I live in Tromso?"})])
-def test_a_result_of_our_tools_goes_with_what_it_quotes(db, memory, call, logged_first):
+@pytest.mark.parametrize(
+    "wrapped",
+    [str, "Wall time: 0.15 seconds\nOutput:\n{}".format, lambda text: json.dumps([{"text": text}])],
+    ids=["bare", "timed", "json"],
+)
+def test_a_result_of_our_tools_goes_with_what_it_quotes(db, memory, call, logged_first, wrapped):
     memory.add(said("I live in Tromso."), "a")
     memory.add(said("I moved to Zanzibar."), "b")
     thread = memory.thread("t", 4000, recall=False)
     result = thread.handle({"type": "tool_use", "id": "c", "name": call[0], "input": call[1]})["content"]
-    body = request("anthropic", [User("Look it up."), Work([(*call, result)])])
+    body = request("anthropic", [User("Look it up."), Work([(*call, wrapped(result))])])
     assert "Zanzibar" in provider.text(thread.fit(body).request if logged_first else result)
     memory.forget(thread="b")
     assert "Zanzibar" not in provider.text(thread.fit(body).request)

@@ -13,7 +13,8 @@ OUR_RESULT = "<threadkeep-"
 # A recalled passage, a remark on one, or an expansion.
 _CITED = re.compile(r'(?:^| ref="|, in )m(\d{1,15})(?:-m(\d{1,15}))?[ "\];]', re.MULTILINE)
 _GENERATION = re.compile(r"<threadkeep-[^>\n]{0,80} g=(\d{1,9})>")
-_WIDEST = 100_000
+_RESULT_START = re.compile(rf'(?<![^\n"]){OUR_RESULT}')
+_WIDEST, _WRAPPING = 100_000, 300
 
 
 def cited(text: str) -> list[int]:
@@ -22,7 +23,14 @@ def cited(text: str) -> list[int]:
 
 
 def our_results(pieces: Iterable[Message]) -> list[str]:
-    return [piece.text for piece in pieces if piece.role == "tool" and piece.text.startswith(OUR_RESULT)]
+    """Without what a client wraps them in: a few lines of its own, or JSON."""
+    found = []
+    for text in (piece.text for piece in pieces if piece.role == "tool"):
+        if start := _RESULT_START.search(text, 0, _WRAPPING):
+            result = text[start.start() :]
+            is_json = text.endswith('"', 0, start.start())
+            found.append(result.replace("\\n", "\n").replace('\\"', '"') if is_json else result)
+    return found
 
 
 def stamped(result: str, generation: int) -> str:
