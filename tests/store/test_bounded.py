@@ -9,7 +9,7 @@ from support.histories import ask, said
 from support.stores import only_sqlite
 
 import threadkeep
-from threadkeep.memory import conversations, overflow
+from threadkeep.memory import conversations, eviction
 
 
 def converse(router, n):
@@ -43,7 +43,7 @@ def test_nothing_is_kept_for_each_scope_or_thread(db, monkeypatch):
 
 
 def test_a_store_in_memory_drops_its_idlest_conversations(monkeypatch):
-    monkeypatch.setattr(overflow, "_MOST_BYTES", limit := 600_000)
+    monkeypatch.setattr(eviction, "_MOST_BYTES", limit := 600_000)
     with threadkeep.Memory(":memory:") as memory:
         memory.add(said("I live in Porto."), at="2020-01-01")
         router, busy, names, sizes = conversations.Conversations(memory, 50_000), ask("Count."), set(), []

@@ -1,4 +1,7 @@
 import pytest
+from proxy.harness import PATHS, ask, long_talk, proxied
+from support.provider import size
+from support.server import Fail
 
 from threadkeep.wire.overflow import share_that_fits
 
@@ -42,3 +45,14 @@ def test_a_prompt_that_is_too_long(error, share):
 )
 def test_no_cut_helps(error):
     assert share_that_fits(error) is None
+
+
+def test_the_proxy_retries_smaller_only_when_the_prompt_was_at_fault(server):
+    too_large = f"'max_tokens' is too large: 32000. {WINDOW} and your request has 900 input tokens"
+    server.script(Fail(400, too_large), "OK.", Fail(400, "Input is too long for requested model."), "OK.")
+    with proxied(server.url, 100_000) as client:
+        replies = [client.post(PATHS["chat"], json=ask(*long_talk())) for _ in range(3)]
+    assert [reply.status_code for reply in replies] == [400, 200, 200]
+    assert replies[0].json()["error"]["message"] == too_large
+    assert server.bodies[:3] == [ask(*long_talk())] * 3
+    assert size(server.bodies[3]) < size(server.bodies[2]) / 2

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from threadkeep.errors import ThreadkeepError
 from threadkeep.memory.cutting import Cut, Cutter
-from threadkeep.memory.draw import Drawing
+from threadkeep.memory.outgoing import Outgoing
 
 NEARLY_FULL = 0.7
 """The share of the budget from which a compaction is prepared."""
@@ -21,18 +21,18 @@ class Ahead:
     """At most one compaction is under way. It is stored only when a later `fit` takes it."""
 
     def __init__(self) -> None:
-        self._drawing: Drawing | None = None
+        self._drawing: Outgoing | None = None
         self._worker: threading.Thread | None = None
         self._cut: Cut | None = None
 
-    def prepare(self, cutter: Cutter, drawing: Drawing) -> None:
-        if (self._worker and self._worker.is_alive()) or self.is_ready(drawing):
+    def prepare(self, cutter: Cutter, outgoing: Outgoing) -> None:
+        if (self._worker and self._worker.is_alive()) or self.is_ready(outgoing):
             return
         # The caller goes on changing its own objects.
-        head = copy.deepcopy(list(drawing.sent.originals[: drawing.sent.head]))
-        given = dict.fromkeys(drawing.sent.given) if drawing.sent.body is not None else []
-        sent = replace(drawing.sent, given=given, body=copy.deepcopy(drawing.sent.body), originals=head)
-        self._drawing = own = replace(drawing, sent=sent, history=copy.deepcopy(drawing.history))
+        head = copy.deepcopy(list(outgoing.sent.originals[: outgoing.sent.head]))
+        given = dict.fromkeys(outgoing.sent.given) if outgoing.sent.body is not None else []
+        sent = replace(outgoing.sent, given=given, body=copy.deepcopy(outgoing.sent.body), originals=head)
+        self._drawing = own = replace(outgoing, sent=sent, history=copy.deepcopy(outgoing.history))
         self._cut = None
 
         def work() -> None:
@@ -46,30 +46,30 @@ class Ahead:
         if self._worker:
             self._worker.join(seconds)
 
-    def is_ready(self, drawing: Drawing) -> bool:
+    def is_ready(self, outgoing: Outgoing) -> bool:
         """Whether a cut is waiting that was made from the same view, and from messages that are still the same."""
         made = self._drawing
         if not (
             self._cut
             and made
-            and (made.view, made.generation, made.start) == (drawing.view, drawing.generation, drawing.start)
+            and (made.view, made.generation, made.start) == (outgoing.view, outgoing.generation, outgoing.start)
         ):
             return False
-        return drawing.numbers.get(made.end - 1) == made.anchor
+        return outgoing.numbers.get(made.end - 1) == made.anchor
 
-    def cut(self, cutter: Cutter, drawing: Drawing, share: float, *, fold: bool) -> Cut:
+    def cut(self, cutter: Cutter, outgoing: Outgoing, share: float, *, fold: bool) -> Cut:
         """Never asks the model."""
         ready, plain = (
-            self._cut if self.is_ready(drawing) else None,
+            self._cut if self.is_ready(outgoing) else None,
             replace(cutter, options=replace(cutter.options, helper=None)),
         )
         if ready is None:
-            cut = plain.cut(drawing, share, fold=fold)
+            cut = plain.cut(outgoing, share, fold=fold)
             return replace(cut, outcome=replace(cut.outcome, report=replace(cut.outcome.report, notes=(_NOT_READY,))))
         self._cut = None
-        later = [(at, item) for at, item in drawing.history if at is not None and at >= ready.drawing.end]
-        drawing = replace(drawing, history=[*ready.items, *later])
-        if continued := cutter.continued(ready, drawing):
+        later = [(at, item) for at, item in outgoing.history if at is not None and at >= ready.outgoing.end]
+        outgoing = replace(outgoing, history=[*ready.items, *later])
+        if continued := cutter.continued(ready, outgoing):
             return continued
-        cut = plain.cut(drawing, share, fold=fold)
+        cut = plain.cut(outgoing, share, fold=fold)
         return replace(cut, outcome=replace(cut.outcome, draft=ready.outcome.draft))

@@ -11,10 +11,10 @@ from inspect import signature
 from typing import Any, TypeVar
 
 from threadkeep.errors import UsageError
+from threadkeep.memory.eviction import Eviction
 from threadkeep.memory.identity import ROOT
 from threadkeep.memory.incoming import ClientHistory
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.overflow import Overflow
 from threadkeep.memory.pruning import CONVERSATION, ROUTES
 from threadkeep.memory.scope import checked_name, moment
 from threadkeep.memory.seal import Seal
@@ -40,7 +40,7 @@ class Conversations:
 
     def __init__(self, memory: Memory, budget: int, *, echoed: bool = True, **thread_options: Any) -> None:
         self._memory, self._budget, self._echoed, self._options = memory, budget, echoed, thread_options
-        self._lock, self._overflow = threading.Lock(), Overflow(memory.store)
+        self._lock, self._eviction = threading.Lock(), Eviction(memory.store)
         self._scopes: OrderedDict[str, Memory] = OrderedDict()
         self._histories: OrderedDict[tuple[object, ...], ClientHistory] = OrderedDict()
         self._threads: OrderedDict[tuple[object, ...], Thread] = OrderedDict()
@@ -61,7 +61,7 @@ class Conversations:
         compact: bool = False,
     ) -> ModelCall:
         """Without `scope`, a conversation has a scope of its own. Threads and scopes are kept apart by `tenant`."""
-        self._overflow.shed()
+        self._eviction.shed()
         format, model = format or self._options.get("format"), model or self._options.get("model")
         shared = scope and _within(tenant, checked_name(scope, "scope"))
         routes = ROUTES + _digest(tenant, scope)

@@ -15,9 +15,9 @@ from threadkeep.extract.facts import Turn
 from threadkeep.memory.ahead import NEARLY_FULL, Ahead
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.cutting import Cutter
-from threadkeep.memory.draw import Drawing, draw
 from threadkeep.memory.intake import Intake
 from threadkeep.memory.notes import NoteWriter
+from threadkeep.memory.outgoing import Outgoing, derive
 from threadkeep.memory.proposing import Proposer
 from threadkeep.memory.received import Received
 from threadkeep.memory.reminders import Reminder, reminder_for
@@ -34,7 +34,7 @@ _WORTH_A_CUT = 0.15  # of the room, beyond the target
 class Logged:
     """A thread once a request is in its log."""
 
-    drawing: Drawing
+    outgoing: Outgoing
     rewritten: bool
     """Whether an erasure has changed what was already sent."""
     turns: list[Turn]
@@ -55,10 +55,10 @@ def fit(
     reminder = reminder_for(request, scope, corpus, budget, count) if corpus else Reminder()
     # 3. Log the messages, with their facts and our notes. A helper model may find more facts.
     logged, cut = log(request, reminder, cutter), None
-    problems = reminder.problems + logged.problems + proposer.propose(logged.turns, logged.drawing.generation)
+    problems = reminder.problems + logged.problems + proposer.propose(logged.turns, logged.outgoing.generation)
     for attempt in range(_TRIES):
         # 4. Count the standing compaction and what has followed it. If that fits, it is the result.
-        outcome, meter = cutter.as_it_stands(logged.drawing)
+        outcome, meter = cutter.as_it_stands(logged.outgoing)
         if (
             outcome
             and not logged.rewritten
@@ -66,7 +66,7 @@ def fit(
         ):
             report = replace(cut or outcome.report, sections_after=outcome.report.sections_after)
             report = replace(report, notes=tuple(dict.fromkeys(report.notes + problems)))
-            return Result(meter.request.write(outcome.sent), report), logged.drawing.anchor
+            return Result(meter.request.write(outcome.sent), report), logged.outgoing.anchor
         # 5. Compact, and look again: another process may have been first, and all must send the same bytes.
         cut = compact(logged, outcome, cutter, ahead, force=force and not attempt, again=attempt > 0) or cut
         logged = log(request, reminder, cutter)
@@ -89,18 +89,18 @@ def log(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
         is_restart = intake.departure.cause == "restart"
         told: Sequence[View | Note] = [view, *notes] if view else notes
         notes += writer.write(told, questions, recall, is_new=bool(added), is_restart=is_restart)
-        drawing = draw(session, request.thread, request.sent, request.history, placement, view, notes)
+        outgoing = derive(session, request.thread, request.sent, request.history, placement, view, notes)
         rewritten, pause = _describe(session, request, cutter).rewritten, last.at - (known or last).at
-        return Logged(drawing, rewritten, intake.turns, writer.problems, pause)
+        return Logged(outgoing, rewritten, intake.turns, writer.problems, pause)
 
 
 def is_due(logged: Logged, outcome: Outcome, meter: Meter, cutter: Cutter, ahead: Ahead | None) -> bool:
     """Whether to cut a request that fits. A cut that is made in the background is started here, and due when ready."""
-    due = cutter.is_due(logged.drawing) or is_free(logged.pause, outcome.report, meter.request, cutter.options)
-    if ahead is None or (due and ahead.is_ready(logged.drawing)):
+    due = cutter.is_due(logged.outgoing) or is_free(logged.pause, outcome.report, meter.request, cutter.options)
+    if ahead is None or (due and ahead.is_ready(logged.outgoing)):
         return due
     if due or outcome.report.tokens_after >= cutter.options.limit * NEARLY_FULL:
-        ahead.prepare(cutter, logged.drawing)
+        ahead.prepare(cutter, logged.outgoing)
     return False
 
 
@@ -117,10 +117,10 @@ def compact(
 ) -> Report | None:
     """Stores a compaction, and returns its report, unless another process was first or no cut was needed."""
     if fitting and logged.rewritten and not force:
-        cutter.unbind(logged.drawing)
+        cutter.unbind(logged.outgoing)
         return None
     share = fitting.report.tokens_after / cutter.options.budget if fitting and force else 1.0
-    cut = (ahead.cut if ahead and not force else Cutter.cut)(cutter, logged.drawing, share, fold=again)
+    cut = (ahead.cut if ahead and not force else Cutter.cut)(cutter, logged.outgoing, share, fold=again)
     return cut.outcome.report if cutter.store(cut) else None
 
 

@@ -9,9 +9,9 @@ from datetime import datetime
 from threadkeep.compaction.options import OriginChoice, checked_origin
 from threadkeep.errors import FormatError
 from threadkeep.extract import origin
-from threadkeep.memory.draw import Sent
 from threadkeep.memory.incoming import ClientHistory, Incoming
 from threadkeep.memory.intake import Source
+from threadkeep.memory.outgoing import Sent
 from threadkeep.memory.placement import Placement, place
 from threadkeep.memory.scope import moment
 from threadkeep.memory.seal import Seal

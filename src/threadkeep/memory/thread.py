@@ -19,12 +19,12 @@ from threadkeep.memory.calibration import calibrated
 from threadkeep.memory.citations import stamped
 from threadkeep.memory.corpus import Corpus
 from threadkeep.memory.cutting import Cutter
-from threadkeep.memory.draw import Sent
 from threadkeep.memory.expansion import expansion
 from threadkeep.memory.fitting import fit
 from threadkeep.memory.identity import ROOT, chains
 from threadkeep.memory.incoming import ClientHistory, incoming_of
 from threadkeep.memory.intake import Intake, Source
+from threadkeep.memory.outgoing import Sent
 from threadkeep.memory.placement import deepest
 from threadkeep.memory.proposing import Proposer
 from threadkeep.memory.received import Received

@@ -12,7 +12,7 @@ from threadkeep.store.whole import scope_names
 _MOST_BYTES = 256 * 2**20
 
 
-class Overflow:
+class Eviction:
     """A dropped conversation that goes on is taken in afresh from its history. Named scopes are left alone."""
 
     def __init__(self, store: Store) -> None:

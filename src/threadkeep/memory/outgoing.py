@@ -34,7 +34,7 @@ class Sent:
 
 
 @dataclass(frozen=True)
-class Drawing:
+class Outgoing:
     """`history` is the view's messages and then the later ones. `covered` are those with breakpoints that it hides."""
 
     sent: Sent
@@ -88,7 +88,7 @@ def with_notes(history: Sequence[Placed], notes: Sequence[Note], format: str | N
     return placed
 
 
-def draw(
+def derive(
     session: Session,
     thread: str,
     sent: Sent,
@@ -96,7 +96,7 @@ def draw(
     placement: Placement,
     view: View | None,
     notes: list[Note],
-) -> Drawing:
+) -> Outgoing:
     start, shift = placement.start, placement.shift
     first, end = view.covers if view else start, len(arrivals.messages) + shift
     own = max(first, placement.skip + shift)
@@ -111,7 +111,7 @@ def draw(
     covered: list[Placed] = [
         (max(start, n + shift), arrivals.messages[n].item) for n in arrivals.marked if n + shift < own
     ]
-    return Drawing(
+    return Outgoing(
         sent,
         start,
         view,
