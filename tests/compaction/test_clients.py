@@ -4,12 +4,12 @@ import json
 
 import pytest
 from support import provider
-from support.histories import FORMATS, Reply, User, Work, busywork, extended, request, shell
+from support.histories import ALL_FORMATS, Reply, User, Work, busywork, extended, request, shell
 from support.notes import TASK, filler, lines
 
 import threadkeep
 
-formats = pytest.mark.parametrize("format", FORMATS)
+formats = pytest.mark.parametrize("format", ALL_FORMATS)
 
 PLAN = "# Plan\n\n" + "\n".join(f"{n}. Move step {n} of the checkout behind the flag." for n in range(1, 59))
 OTHER_PLAN = "# Plan\n\n1. Rewrite the whole checkout in Rust."

@@ -5,13 +5,13 @@ import json
 
 import pytest
 from support import provider
-from support.histories import FORMATS, Reply, User, Work, busywork, request, shell, small_talk
+from support.histories import ALL_FORMATS, Reply, User, Work, busywork, request, shell, small_talk
 from support.notes import TASK, again, compact, filler, lines
 
 import threadkeep
 
 KEY = "ghp_" + "a1B2c3D4" * 4 + "a1B2"
-formats = pytest.mark.parametrize("format", FORMATS)
+formats = pytest.mark.parametrize("format", ALL_FORMATS)
 
 
 @formats
@@ -81,7 +81,7 @@ def test_a_reason_outlasts_the_announcement_of_a_call():
     steps = [shell(f"cat part{n}.py", "pass\n" * 40, f"Let me check the file with number {n}.") for n in range(60)]
     note = provider.checkpoint(compact([User(TASK), shell("ls", "", f"{found} Let me look further."), *steps]).request)
     assert found in note
-    assert "Let me" not in note
+    assert note.count("Let me") == 1  # the last, which says where the agent stopped
 
 
 def test_the_note_says_when_the_last_request_is_unfinished():

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from support.histories import FORMATS, Reply, User, Work, shell
+from support.histories import ALL_FORMATS, Reply, User, Work, shell
 from support.notes import TASK, again, compact, filler, lines
 
-pytestmark = pytest.mark.parametrize("format", FORMATS)
+pytestmark = pytest.mark.parametrize("format", ALL_FORMATS)
 
 FAILURE = "FAILED tests/test_form.py::test_leap_day - ValueError: day is out of range"
 
@@ -64,7 +64,10 @@ def test_a_failure_stands_until_that_very_command_passes(format):
     for state in states(format, events):
         assert state[-2:] == [f"- Last run of: «pytest -q» failed with «{FAILURE}»", narrow]
     for state in states(format, events, [shell("pytest -q 2>&1 | tail -3", "9 passed")]):
-        assert state[-2:] == [narrow, "- Last run of: «pytest -q 2>&1 | tail -3» ended with «9 passed»"]
+        assert state[-2:] == [
+            narrow,
+            "- Last run of: «pytest -q 2>&1 | tail -3» reported no error, and ended with «9 passed»",
+        ]
         assert FAILURE not in str(state)
 
 
@@ -75,7 +78,10 @@ def test_a_pipe_that_hides_a_failure_gets_no_verdict(format):
 
 def test_a_result_says_when_files_have_changed_since(format):
     for state in states(format, [shell("make test", "all good")], [edit("a.py")]):
-        assert state[-1] == "- Last run of: «make test» ended with «all good»; files were changed after that"
+        assert (
+            state[-1]
+            == "- Last run of: «make test» reported no error, and ended with «all good»; files were changed after that"
+        )
 
 
 def test_a_command_in_the_background_is_followed(format):
@@ -115,3 +121,12 @@ def test_open_todos_are_followed(format):
 def test_todos_that_the_user_called_off_stay_away(format, said, left):
     for state in states(format, [todos("Write the check", "Translate the message")], [Reply("Hm."), User(said)]):
         assert state == [f"- To do, unless the user has since said otherwise: «{title}»" for title in left]
+
+
+def test_the_last_commit_is_told_with_whether_files_changed_since(format):
+    committed = shell("git commit -am 'Check dates'", "[main 3fa9c1] Check dates")
+    for state in states(
+        format, [edit("a.py"), committed, *(shell(f"echo {n}", "ok") for n in range(9))], [edit("a.py")]
+    ):
+        told = "«git commit -am 'Check dates'» gave «[main 3fa9c1] Check dates»; files were changed after that"
+        assert f"- Last run of: {told}" in state

@@ -18,11 +18,11 @@ from threadkeep.errors import BudgetError
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.wire import Message, steps_of
 from threadkeep.wire.meter import MESSAGE_TOKENS
+from threadkeep.wire.rules.alternation import GAP
 
 LEAST_REQUEST = 40
 """Tokens for a few words of a request, under their heading."""
 
-_GAP = "[threadkeep: messages were left out here]"
 NO_HELPER = "No helper model was at hand, so the summary is extractive."
 
 
@@ -44,7 +44,7 @@ class Layout:
     """A strategy adds to `note`, chooses messages within `free`, and ends with `draft`."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.scenes = job, [scene for scene in scenes_of(job) if scene.step[0].text != _GAP]
+        self.job, self.scenes = job, scenes_of(job)
         self.previous = job.previous or Checkpoint()
         self.note = replace(never_cut(job), seen="")
 
@@ -88,13 +88,13 @@ class Layout:
         """The `older` scenes and then the newest, which begin at `start`, with a marker in each gap."""
         format, messages = self.job.meter.request.format, []
         for n, following in pairwise([*sorted(older), start]):
-            messages += [*self.scenes[n].step, *([format.made(format.user_item(_GAP))] if following > n + 1 else [])]
+            messages += [*self.scenes[n].step, *([format.made(format.user_item(GAP))] if following > n + 1 else [])]
         return messages + newest
 
     @property
     def gap(self) -> int:
         """The tokens of such a marker."""
-        return self.job.meter.text(_GAP) + MESSAGE_TOKENS + 1
+        return self.job.meter.text(GAP) + MESSAGE_TOKENS + 1
 
     def summary(
         self,

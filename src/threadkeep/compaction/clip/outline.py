@@ -17,7 +17,8 @@ _DEFINITION = re.compile(
     (?:(?:export|default|pub(?:\(\w+\))?|async|abstract)\ )*+
     (?: (?:def|class|func|function|fn|interface|struct|enum|trait|impl|module)[ <][\w(*]
       | type\ \w++\ (?:struct|interface|=) | (?:public|private|protected|static)\ [^\n;=(]{{1,120}}+\(
-      | const\ \w++\ =\ (?:async\ )?\( | [a-z][\w*]*+\ [\w* ]{{1,80}}+\([^\n;]{{0,160}}\)\ ?\{{?(?=\n(?<=\{{\n)|\n\{{)
+      | const\ \w++\ =\ (?:async\ )?\(
+      | (?!if|for|while|switch|return|else)[a-z][\w*]*+\ [\w* ]{{1,80}}+\([^\n;]{{0,160}}\)\ ?\{{?(?=\n(?<=\{{\n)|\n\{{)
     )""",
     re.VERBOSE,
 )

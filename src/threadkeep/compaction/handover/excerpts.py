@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from threadkeep.compaction import checkpoint as labels
 from threadkeep.compaction.checkpoint import Entry, entry_line
@@ -21,6 +21,7 @@ from threadkeep.extract.terms import terms
 
 _GAP = "…"
 _READ = 12  # times as much text as there is room for competes for it
+_BARE_REPLY = 30  # characters
 _RUN = 260  # characters
 _REPEATED = 0.7  # the share of its pairs of words, already in the note, from which a piece adds nothing
 
@@ -128,8 +129,8 @@ def _pieces(entry: int, text: str) -> Iterator[_Piece]:
             listed = bool(_ITEM.match(line)) or line.startswith("|")
             form = _ROW if line.startswith("|") else _BULLET if listed and not line.lstrip()[0].isdigit() else 1.0
             for run in _runs(line.replace("**", "")):
-                yield _Piece(entry, n, run, form * _substance(run), lead)
-            lead = lead if listed else heading
+                yield (piece := _Piece(entry, n, run, form * _substance(run), lead))
+            lead = lead if listed else piece if piece.text.endswith((":", "：")) else heading
 
 
 def _substance(run: str) -> float:
@@ -154,27 +155,43 @@ def _weigh(pieces: dict[int, list[_Piece]], entries: Sequence[Entry], following:
     """An entry ages with each later message of the user's, and a little with each stretch of work."""
     spread = Counter(word for some in pieces.values() for word in {word for piece in some for word in piece.words})
     rarity = {word: math.log(1 + len(pieces) / entries_with) for word, entries_with in spread.items()}
-    reply, later, age = set(terms(following[:2000])), set[str](), 0.0
+    reply, later, age = following, set[str](), 0.0
     for n in reversed(range(min(pieces, default=0), len(entries))):
         label, some = entries[n].label, pieces.get(n, [])
         if entries[n].by_user:
-            reply, age = set(terms(entries[n].text[:2000])), age + 1
-            later |= reply
+            reply, age = entries[n].text, age + 1
+            later.update(terms(reply[:2000]))
+        echoed = set(terms(reply[:2000])) if some else set()
         is_pointer = label.startswith(labels.TOOLS)
         for place, piece in enumerate(some):
             piece.worth *= _WORTH.get(labels.TOOLS if is_pointer else label, _OF_A_SUMMARY)
             piece.worth *= (1.3 if age < 1 else 1) / (1 + age / 4) ** 0.4 / len(some) ** 0.1
             if not is_pointer:
-                ends = _at_the_ends(piece, place, len(some)) if label == labels.ANSWERED else 0
-                piece.worth *= (1 + ends + _taken_up(piece, reply, later, rarity) + _cues(piece)) * _size(piece)
+                ends = _at_the_ends(piece, place, len(some), reply) if label == labels.ANSWERED else 0
+                piece.worth *= (1 + ends + _taken_up(piece, echoed, later, rarity) + _cues(piece)) * _size(piece)
+        _keep_lists_together(some)
         later.update(word for piece in some for word in piece.words if label == labels.ANSWERED and age < 2)
         age += 0.25 * is_pointer
+    newest = next((some for n, some in pieces.items() if entries[n].label == labels.NOTED), None)
+    if newest and not following and not any(entry.by_user for entry in entries[newest[-1].entry :]):
+        newest[-1].worth = _OF_A_SUMMARY  # where the agent stopped
 
 
-def _at_the_ends(piece: _Piece, place: int, pieces: int) -> float:
+def _keep_lists_together(pieces: list[_Piece]) -> None:
+    """One of several numbered steps or options misleads without the others."""
+    numbered = (piece for piece in pieces if _ITEM.match(piece.text) and piece.text.lstrip()[0].isdigit())
+    for lead, group in groupby(numbered, lambda piece: piece.lead):
+        items = list(group)
+        best = max(each.worth for each in (lead, *items) if each)
+        for item in items:
+            item.worth = max(item.worth, 0.85 * best)
+
+
+def _at_the_ends(piece: _Piece, place: int, pieces: int, reply: str) -> float:
     """An answer opens with its verdict, and closes with what the user then replies to."""
     asks = place >= pieces - 3 and any(mark in piece.text for mark in "?？")
-    return 0.3 * (place in (0, pieces - 1)) + 0.8 * asks
+    is_agreed_to = 0 < len(reply) <= _BARE_REPLY  # "yes" or "1+2" means nothing without it
+    return 0.3 * (place in (0, pieces - 1)) + 0.8 * asks + 0.5 * is_agreed_to
 
 
 def _taken_up(piece: _Piece, reply: set[str], later: set[str], rarity: Mapping[str, float]) -> float:

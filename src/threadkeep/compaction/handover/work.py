@@ -32,6 +32,7 @@ _ROOMY = 1000  # tokens
 
 _SUBJECT = re.compile(r"«([^»]*)»")
 _RUNNING = re.compile(r"still running as «([^»]*)»")
+_MOVES_HEAD = re.compile(r"\bgit (?:commit|checkout|switch|merge|rebase|reset|stash|push)\b")
 _FILTERS = re.compile(r"(?: 2>&1)?(?: \| (?:head|tail|tee)\b[^&;]*)?\Z")
 _EDIT_FAILED = re.compile(r"apply_patch verification failed|Failed to (?:find|read|apply)|invalid (?:patch|hunk)", re.I)
 _HARNESS = re.compile(r"</?\w+>|Output:|(?:Chunk ID|Wall time|Original token count|Exit code):|Process exited ")
@@ -68,6 +69,8 @@ class Work:
         for share, entries in kinds:  # a kind that fills its share waits for what the others leave
             room = int(tokens * share)
             for entry in entries:
+                if entry in told:
+                    continue
                 if (cost := self._count(entry_line(entry)) + 1) > room:
                     kinds += [(1.0, chain([entry], entries))] if share < 1 else []
                     break
@@ -81,7 +84,10 @@ class Work:
         label = _DOUBTFUL if self._asked_since else TO_DO
         yield 0.4, (Entry(label, quote(shorten(mask(todo), 200))) for todo in self._todos.open)
         yield 0.5, self._files.changed(roomy=roomy)
-        yield 0.4, islice(self._newest(_RAN, without, checks=True), 6)
+        # Of the results that later changes have overtaken, a few say enough.
+        checks = enumerate(islice(self._newest(_RAN, without, checks=True), 6))
+        yield 0.4, (entry for n, entry in checks if n < 3 or not entry.text.endswith(_STALE))
+        yield 0.2, islice((entry for entry in self._newest(_RAN, without) if _MOVES_HEAD.search(entry.text[:250])), 2)
         yield 0.3, (entry for entry in islice(self._newest(_CALLED, without), 500) if _FAILED in entry.text)
         yield 0.5, self._files.listed(READ, whole=6 * roomy)
         yield 0.4, islice(self._files.listed(NAMED), 4)
@@ -96,7 +102,8 @@ class Work:
         for (label, _), (n, subject, result) in reversed(self._results.items()):
             if label == wanted and n not in without and checks in (None, is_check(subject)):
                 text = result.text if isinstance(result, Entry) else f"«{subject}» {_outcome(result, label, subject)}"
-                yield Entry(label, text.removesuffix(_STALE) + _STALE if checks and n < self._changed_at else text)
+                is_stale = n < self._changed_at and label == _RAN and (is_check(subject) or _MOVES_HEAD.search(subject))
+                yield Entry(label, text.removesuffix(_STALE) + _STALE if is_stale else text)
 
     def _read(self, n: int, use: ToolUse) -> None:
         if is_planning(use.tool) and not use.flagged:
@@ -144,10 +151,10 @@ def _outcome(use: ToolUse, label: str, subject: str) -> str:
         return "printed " + ", ".join(quote(shorten(line, 200)) for line in errors)
     lines = [line for line in output.splitlines() if line.strip() and not _HARNESS.match(line.strip())]
     if lines and not (label == _RAN and is_check(subject)):
-        return f"gave {quote(shorten(' '.join(lines), _RESULT))}"
+        return f"gave {quote(shorten(' '.join(lines), 160 if _MOVES_HEAD.search(subject) else _RESULT))}"
     last = next(filter(_TALLY.search, reversed(lines[-6:])), lines[-1] if lines else "")
     ending = f"ended with {quote(shorten(last, 120))}" if last else "gave no output"
-    return f"succeeded, and {ending}" if code == 0 else ending
+    return f"{'succeeded' if code == 0 else 'reported no error'}, and {ending}"
 
 
 def _unwrapped(output: str) -> str:
