@@ -1,1 +1,1 @@
-"""The parts of the default checkpoint, one to a file. `strategies/keep.py` shares the room among them."""
+"""The parts of the default checkpoint, one to a file. Start at note.py, which puts them together."""
