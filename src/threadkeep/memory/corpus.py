@@ -11,9 +11,9 @@ from threadkeep.extract import origin
 from threadkeep.extract.actions import fields
 from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
-from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.citations import our_results
 from threadkeep.memory.entries import FORGOTTEN, pieces_of
+from threadkeep.memory.remarks import remark
 from threadkeep.memory.scope import Scope, When, moment
 from threadkeep.recall import Document, Recall, Retriever
 from threadkeep.store import Entry, Session
@@ -72,28 +72,14 @@ class Corpus:
                 session.segments.replace(Segment(kind, first, last, data))
 
     def _remark(self, document: Document, passage: str) -> str:
-        if document.role == "tool":
-            return ""
         with self._scope.last_ledger() as ledger:
-            ref = f"m{document.number}"
-            stale = [f for f in ledger.citing(ref) if f.status != "active" and ref not in f.ended_by]
-            notes = [_overtaken(fact, ledger, ref) for fact in stale if fact.object.casefold() in passage.casefold()]
-        return "; ".join(dict.fromkeys(filter(None, notes)))
+            return remark(ledger, document, passage)
 
 
 def opening(session: Session, thread: str) -> str:
     documents = _documents(session.path(thread, 0, 6), session.secrets.first_given())
     texts = (each.text for each in documents if each.role == "user")
     return shorten(next(filter(None, texts), ""), 60)
-
-
-def _overtaken(fact: Fact, ledger: Ledger, ref: str) -> str:
-    now = [each for each in ledger.history(fact.memory_id) if each.status == "active"]
-    if any(each.object == fact.object or ref in each.source_turn_ids for each in now):
-        return ""
-    if not now:
-        return f"no longer holds: {fact.object}"
-    return f"later corrected to {now[-1].object}" + "".join(f", in {source}" for source in now[-1].source_turn_ids[:1])
 
 
 def _documents(entries: Sequence[Entry], secrets: dict[str, int]) -> list[Document]:

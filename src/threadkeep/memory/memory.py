@@ -18,7 +18,7 @@ from threadkeep.extract.facts import Extractor
 from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
-from threadkeep.memory import ingest, transfer
+from threadkeep.memory import briefing, ingest, transfer
 from threadkeep.memory.corpus import Corpus, opening
 from threadkeep.memory.entries import original_text
 from threadkeep.memory.expansion import expansion
@@ -188,10 +188,18 @@ class Memory:
         `at` is when the query is asked, which gives "last week" its meaning. By default it is now.
         With `only_clear`, a doubtful passage is left out, as when a thread recalls unasked.
         """
-        if not isinstance(query, str):
-            raise UsageError(f"A query is a string, not {type(query).__name__}.")
         count = tokenizer_for(tokenizer, Model()).count
-        return self._corpus.recall(query, positive(budget, "budget"), count, at=at, only_clear=only_clear)
+        return self._corpus.recall(_query(query), positive(budget, "budget"), count, at=at, only_clear=only_clear)
+
+    def brief(
+        self, query: str, budget: int = 1000, *, tokenizer: object = "o200k_base", at: When | None = None
+    ) -> Recall:
+        """What stands on a subject, for an agent that takes over. The arguments are those of `recall`.
+
+        It has only the best passages. A correction takes the place of what it corrects, and a dispute has both sides.
+        """
+        count = tokenizer_for(tokenizer, Model()).count
+        return briefing.brief(self._scope, self._corpus, _query(query), positive(budget, "budget"), count, at)
 
     def expand(self, ref: str) -> str:
         """The whole text of the message behind a reference such as "m41". Secrets in it are not masked."""
@@ -314,3 +322,10 @@ class Memory:
 
     aadd, arecall, aexpand, afacts = in_worker(add), in_worker(recall), in_worker(expand), in_worker(facts)
     aapply, apin, aunpin, aforget = in_worker(apply), in_worker(pin), in_worker(unpin), in_worker(forget)
+    abrief = in_worker(brief)
+
+
+def _query(query: object) -> str:
+    if not isinstance(query, str):
+        raise UsageError(f"A query is a string, not {type(query).__name__}.")
+    return query

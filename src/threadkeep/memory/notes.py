@@ -16,6 +16,7 @@ from threadkeep.facts.quoting import age, by_sentence, quoted
 from threadkeep.memory.branches import rules_before_summary
 from threadkeep.memory.entries import original_text
 from threadkeep.memory.pins import warnings, within
+from threadkeep.memory.remarks import rivals
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.recall import Recall
@@ -103,7 +104,8 @@ class NoteWriter:
         """Its references are the passages' messages, and those of the corrections that their remarks tell of."""
         facts = {fact.memory_id: fact for hit in recall.hits for fact in self._ledger.citing(hit.ref)}
         remarked = (fact for hit in recall.hits if hit.remark for fact in self._ledger.citing(hit.ref))
-        corrections = [ref for fact in remarked for now in self._successors(fact) for ref in now.source_turn_ids]
+        told = (other for fact in remarked for other in (*self._successors(fact), *rivals(self._ledger, fact)))
+        corrections = [ref for fact in told for ref in fact.source_turn_ids]
         refs = list(dict.fromkeys([*(hit.ref for hit in recall.hits), *corrections]))
         if any(entry.state == "retracted" for entry in self._session.entries(refs)):
             return []  # this very request has edited it away

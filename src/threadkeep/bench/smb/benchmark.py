@@ -11,15 +11,14 @@ from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.results import Benchmark, Metric, Result
 from threadkeep.bench.runs import Run
-from threadkeep.bench.smb import extractive, prompts, scorer, strict
-from threadkeep.bench.smb.evidence import gather
+from threadkeep.bench.smb import scorer, strict, variants
 from threadkeep.bench.smb.outputs import BASELINE, MEMORY, trace
 from threadkeep.bench.smb.task import Task
 from threadkeep.errors import UsageError
 
 BENCHMARK = Benchmark(
     "smb",
-    1,
+    2,
     (
         *(Metric(name, "higher", "An original metric.", headline="fact_recall" in name) for name in scorer.METRICS),
         Metric("strict_accuracy", "higher", "Every required fact, no stale one, and brief.", headline=True),
@@ -39,8 +38,7 @@ class Contest:
     budget: int = 1000
     model: CachedModel | None = None
     judge: CachedModel | None = None
-    wording: bool = True
-    """See `extractive.answer`."""
+    extractor: bool = True
 
     def __post_init__(self) -> None:
         if self.variant not in _VARIANTS:
@@ -50,17 +48,18 @@ class Contest:
         return [self._result(task, variant) for variant in _VARIANTS[self.variant]]
 
     def _result(self, task: Task, variant: str) -> Result:
-        evidence = gather(task.sessions if variant == MEMORY else task.sessions[-1:], task.question, self.budget)
-        context = prompts.recalled(evidence) if variant == MEMORY else prompts.latest(task.sessions[-1], self.budget)
+        sessions = task.sessions if variant == MEMORY else task.sessions[-1:]
+        brief = variants.briefed(sessions, task.question, self.budget, extractor=self.extractor)
         if self.model:
+            context = brief.text if variant == MEMORY else variants.latest(task.sessions[-1], self.budget)
             answer = answering.read(self.model, context, task.question)
         else:
-            answer = extractive.answer(task.question, evidence, wording=self.wording)
+            answer = "\n".join(hit.text for hit in sorted(brief.hits, key=lambda hit: int(hit.ref[1:])))
         metrics = {**scorer.score(task, answer), **strict.score(task, answer)}
         if self.judge:
             grounds = task.question, task.gold.answer, answer, _criterion(task)
             metrics["judge_accuracy"] = answering.grade(self.judge, *grounds) if answer else 0.0
-        data = {"hypothesis": answer, "trace": trace(task, evidence, context) if variant == MEMORY else None}
+        data = {"hypothesis": answer, "trace": trace(task, brief) if variant == MEMORY else None}
         return Result(task.id, variant, metrics, group=task.suite, budget=self.budget, data=data)
 
 
@@ -79,9 +78,14 @@ def chosen(tasks: Sequence[Task], suites: Sequence[str], limit: int | None) -> l
 
 def run(tasks: Sequence[Task], contest: Contest, options: runner.Options) -> Run:
     models = {"model": contest.model and contest.model.name, "judge": contest.judge and contest.judge.name}
-    settings = {"variant": _VARIANTS[contest.variant], "budget": contest.budget, "wording": contest.wording, **models}
-    notes = [f"Answers are by {contest.model.name}." if contest.model else "Answers are extractive; no model was used."]
+    settings = {"variant": _VARIANTS[contest.variant], "budget": contest.budget, "extractor": contest.extractor}
+    notes = [f"Answers are by {contest.model.name}." if contest.model else "No model: each answer is the brief."]
     units = {task.id: task for task in tasks}
     return runner.execute(
-        BENCHMARK, units, contest, settings=settings | {"data": fingerprint(tasks)}, options=options, notes=notes
+        BENCHMARK,
+        units,
+        contest,
+        settings=settings | models | {"data": fingerprint(tasks)},
+        options=options,
+        notes=notes,
     )

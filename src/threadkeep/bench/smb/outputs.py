@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from threadkeep.bench.results import Result
-from threadkeep.bench.smb.evidence import Evidence
 from threadkeep.bench.smb.task import Task
 from threadkeep.bench.summary import arms, average
+from threadkeep.recall import Recall
 
 NAME = "Stigmergic Memory Benchmark"
 BASELINE, MEMORY = "baseline", "hsm-full"
@@ -45,7 +45,7 @@ def traces(results: Sequence[Result]) -> list[Row]:
     return [each.data["trace"] for each in results if each.data["trace"]]
 
 
-def trace(task: Task, evidence: Evidence, context: str) -> Row:
+def trace(task: Task, brief: Recall) -> Row:
     """Of the one turn that draws on memory: the question. We have no skills or session summaries."""
     ranks = [
         {
@@ -54,7 +54,7 @@ def trace(task: Task, evidence: Evidence, context: str) -> Row:
             "source_task": hit.thread,
             "preview": hit.text[:_PREVIEW],
         }
-        for hit in sorted(evidence.hits, key=lambda hit: -hit.score)
+        for hit in brief.hits
     ]
     return {
         "task_id": task.id,
@@ -65,8 +65,8 @@ def trace(task: Task, evidence: Evidence, context: str) -> Row:
         "selected_skill_domain": None,
         "belief_ranks": ranks,
         "session_summaries_injected": [],
-        "injected_char_len": len(context),
-        "injected_preview": context[:_PREVIEW],
+        "injected_char_len": len(brief.text),
+        "injected_preview": brief.text[:_PREVIEW],
         "session_compaction_applied": False,
         "session_history_len": len(task.sessions[-1].turns),
     }

@@ -26,8 +26,8 @@ def smb(
     ] = False,
     trace_output: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the traces here instead.")] = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the tasks, and run nothing.")] = None,
-    facts_only: Annotated[
-        bool, typer.Option("--facts-only", help="Without a model, let only Memory's facts say what is stale.")
+    no_extractor: Annotated[
+        bool, typer.Option("--no-extractor", help="Let Memory learn no facts, to see what they add.")
     ] = False,
     model: AgentModel = None,
     judge: Judge = None,
@@ -49,7 +49,7 @@ def smb(
 
     how = Options(run, seed, ray, quiet)
     reader, grader = (how.model(name, base_url) for name in (model, judge))
-    contest = benchmark.Contest(variant, budget, reader, grader, wording=not facts_only)
+    contest = benchmark.Contest(variant, budget, reader, grader, extractor=not no_extractor)
     tasks = benchmark.chosen(reading.read_tasks(input) if input else builtin.builtin_tasks(seed), names(suite), limit)
     outfiles.prepare([json, jsonl, trace_output, export], input)
     if export:
