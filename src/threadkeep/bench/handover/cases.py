@@ -57,6 +57,6 @@ def _case(path: Path, name: str) -> Case:
 
 def _need(given: object, where: str) -> Need:
     match given:
-        case {"evidence": [_, *_] as evidence} if all(isinstance(each, str) and each.strip() for each in evidence):
-            return Need(str(given.get("answer") or ""), tuple(evidence))
+        case {"evidence": [_, *_] as texts, **rest} if all(isinstance(text, str) and text.strip() for text in texts):
+            return Need(str(rest.get("answer") or ""), tuple(texts))
     raise FormatError(f'{where}: "evidence" must list at least one passage of the history.')

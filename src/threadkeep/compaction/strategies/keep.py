@@ -88,7 +88,7 @@ def _with_turns(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:
 
 def _recent(scenes: Sequence[Scene], sizes: Sequence[int], end: int, room: int, job: Job) -> dict[int, int]:
     """The newest scenes before `end` that fit, with the tokens for each. The oldest may have its output clipped."""
-    shares = {}
+    shares: dict[int, int] = {}
     for n in reversed(range(end)):
         if sizes[n] > room:
             if scenes[n].uses and not scenes[n].is_expansion:
