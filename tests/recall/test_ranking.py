@@ -187,3 +187,73 @@ def test_a_ticket_number_outweighs_likeness(shelf):
     shelf.add("Who owns ticket 7714? I think Mara owns that ticket.", "7741 went to Ilse.")
     shelf.add_filler(30)
     assert shelf.texts("Who owns ticket 7741?")[0] == "7741 went to Ilse."
+
+
+def test_the_message_that_answers_comes_whole_and_as_one_entry(shelf):
+    steps = [
+        "To descale the espresso machine, empty its tank first.",
+        "Dissolve two spoons of citric acid in warm water.",
+        "Let half of it run through, then wait a quarter of an hour.",
+    ]
+    answer = "\n\n".join(f"{step} " + "Take your time over this, and keep a cloth at hand. " * 9 for step in steps)
+    ref = shelf.add(answer, role="assistant", thread="a")
+    shelf.add(*(f"Machine {n} in the laundry needs a coin. " * 12 for n in range(20)), role="assistant", thread="a")
+    found = shelf.recall("How did you say to descale the espresso machine?", 550)
+    assert (found.hits[0].ref, found.hits[0].text) == (ref, answer.strip())
+    assert found.text.count(f"\n{ref} ") == 1
+
+
+def test_what_the_agent_found_comes_before_the_output_that_it_read(shelf):
+    ref = shelf.add("The upload fails because the proxy closes idle sockets.", role="assistant", thread="run")
+    shelf.add(*(f"upload {n} fails: retrying upload" for n in range(9)), role="tool", thread="run")
+    assert shelf.recall("What was the cause of the failing upload?").hits[0].ref == ref
+
+
+@pytest.mark.parametrize(
+    ("query", "is_close"),
+    [
+        ("where do I live?", True),
+        ("guitar", True),
+        ("work", True),
+        ("Which violin music suits my aunt's wedding?", False),
+    ],
+)
+def test_a_weak_best_hit_is_not_close(known, query, is_close):
+    found = known.recall(query)
+    assert found.hits
+    assert found.is_close == is_close
+
+
+SEMITIC = [
+    "ذهبت إلى العمل بالسيارة الجديدة.",
+    "أختي طبيبة وتعمل في المستشفى.",
+    "اشتريت هدية لِصَديقي أحمد.",
+    "أسكن بدمشق منذ سنتين.",
+    "أحب القهوة والشاي.",
+    "אני גר בירושלים.",
+]
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        *(("سيارة", 0), ("أين سيارتي؟", 0), ("للمستشفى", 1), ("مستشفي", 1), ("الصديق", 2), ("ولأحمد", 2)),
+        *(("احمد", 2), ("دمشق", 3), ("شاي", 4), ("بالقهوة", 4), ("ירושלים", 5), ("ומירושלים", 5)),
+    ],
+)
+@pytest.mark.parametrize("only_clear", [False, True])
+def test_a_word_matches_whatever_is_attached_to_it(shelf, query, answer, only_clear):
+    shelf.add(*SEMITIC)
+    assert shelf.texts(query, only_clear=only_clear) == [SEMITIC[answer]]
+
+
+@pytest.mark.parametrize("query", ["ما هي عاصمة فرنسا؟", "شكرا", "في من إلى"])
+def test_other_arabic_words_match_nothing(shelf, query):
+    shelf.add(*SEMITIC)
+    assert shelf.texts(query) == []
+
+
+def test_a_line_of_output_with_every_word_comes_before_talk_with_some(shelf):
+    shelf.add("The lease is stale, I think.", "We could renew the lease.", "Is the quorum fine?", thread="run")
+    ref = shelf.add("step finished\n" * 400 + "warning: stale lease, quorum lost", role="tool", thread="run")
+    assert shelf.recall("stale lease quorum").hits[0].ref == ref

@@ -23,9 +23,8 @@ def recall(
     """
     with existing(db, scope) as memory:
         found = memory.recall(" ".join(query), budget)
-        is_clear = json or memory.recall(" ".join(query), only_clear=True).hits
     show(found, found.text, json=json)
     if not found.hits and not json:
         tell("Nothing matches.")
-    elif not is_clear:
+    elif not found.is_close and not json:
         tell("No passage matches closely. These are the nearest.")

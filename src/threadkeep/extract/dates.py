@@ -7,13 +7,15 @@ from datetime import UTC, date, datetime, timedelta
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-COUNTS = {"a": 1, "an": 1, "a couple of": 2} | {
+COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a few": 3, "few": 3} | {
     word: n
     for n, word in enumerate("one two three four five six seven eight nine ten eleven twelve".split(), 1)  # noqa: SIM905
 }
-_DAYS_AWAY = {"today": 0, "tonight": 0, "tomorrow": 1, "yesterday": -1, "last night": -1, "day after tomorrow": 2}
+_DAYS_AWAY = {"today": 0, "tonight": 0, "tomorrow": 1, "yesterday": -1, "last night": -1}
+_DAYS_AWAY |= {"this morning": 0, "day after tomorrow": 2, "day before yesterday": -2}
 _DAYS_IN = {"day": 1, "week": 7, "fortnight": 14}
 _STEP = {"next": 1, "last": -1}
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # As in the northern hemisphere.
 
 _MONTH = r"""(?: jan(?:uary)? | feb(?:ruary)? | mar(?:ch)? | apr(?:il)? | may | june? | july? | aug(?:ust)?
                | sep(?:t|tember)? | oct(?:ober)? | nov(?:ember)? | dec(?:ember)? )"""
@@ -22,7 +24,7 @@ _LONE_MONTH = r"""(?: january | february | april | june | july | august | septem
                     | (?-i: May(?!\ I\b) | March )
                     | (?: (?<=\bin\ ) | (?<=\bof\ ) | (?<=until\ ) | (?<=\bto\ )(?=\w+$) | (?<=early\ ) | (?<=late\ )
                         | (?<=mid[\ -]) | (?<=next\ ) )
-                      (?: may | march | (?-i: jan ) | feb | apr | aug | sept? | oct | nov | dec ) )"""
+                      (?: may | march | (?-i: jan ) | feb | mar | apr | jun | jul | aug | sept? | oct | nov | dec ) )"""
 _WEEKDAY = r"(?: (?:mon|tues|wednes|thurs|fri|satur|sun)day | tues? | weds | thu(?:rs?)? | fri | (?-i: Mon|Wed|Sat ) )"
 _DAY = r"(?: 3[01] | [12]\d | 0?[1-9] )"
 _TH = r"(?: st | nd | rd | th )"
@@ -33,28 +35,32 @@ _UNIT = r"(?: day | week | fortnight | month | year )"
 
 DATE = re.compile(
     rf"""(?<![\w/.:$-]) (?:
-        (?P<iso> {_YEAR}-\d\d-\d\d )
+        (?P<iso> {_YEAR} [-/] \d\d? (?: [-/] \d\d? )? )
       | (?: {_WEEKDAY} ,?\ (?:the\ )? )?
         (?: (?P<day> {_DAY} ) {_TH}? (?: {_TO} (?P<until> {_DAY} ) {_TH}? )? \ (?:of\ )? (?P<month> {_MONTH} )
           | (?P<month2> {_MONTH} ) \.?\ (?:the\ )? (?P<day2> {_DAY} ) {_TH}?
             (?: {_TO} (?P<until2> {_DAY} ) {_TH}? )? (?! :\d | \ ?[ap]m\b )
-        ) (?: ,?\ (?P<year> {_YEAR} ) )?
+        ) (?: (?: ,\ ? | \  ) (?P<year> {_YEAR} ) )?
       | (?: {_WEEKDAY}\ the\ | (?<=\bthe\ ) ) (?P<nth> {_DAY} ) {_TH}
         (?= \ *+(?: $ | [^\w\ ] | (?: at|of|and|but|not|now|so|in|to|for|instead|after|this|next|then|because|as
                                      |is|works|rather|if|since|please|though|from|until|with|it|we|i )\b ) )
       | (?P<numeric> \d\d?/\d\d?/(?:{_YEAR}|\d\d)
         | (?: (?<=\bon\ ) | (?<=\bby\ ) | (?<=\bto\ ) | (?<=\bis\ ) ) \d\d?/\d\d? )
       | (?: (?P<which> this | next | last | coming )\ )? (?P<weekday> {_WEEKDAY} ) (?P<after> \ next\ week )?
-      | (?P<near> day\ after\ tomorrow | today | tonight | tomorrow | yesterday | last\ night )
+      | (?P<near> day\ after\ tomorrow | day\ before\ yesterday | today | tonight | tomorrow | yesterday
+                | last\ night | this\ morning )
+      | (?: past | the\ last | last (?=\ {_COUNT}\ ) ) (?: \ (?P<span> {_COUNT} ) )?
+        \ (?P<unit3> {_UNIT} )s? (?!\ of\b)
       | (?: (?P<end> end\ of\ (?:the\ )? )
-        | (?P<step> this | next | last )\ ){{1,2}} (?P<period> weekend|week|month|year )
+        | (?P<step> this | next | last )\ ){{1,2}} (?P<period> weekend|week|month|year ) (?!\ of\b)
       | in\ (?P<ahead> {_COUNT} )\ (?P<unit> {_UNIT} )s?
       | (?P<away> {_COUNT} )\ (?P<unit2> {_UNIT} )s?\ (?P<way> ago | from\ now )
       | (?: (?P<part> early | mid | late | end\ of | this | next | last )[\ -] )?
-        (?P<lone> {_LONE_MONTH} | {_MONTH} (?=\ {_YEAR}) ) (?: \ (?P<year2> {_YEAR} ) )?
-      | (?: q[1-4] (?:\ {_YEAR})? | (?: (?:this|next|last)\ | (?<=in\ the\ ) ) (?: spring|summer|autumn|fall|winter ) )
+        (?P<lone> {_LONE_MONTH} | {_MONTH} (?=\ {_YEAR}) ) (?: ,?\ (?:of\ )? (?P<year2> {_YEAR} ) )?
+      | last\ (?P<season> {"|".join(_SEASONS)} ) | (?P<season2> {"|".join(_SEASONS)} )\ (?:of\ )? (?P<year4> {_YEAR} )
+      | (?: q[1-4] (?:\ {_YEAR})? | (?: (?:this|next)\ | (?<=in\ the\ ) ) (?: spring|summer|autumn|fall|winter ) )
       | (?<=\b(?:by|on|at)\ ) (?: christmas | easter | halloween | thanksgiving )
-      | (?<=\bin\ ) (?P<year3> {_YEAR} )
+      | (?: (?<=\b(?:in|of)\ ) | (?<=during\ ) ) (?P<year3> {_YEAR} )
     ) (?![\w/])""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -78,20 +84,25 @@ class Period:
     last: date
 
     @property
+    def first(self) -> date:
+        return date.fromisoformat(f"{self.iso}-01-01"[:10])
+
+    @property
     def end(self) -> datetime:
         """The first moment after it, in UTC."""
         return datetime(self.last.year, self.last.month, self.last.day, tzinfo=UTC) + timedelta(days=1)
 
 
-def resolve(text: str, at: datetime, *, past: bool = False) -> Period | None:
+def resolve(text: str | re.Match[str], at: datetime, *, past: bool = False) -> Period | None:
     """The first date in `text`, as meant at `at`; None if there is none or it is ambiguous, as "3/4" and "Q2" are.
 
     A date that could lie either side of `at` ("Friday", "3 March") is taken to be ahead, unless `past`.
+    `text` may also be a match of `DATE`.
     """
-    found = DATE.search(text)
+    found = DATE.search(text) if isinstance(text, str) else text
     if not found:
         return None
-    parts = {name.rstrip("23"): value.lower() for name, value in found.groupdict().items() if value}
+    parts = {name.rstrip("234"): value.lower() for name, value in found.groupdict().items() if value}
     try:
         period = _calendar(parts, at.date(), past) or _relative(parts, at.date(), past)
     except (ValueError, OverflowError):  # 31 February, or a year out of range.
@@ -101,7 +112,8 @@ def resolve(text: str, at: datetime, *, past: bool = False) -> Period | None:
 
 def _calendar(parts: dict[str, str], today: date, past: bool) -> Period | None:
     if "iso" in parts:
-        return _day(date.fromisoformat(parts["iso"]))
+        numbers = [int(part) for part in re.split("[-/]", parts["iso"])]
+        return _day(date(*numbers)) if len(numbers) == 3 else _month(date(numbers[0], numbers[1], 1), 0)
     if "numeric" in parts:
         return _numeric([int(part) for part in parts["numeric"].split("/")], today, past)
     year = int(parts["year"]) if "year" in parts else None
@@ -113,6 +125,10 @@ def _calendar(parts: dict[str, str], today: date, past: bool) -> Period | None:
         months = (_month(today, -n if past else n).last for n in range(3))
         days = (last.replace(day=day) for last in months if day <= last.day)
         return _day(next(d for d in days if (d <= today if past else d >= today)))
+    if "season" in parts:
+        month = _SEASONS[parts["season"]]
+        start = date(year or today.year - (today.month < month + 3) - (month == 12 and today.month < 3), month, 1)
+        return Period(start.isoformat(), _month(start, 2).last)
     if "lone" in parts:
         month, step = MONTHS.index(parts["lone"][:3]) + 1, _STEP.get(parts.get("part", ""), 0)
         if year:
@@ -139,6 +155,10 @@ def _relative(parts: dict[str, str], today: date, past: bool) -> Period | None:
         steps = (COUNTS.get(count) or int(count)) * (-1 if parts.get("way") == "ago" else 1)
         unit = parts["unit"]
         return _day(today + timedelta(steps * _DAYS_IN[unit])) if unit in _DAYS_IN else _period(unit, today, steps)
+    if unit := parts.get("unit", ""):  # "The past three weeks".
+        count = parts.get("span", "a")
+        days = (COUNTS.get(count) or int(count)) * (_DAYS_IN | {"month": 30, "year": 365})[unit]
+        return Period((today - timedelta(days)).isoformat(), today)
     return None
 
 

@@ -17,7 +17,7 @@ _SPEAKER_WORD, _DATE_WORD = 0.1, 0.3  # People seldom say their own name, or the
 _OWN_WORD = 0.3  # It comes on top of the plain word.
 _IDENTIFIER = 1.5  # The whole must outweigh its parts.
 _COSINE = 2.0
-_REACH = (1, 2, 20, 20)  # One in so many of the best passages brings its first, second... neighbours.
+_REACH = (1, 2, 16, 16, 16, 16)  # One in so many of the best passages brings its first, second... neighbours.
 _ROUNDS = 4
 
 
@@ -37,10 +37,8 @@ class Candidates:
     """The query's."""
 
 
-def candidates(
-    index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int], *, closely: bool
-) -> Candidates:
-    """The `wanted` best distinct passages by cheap scores. `closely` adds exact cosines, and neighbours."""
+def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, exclude: Collection[int]) -> Candidates:
+    """The `wanted` best distinct passages by cheap scores, and their neighbours."""
     table = index.table
     topical = np.select(
         [query.is_speaker, query.is_date, query.is_own, query.is_identifier],
@@ -56,13 +54,9 @@ def candidates(
     speaker, date = _speaker(table, query), matching.nearness(table["day"], query.periods)
     known = bm25 + 0.6 * speaker + 0.8 * date
     rough = np.where(allowed, known + _COSINE * matching.rough_cosines(index, vector), np.float32(-np.inf))
-    rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted if closely else wanted))
-    if closely:
-        best = rows[::-1]
-        if len(rows) > wanted:
-            exact = known[rows] + _COSINE * matching.dot(matching.vectors_of(index, rows), vector)
-            best = best[np.argsort(-exact[::-1], kind="stable")[:wanted]]
-        rows = _with_neighbours(table, best)
+    rows = np.sort(_best_distinct(rough, table["key"], 5 * wanted))
+    exact = known[rows] + _COSINE * matching.dot(matching.vectors_of(index, rows), vector) if len(rows) else rows
+    rows = _with_neighbours(table, rows[np.argsort(exact, kind="stable")[::-1][:wanted]])
     rows = rows[allowed[rows]]
     named = matching.identifiers(query, held, holders, rows)
     return Candidates(rows, bm25[rows], named, speaker[rows], date[rows], holders, weights, vector)
@@ -73,7 +67,7 @@ def _with_neighbours(table: Table, best_first: Array) -> Array:
     for side in ("before", "after"):
         rows = best_first
         for share in _REACH:
-            rows = table[side][rows[: len(best_first) // share + min(10, len(best_first) // 4 + 1)]]
+            rows = table[side][rows[: len(best_first) // share + 1]]
             found.append(rows := rows[rows != NONE])
     return np.unique(np.concatenate(found))
 

@@ -5,19 +5,20 @@ Ranking is relative: some passage always comes first. These tests are absolute, 
 
 import math
 import re
-from collections.abc import Iterable, Sequence, Sized
-from itertools import chain, islice
+from collections.abc import Sequence, Sized
+from itertools import chain
 
 import numpy as np
 
 from threadkeep.embeddings.protocol import products, unit_rows
 from threadkeep.extract.sentences import sentences
 from threadkeep.extract.terms import terms
+from threadkeep.recall import prefixes
 from threadkeep.recall.matching import dot
 from threadkeep.recall.packing import Found
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array
-from threadkeep.recall.words import MIDDLING, OWN, Lexicon, analysed, word_vectors
+from threadkeep.recall.words import MIDDLING, OWN, Lexicon, analysed, chunks, word_vectors
 
 TRIED, _SHOWN = 6, 5
 _BEHIND = 2.5  # How far a score may trail that of the first clear passage.
@@ -39,7 +40,7 @@ _CHATTER = frozenset(
         tell say said give show help explain elaborate remind remember recall mention wonder
         something anything everything nothing thing one way bit little many kind sort
         idea tip advice suggest suggestion recommend recommendation question answer example detail shorter longer
-        gracias merci danke obrigado obrigada grazie спасибо
+        gracias merci danke obrigado obrigada grazie спасибо شكر תודה
         """
     )
 )
@@ -51,6 +52,12 @@ _CJK_CHATTER = re.compile(
 _ASKED_OF_SELF = re.compile(r"\b(?:wh\w+|how) [^.?!]{0,30}?\b(?:I|we) (work|run|like|love|want)", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:it|its|that|this|these|those|them|they|their|there|he|she|him|her|one|ones)\b", re.I)
 _IDENTIFIER = re.compile(r"[a-z]\w*(?:_[a-z]|/\w+[./]\w|[a-z]\.[a-z]{2}|-\d{3})")
+
+
+def is_close(offers: list[Found], query: Query, holders: Array, passages: int) -> bool:
+    """Whether any of the best passages really matches what was asked for, and is not merely the least far."""
+    subject = _subject(query.text) or {term for term, _ in query.words}
+    return bool(_Judge(query, subject, holders, passages).clear(offers))
 
 
 def is_chatter(query: str) -> bool:
@@ -72,26 +79,27 @@ def point_of(turn: str) -> str:
     return " ".join([point, *named[-_BRIEF:]])
 
 
-def clear_ones(offers: Iterable[Found], query: Query, holders: Array, passages: int) -> list[Found]:
+def clear_ones(offers: list[Found], query: Query, holders: Array, passages: int) -> list[Found]:
     """`offers` come best first. Of all `passages` in the scope, `holders` hold each term of the query."""
-    clear = _Judge(query, holders, passages).clear(list(islice(offers, TRIED)))
+    clear = _Judge(query, _subject(query.text), holders, passages).clear(offers)
     return [found for found in clear[:_SHOWN] if found.score >= clear[0].score - _BEHIND]
 
 
 def _subject(query: str) -> set[str]:
-    said = {term for chunk in _CJK_CHATTER.sub(" ", query).split() for (term, _), _ in analysed(chunk)}
+    said = {term for chunk in chunks(_CJK_CHATTER.sub(" ", query)) for (term, _), _ in analysed(chunk)}
     return (said - _CHATTER).union(terms(" ".join(_ASKED_OF_SELF.findall(query))))
 
 
 class _Judge:
-    def __init__(self, query: Query, holders: Array, passages: int) -> None:
+    def __init__(self, query: Query, subject: set[str], holders: Array, passages: int) -> None:
         self._query, self._lexicon = query, Lexicon()
-        self._directions, subject = unit_rows(query.vectors), _subject(query.text)
+        self._directions = unit_rows(query.vectors)
         counted = np.array([term in subject for term, _ in query.words], bool) & ~query.is_speaker & ~query.is_date
         self._own = query.is_own & np.array([term.removeprefix(OWN) in subject for term, _ in query.words], bool)
         # Most pairs of Chinese characters straddle two words, so one that nobody has used says little.
-        pairs = np.array([term >= "\u0e00" and len(term) == 2 for term, _ in query.words], bool)
-        self._counted = counted * np.where(pairs & (holders == 0), 0.2, 1)
+        # The same goes for the several readings of an Arabic word.
+        guesses = [(term >= "\u0e00" and len(term) == 2) or prefixes.may_be_prefixed(term) for term, _ in query.words]
+        self._counted = counted * np.where(np.array(guesses, bool) & (holders == 0), 0.2, 1)
         # As if a thousand other passages came with the scope, so that a small one does not make every word common.
         self._rarity = np.log((passages + 1000) / (holders + 1))
         weights = self._counted * np.sqrt(query.strengths * self._rarity)

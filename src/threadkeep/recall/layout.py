@@ -15,9 +15,6 @@ _UNPRINTABLE = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]|[\x00-\x08\x0e-\x1b\x1f\x7
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TAG_OPENER = re.compile(r"[<＜﹤\[［]")
 _OUR_NAME = re.compile(r"[\s/\\]*+threadkeep", re.IGNORECASE)
-_OUR_LINE = re.compile(
-    r"\W*+(?:[mм]\d++\W[^:]{0,80}:|Past messages \()|\s*+#++\W*+(?:\w++\W++)?\d++\W++\w++\W++\d", re.I
-)
 _QUOTE_MARKS = str.maketrans("«»", "‹›")
 _NOT_IN_NAMES = re.compile(r"[^\w.@'-]+")
 
@@ -39,8 +36,8 @@ def heading(hit: Hit) -> str:
 
 
 def entry(hit: Hit) -> str:
-    first, *others = _defused(hit.text).splitlines(keepends=True) or [""]
-    body = first + "".join(f"\\{line}" if _OUR_LINE.match(_as_read(line)) else line for line in others)
+    """Later lines are indented, so none of them can pass for another entry, a heading or the end of the list."""
+    body = "\n  ".join(_defused(hit.text).splitlines())
     if hit.role == "tool":
         body = f"«{body.translate(_QUOTE_MARKS)}»"
     note = f" [threadkeep: {' '.join(_defused(hit.remark).replace(']', ')').split())}]" if hit.remark else ""

@@ -6,7 +6,7 @@ import numpy as np
 
 from threadkeep.embeddings import Vectors
 from threadkeep.embeddings.protocol import products, unit_rows
-from threadkeep.recall.dates import Period
+from threadkeep.recall.dates import Days
 from threadkeep.recall.index import Index
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array, signs_of
@@ -106,7 +106,7 @@ def word_matches(index: Index, query: Query, rows: Array) -> Array:
     return matches
 
 
-def nearness(days: Array, periods: list[Period]) -> Array:
+def nearness(days: Array, periods: list[Days]) -> Array:
     """1 within a period, fading outside it: slowly after it, since things are told once they have happened."""
     if not periods:
         return np.zeros(len(days), np.float32)

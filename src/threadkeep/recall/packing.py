@@ -34,7 +34,7 @@ class Packer:
     def pack(self, offers: Iterable[Found], query: str) -> Recall:
         """`offers` come in order of preference. If the first alone is too long, its best sentence stands in."""
         room, misses = self._budget - self._count(layout.INTRO), 0
-        chosen: list[tuple[Found, Hit]] = []
+        chosen: list[Found] = []
         headings: set[str] = set()
         for n, found in enumerate(offers):
             hit = self._hit(found)
@@ -45,7 +45,7 @@ class Packer:
                 hit = self._hit(found := _best_sentence(found, query))
                 cost = dating + self._count(f"{layout.entry(hit)}\n")
             if cost <= room:
-                chosen.append((found, hit))
+                chosen.append(found)
                 headings.add(heading)
                 room -= cost
             elif (misses := misses + 1) > _MISSES or room < _SMALLEST_ENTRY:
@@ -57,16 +57,29 @@ class Packer:
         note = self._remark(doc, text) if self._remark else ""
         return Hit(f"m{doc.number}", doc.thread, doc.role, doc.author, doc.at, text, found.score, found.reasons, note)
 
-    def _within_budget(self, chosen: list[tuple[Found, Hit]]) -> Recall:
+    def _within_budget(self, chosen: list[Found]) -> Recall:
         """Counts of lines need not add up to the count of the whole, so the whole has the last word."""
         while chosen:
-            in_time = sorted(chosen, key=lambda pair: pair[0].place)
-            text = layout.render(hit for _, hit in in_time)
+            hits = [self._hit(found) for found in _joined(chosen)]
+            text = layout.render(hits)
             tokens = self._count(text)
             if tokens <= self._budget:
-                return Recall(text, tuple(sorted((hit for _, hit in chosen), key=lambda hit: -hit.score)), tokens)
+                return Recall(text, tuple(sorted(hits, key=lambda hit: hit.score)[::-1]), tokens)
             del chosen[min(len(chosen) - 1, len(chosen) * max(0, self._budget) // max(1, tokens) + 1) :]
         return Recall()
+
+
+def _joined(chosen: list[Found]) -> list[Found]:
+    """In time order. Passages that follow each other in a message become one, with the score of the best."""
+    joined: list[Found] = []
+    for found in sorted(chosen, key=lambda found: found.place):
+        last, text = joined[-1] if joined else None, found.document.text
+        if last and last.document is found.document and not text[last.start + len(last.text) : found.start].strip():
+            best = max(last, found, key=lambda each: each.score)
+            joined[-1] = best._replace(start=last.start, text=text[last.start : found.start + len(found.text)])
+        else:
+            joined.append(found)
+    return joined
 
 
 def _best_sentence(found: Found, query: str) -> Found:

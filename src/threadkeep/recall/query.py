@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 
 import numpy as np
 
 from threadkeep.embeddings import Vectors
 from threadkeep.extract.terms import STOP_WORDS, terms
-from threadkeep.recall.dates import Period, periods
+from threadkeep.recall.dates import Days, periods
 from threadkeep.recall.passages import key_of
 from threadkeep.recall.segment import Array
 from threadkeep.recall.words import Lexicon, strengths, word_vectors
@@ -47,7 +47,7 @@ class Query:
     is_own: Array
     is_identifier: Array
     speakers: list[int]
-    periods: list[Period]
+    periods: list[Days]
     about_user: bool
     about_assistant: bool
     asks_when: bool
@@ -60,8 +60,8 @@ def clipped(query: str) -> str:
     return query.encode("utf-8", "replace").decode().strip()
 
 
-def parse(text: str, authors: Collection[str], today: date) -> Query:
-    named, undated = periods(text, today)
+def parse(text: str, authors: Collection[str], now: datetime) -> Query:
+    named, undated = periods(text, now)
     speakers = _named_in(text, authors)
     lexicon = Lexicon()
     own = lexicon.read_own(text)

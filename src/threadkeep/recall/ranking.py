@@ -1,4 +1,8 @@
-"""The second pass: a weighted sum of features for each candidate, read as the log-odds that it is wanted."""
+"""The second pass: a weighted sum of features for each candidate, read as the log-odds that it is wanted.
+
+Most features are the best of the passage's whole message. So a message that answers comes back whole, with its steps,
+its list or its code, before scraps of others that only share its words.
+"""
 
 from dataclasses import dataclass
 
@@ -10,38 +14,36 @@ from threadkeep.recall import cues
 from threadkeep.recall.candidates import Candidates
 from threadkeep.recall.index import Index
 from threadkeep.recall.matching import dot, vectors_of, word_matches
+from threadkeep.recall.passages import LONGEST
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import ROLES, Array
 from threadkeep.recall.table import Table
 
 WEIGHTS = {
-    "terms": 1.0,
+    "terms": 0.7,
     "identifier": 6.0,
-    "words": 0.8,
-    "meaning": 1.0,
-    "words nearby": 4.0,
-    "answers": 1.4,
-    "follows": 1.6,
-    "message": 0.5,
+    "meaning": 1.2,
+    "words": 2.0,
+    "words nearby": 3.9,
+    "answers": 0.9,
+    "like the best": 1.8,
+    "kind of answer": 1.6,
     "thread": 2.3,
-    "thread meaning": 1.6,
-    "crowded thread": -1.2,
-    "like the best": 2.2,
-    "speaker": 2.1,
-    "first person": 0.8,
-    "assistant": -1.0,
-    "date": 4.9,
-    "kind of answer": 1.7,
-    "fragment": -1.1,
+    "thread meaning": 1.4,
+    "crowded thread": -0.9,
+    "speaker": 1.5,
+    "first person": 1.1,
+    "date": 4.0,
+    "tool output": -1.5,
+    "long message": -2.1,
 }
 """docs/recall.md explains the features and how the weights were chosen."""
-MODEL_WEIGHTS = WEIGHTS | {"meaning": 2.1, "thread meaning": 0.7, "words": 1.5, "thread": 3.0, "crowded thread": -1.6}
+MODEL_WEIGHTS = WEIGHTS | {"meaning": 2.1, "thread meaning": 0.7, "thread": 3.0}
 """A model's vectors deserve more trust than static ones."""
-GLANCE_WEIGHTS = WEIGHTS | {"terms": 3.0, "meaning": 3.0}
-"""At a glance, these two stand in for the features that are left out."""
 
 _NEAR_WORD, _NEAR_MEANING = 0.3, 0.2
 _BEST = 10
+_LONG = 4000  # Beyond so many characters, length says no more against a message.
 
 
 @dataclass(frozen=True)
@@ -53,56 +55,66 @@ class Evidence:
     """Whether anything at all ties it to the query."""
 
 
-def glance(index: Index, query: Query, pool: Candidates) -> Evidence:
-    """Only what each passage shows by itself. That is enough to find one that clearly matches."""
-    cosines = dot(vectors_of(index, pool.rows), pool.vector)
-    features = _plain_features(index.table, query, pool, cosines) | {"fragment": index.table["start"][pool.rows] > 0}
-    return Evidence(features, np.ones(len(pool.rows), bool))
-
-
 def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
     table, rows = index.table, pool.rows
-    vectors = vectors_of(index, rows)
-    cosines, matches = dot(vectors, pool.vector), word_matches(index, query, rows)
-    shares = pool.weights / max(pool.weights.sum(), 1e-6)
-    meaning, words = _of_best(cosines), dot(matches, shares)
-    match = pool.bm25 + meaning + _of_best(words)
+    said, role = table["cues"][rows], table["role"][rows]
+    # Tool results and the user's words may share a number, and are two messages here.
+    thread, message = _groups(table["thread"][rows]), _groups(table["number"][rows] * len(ROLES) + role)
+    previous, following, earlier, later = _neighbours(table, rows)
+
+    vectors, matches = vectors_of(index, rows), word_matches(index, query, rows)
+    cosines, shares = dot(vectors, pool.vector), pool.weights / max(pool.weights.sum(), 1e-6)
+    match = pool.bm25 + _of_best(cosines) + _of_best(dot(matches, shares))
     # In a small scope the middling passage may be a good one, so blanks are counted in.
     match = _of_best(np.maximum(match - np.median(np.append(match, np.zeros(_BEST))), 0))
-    previous, following, earlier, later = _neighbours(table, rows)
     near = [0.9 * _at(matches, previous), 0.8 * _at(matches, following), 0.8 * _at(matches, earlier)]
     nearby = np.maximum.reduce([matches, *near, 0.7 * _at(matches, later)])
-    said, number = table["cues"][rows], table["number"][rows]
-    thread, message = (np.unique(ids, return_inverse=True)[1] for ids in (table["thread"][rows], number))
-    features = _plain_features(table, query, pool, cosines) | {
-        "words": words,
-        "words nearby": _of_best(dot(nearby, shares * np.sqrt(query.strengths))),
+    # What counts against a passage in general does not count against one that holds every word of the query.
+    doubt = 1 - dot(matches == 1, shares) ** 3
+    shares *= np.sqrt(query.strengths)
+
+    of_message = {
+        "words": _of_best(dot(_best_in(message, matches), shares)),
+        "words nearby": _of_best(dot(nearby, shares)),
         "answers": _at(match * (said & cues.ASKS > 0), previous),
-        "follows": _at(match, earlier) / (1 + table["bytes"][rows] / 150),
-        "message": _best_in(message, match),
-        "thread": _best_in(thread, match),
-        "thread meaning": _best_in(thread, meaning),
-        "crowded thread": np.log1p(np.minimum(np.bincount(thread, match**2), 12))[thread],
         "like the best": _like_the_best(vectors, 3 * match + pool.speaker + pool.date),
-        "fragment": (table["start"][rows] > 0) | (_at(number, following) == number),
+        "kind of answer": _kind_of_answer(query, said),
+        "first person": pool.speaker * (role == ROLES.index("user")) * (said & cues.SELF > 0),
     }
-    related = (nearby >= _NEAR_WORD).any(axis=1) | (cosines >= _NEAR_MEANING) | (pool.date > 0.3)
-    related |= pool.speaker * bool(query.speakers) > 0
-    return Evidence(features, related)
-
-
-def _plain_features(table: Table, query: Query, pool: Candidates, cosines: Array) -> dict[str, Array]:
-    said, role = table["cues"][pool.rows], table["role"][pool.rows]
-    return {
+    features = {name: _best_in(message, values) for name, values in of_message.items()} | {
         "terms": pool.bm25,
         "identifier": pool.identifier,
         "meaning": _of_best(cosines),
+        "thread": _best_in(thread, match),
+        "thread meaning": _best_in(thread, _of_best(cosines)),
+        "crowded thread": np.log1p(np.minimum(np.bincount(thread, match**2), 12))[thread],
         "speaker": pool.speaker,
-        "first person": pool.speaker * (role == ROLES.index("user")) * (said & cues.SELF > 0),
-        "assistant": (role == ROLES.index("assistant")) & (not query.about_assistant),
         "date": pool.date,
-        "kind of answer": _kind_of_answer(query, said),
+        "tool output": doubt * (role == ROLES.index("tool")),
+        "long message": doubt * np.log1p(np.minimum(_message_lengths(table, rows), _LONG) / LONGEST),
     }
+    related = (nearby >= _NEAR_WORD).any(axis=1) | (cosines >= _NEAR_MEANING) | (pool.date > 0.3)
+    related |= pool.speaker * bool(query.speakers) > 0
+    return Evidence(features, _best_in(message, related))
+
+
+def _message_lengths(table: Table, rows: Array) -> Array:
+    """Where the last passage of each one's message ends."""
+    last = np.searchsorted(table["number"], table["number"][rows], "right") - 1
+    lengths: Array = np.maximum(table["end"][last], table["end"][rows])
+    return lengths
+
+
+def _groups(keys: Array) -> Array:
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def _best_in(groups: Array, values: Array) -> Array:
+    """For each candidate, the highest of its group's values, or zero."""
+    best = np.zeros_like(values)
+    np.maximum.at(best, groups, values)
+    found: Array = best[groups]
+    return found
 
 
 def _neighbours(table: Table, rows: Array) -> tuple[Array, Array, Array, Array]:
@@ -126,13 +138,6 @@ def _of_best(values: Array) -> Array:
     """As a share of the best, unless even that is next to nothing."""
     shares: Array = values / max(values.max(), 0.1)
     return shares
-
-
-def _best_in(groups: Array, values: Array) -> Array:
-    best = np.zeros(len(groups), values.dtype)
-    np.maximum.at(best, groups, values)
-    found: Array = best[groups]
-    return found
 
 
 def _like_the_best(vectors: Vectors, scores: Array) -> Array:

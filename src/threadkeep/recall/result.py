@@ -30,3 +30,5 @@ class Recall:
     text: str = ""
     hits: tuple[Hit, ...] = ()
     tokens: int = 0
+    is_close: bool = False
+    """False when no hit matches closely. Some passage always ranks first, so there may be hits all the same."""

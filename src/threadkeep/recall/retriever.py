@@ -1,9 +1,10 @@
 """The entry point of recall: index what is new, rank, fetch and pack."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain, islice
 
 import numpy as np
 
@@ -14,14 +15,14 @@ from threadkeep.recall.corpus import Corpus, Document
 from threadkeep.recall.index import Index
 from threadkeep.recall.packing import Found, Packer
 from threadkeep.recall.query import Query, clipped, parse
-from threadkeep.recall.ranking import GLANCE_WEIGHTS, MODEL_WEIGHTS, WEIGHTS, glance, weigh
+from threadkeep.recall.ranking import MODEL_WEIGHTS, WEIGHTS, weigh
 from threadkeep.recall.result import Recall
 from threadkeep.recall.segment import Array, embedded, passage_key
 
 _FEWEST, _MOST = 250, 10_000
 _FOR_CLEAR_ONES = 32  # A clear match stands out in the first pass too.
 _FETCH = 24
-_ENTRY_TOKENS = 6
+_ENTRY_TOKENS = 30  # More than a reference and a name take, so that "Sure!" is not a bargain.
 _LEADERS = 2
 
 
@@ -34,8 +35,8 @@ class _Ranked:
     passages: int
     places: Array
     """The number, start, end and key of each passage, in order of preference."""
-    features: list[str]
     shares: Array
+    """What each feature adds to the score of each."""
 
 
 class Retriever:
@@ -70,15 +71,19 @@ class Retriever:
         if not query or budget <= 0 or (only_clear and clarity.is_chatter(query)):
             return Recall()
         wanted = _FOR_CLEAR_ONES if only_clear else min(max(_FEWEST, budget // 10), _MOST)
-        ranked = self._rank(query, now or datetime.now(UTC), wanted, exclude, closely=not only_clear)
+        ranked = self._rank(query, now or datetime.now(UTC), wanted, exclude, by_worth=not only_clear)
         if ranked is None:
             return Recall()
-        offers: Iterable[Found] = self._fetch(ranked, clarity.TRIED if only_clear else _FETCH)
+        offers = self._fetch(ranked, clarity.TRIED if only_clear else _FETCH)
+        best, packer = list(islice(offers, clarity.TRIED)), Packer(budget, count, remark)
         if only_clear:
-            offers = clarity.clear_ones(offers, ranked.query, ranked.holders, ranked.passages)
-        return Packer(budget, count, remark).pack(offers, query)
+            found = packer.pack(clarity.clear_ones(best, ranked.query, ranked.holders, ranked.passages), query)
+            return replace(found, is_close=bool(found.hits))
+        found = packer.pack(chain(best, offers), query)
+        shown = [offer for offer in best if any(hit.ref == f"m{offer.document.number}" for hit in found.hits)]
+        return replace(found, is_close=clarity.is_close(shown, ranked.query, ranked.holders, ranked.passages))
 
-    def _rank(self, text: str, now: datetime, wanted: int, exclude: Collection[int], closely: bool) -> _Ranked | None:
+    def _rank(self, text: str, now: datetime, wanted: int, exclude: Collection[int], by_worth: bool) -> _Ranked | None:
         vector = embedded(self._embedder, [text])[0] if self._embedder else None
         with self._lock:
             self._index.refresh(exclude)
@@ -87,18 +92,16 @@ class Retriever:
                 return None
             if vector is not None:
                 self._index.check_width(len(vector))
-            query = parse(text, table.authors, now.date())
-            pool = candidates(self._index, query, vector, wanted, exclude, closely=closely)
+            query = parse(text, table.authors, now)
+            pool = candidates(self._index, query, vector, wanted, exclude)
             if not len(pool.rows):
                 return None
-            evidence = (weigh if closely else glance)(self._index, query, pool)
-            weights = self._weights if closely else GLANCE_WEIGHTS
-            names = [name for name in weights if name in evidence.features]
-            shares = np.array([evidence.features[name] for name in names], float).T * [weights[name] for name in names]
-            order = _preference(shares.sum(axis=1), table["bytes"][pool.rows], evidence.related, by_worth=closely)
+            evidence = weigh(self._index, query, pool)
+            shares = np.array([evidence.features[name] * weight for name, weight in self._weights.items()], float).T
+            order = _preference(shares.sum(axis=1), table["bytes"][pool.rows], evidence.related, by_worth)
             order = order[np.sort(np.unique(table["key"][pool.rows[order]], return_index=True)[1])]
             places = np.stack([table[name][pool.rows[order]] for name in ("number", "start", "end", "key")], axis=1)
-            return _Ranked(query, pool.holders, len(table), places, names, shares[order])
+            return _Ranked(query, pool.holders, len(table), places, shares[order])
 
     def _fetch(self, ranked: _Ranked, batch: int) -> Iterator[Found]:
         documents: dict[int, list[Document]] = {}
@@ -111,7 +114,7 @@ class Retriever:
                 for document in documents.get(number, ()):
                     # It may have been erased or rewritten since it was ranked.
                     if passage_key(document, text := document.text[start:end]) == key:
-                        reasons = {name: value for name, value in zip(ranked.features, share, strict=True) if value}
+                        reasons = {name: value for name, value in zip(self._weights, share, strict=True) if value}
                         yield Found(document, start, text, sum(share), reasons)
 
 

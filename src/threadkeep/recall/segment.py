@@ -17,9 +17,9 @@ from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Document
 from threadkeep.recall.cues import CuedLexicon, cues_of
 from threadkeep.recall.passages import key_of, passage_spans
-from threadkeep.recall.words import owned, word_vectors
+from threadkeep.recall.words import chunks, owned, word_vectors
 
-VERSION = 5
+VERSION = 6
 """Raise it when the arrays, the passages or the words of a text change: stored segments are then built again."""
 
 ROLES = ("user", "assistant", "tool")
@@ -91,7 +91,7 @@ def build(
     sources, texts = [doc for doc, _ in cuts], [doc.text[start:end] for doc, (start, end) in cuts]
     passages = _passages(sources, [span for _, span in cuts], texts)
     packed = [
-        lexicon.packed(text.split() + owned(text) if doc.role == "user" else text.split())
+        lexicon.packed(chunks(text) + owned(text) if doc.role == "user" else chunks(text))
         for doc, text in zip(sources, texts, strict=True)
     ]
     all_numbers, starts = _without_cues(packed, passages["cues"])

@@ -5,12 +5,14 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
 
 from threadkeep.embeddings import Vectors, static
 from threadkeep.extract.terms import terms
+from threadkeep.recall import prefixes
 from threadkeep.recall.passages import key_of
 
 TOKENS = 6
@@ -20,9 +22,9 @@ MIDDLING = 8.0
 """The strength of a word that has no vector."""
 
 _INFLECTION = re.compile(r"[a-z]{0,5}(?![a-z])")
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_KNOWN_SCRIPT = re.compile("[a-z\u00c0-\u024f\u0400-\u04ff\u1e00-\u1eff]")  # Latin and Cyrillic
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
 _HAN = re.compile("[\u3400-\u9fff]")
-_HIRAGANA = re.compile("[\u3040-\u309f]+")
 # Pronouns, particles and question words: the stop words of Chinese and Japanese.
 _HAN_GRAMMAR = frozenset("我你您他她它们們的了是在吗嗎呢吧啊么麼什哪这這那个個和也都就有不一很请請谢謝私僕何里裡儿")
 _ORDINARY, _LONGEST_CHUNK = 30, 2000
@@ -37,19 +39,32 @@ OWN = "my "
 """Starts the extra term for a word that speakers use of themselves: "I live" says more than "live"."""
 
 
+def chunks(text: str) -> list[str]:
+    """The runs between spaces. A script without spaces comes as pairs of characters, which recur as words do."""
+    if text.isascii():
+        return text.split()
+    found: list[str] = []
+    parts = _UNSPACED.split(text)
+    for spaced, run in zip(parts[::2], [*parts[1::2], ""], strict=True):
+        found += spaced.split()
+        characters = _HAN.findall(run)  # Many Chinese and Japanese words are one character long.
+        found += [*map(add, run, run[1:]), *characters] or run
+    return found
+
+
 def words_of(chunk: str) -> list[tuple[str, str]]:
-    """The (term, word as written) pairs of a run of text without spaces."""
+    """The (term, word as written) pairs of a chunk."""
     if chunk.startswith(OWN):
         return [(OWN + term, OWN + term) for term in terms(chunk)]
+    if _UNSPACED.match(chunk):
+        return [] if _is_grammar(chunk) else [(chunk, chunk)]
     found, lower = [], chunk.lower()
-    for term in terms(chunk):
-        if term.isascii():
-            rest = _INFLECTION.match(lower, lower.find(term) + len(term)) if term.isalpha() else None
+    for term in terms(chunk if chunk.isascii() else prefixes.unpointed(chunk)):
+        if prefixes.apply_to(term):
+            found += [(reading, reading) for reading in prefixes.readings(term)]
+        else:
+            rest = _INFLECTION.match(lower, lower.find(term) + len(term)) if term.isascii() and term.isalpha() else None
             found.append((term, term + rest[0] if rest else term))
-        elif not (_HIRAGANA.fullmatch(term) or (len(term) == 1 and _HAN.match(term)) or _is_grammar(term)):
-            found.append((term, term))
-    if not chunk.isascii():  # Many Chinese and Japanese words are one character long, which bigrams miss.
-        found += [(char, char) for char in _HAN.findall(chunk) if char not in _HAN_GRAMMAR]
     return found
 
 
@@ -91,7 +106,7 @@ class Words:
 
 
 class Lexicon(dict[str, bytes]):
-    """Numbers words as it meets them. Each distinct run between spaces is analysed once, which makes indexing quick."""
+    """Numbers words as it meets them. Each distinct chunk is analysed once, which makes indexing quick."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -100,15 +115,15 @@ class Lexicon(dict[str, bytes]):
 
     def read(self, text: str) -> list[int]:
         """The number of each word of `text`, in order."""
-        return array("i", self.packed(text.split())).tolist()
+        return array("i", self.packed(chunks(text))).tolist()
 
     def read_own(self, text: str) -> list[int]:
         """The numbers of the extra terms for what the speaker of `text` does or has."""
         return array("i", self.packed(owned(text))).tolist()
 
-    def packed(self, chunks: list[str]) -> bytes:
-        """The numbers of the chunks' words as C ints, which are joined quicker than lists."""
-        return b"".join(map(self.__getitem__, chunks))
+    def packed(self, some: list[str]) -> bytes:
+        """The numbers of some chunks' words as C ints, which are joined quicker than lists."""
+        return b"".join(map(self.__getitem__, some))
 
     def words(self, numbers: list[int]) -> Words:
         rows = np.array([self._rows[number] for number in numbers], np.int64).reshape(-1, 2 + TOKENS)
@@ -130,7 +145,7 @@ def owned(text: str) -> list[str]:
 
 
 def analysed(chunk: str) -> tuple[tuple[tuple[str, str], tuple[int, ...]], ...]:
-    """Each word of a run of text without spaces, with its key, its term's key, and its tokens."""
+    """Each word of a chunk, with its key, its term's key, and its tokens."""
     if len(chunk) < _ORDINARY and not _SERIAL.search(chunk):
         return _remembered(chunk)
     return _analysed(chunk if len(chunk) < 200 else _BLOB.sub(" ", chunk[:_LONGEST_CHUNK]))
@@ -149,6 +164,6 @@ def _row(term: str, written: str, tokens: Sequence[int] = ()) -> tuple[int, ...]
 
 @lru_cache(maxsize=30_000)
 def _word_row(term: str, written: str) -> tuple[int, ...]:
-    """Only words of letters have tokens: the vectors of digits all look alike, as do those of unspaced scripts."""
-    tokens = () if _UNSPACED.match(written) else static().token_ids(written)
+    """Only words of letters have tokens: the vectors of digits all look alike, as do those of other scripts."""
+    tokens = static().token_ids(written) if _KNOWN_SCRIPT.match(written) else ()
     return _row(term, written, tokens if len(tokens) <= TOKENS else ())

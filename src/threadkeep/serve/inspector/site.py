@@ -176,7 +176,7 @@ def _state(session: Session, thread: str) -> Hashable:
 
 def _search(memory: Memory, query: str) -> dict[str, Any]:
     found = memory.recall(query, 4000)
-    return {"hits": [asdict(hit) for hit in found.hits], "close": bool(memory.recall(query, only_clear=True).hits)}
+    return {"hits": [asdict(hit) for hit in found.hits], "close": found.is_close}
 
 
 def _message(session: Session, ref: str) -> str:
