@@ -1,16 +1,19 @@
-"""What stands on one subject: recall's best passages, set against what the facts say has become of them."""
+"""What stands on one subject: recall's best passages, set against what has become of their facts and rules."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from threadkeep.extract.facts import Turn
+from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.sentences import spans
 from threadkeep.extract.terms import terms
 from threadkeep.facts import Fact, Ledger
 from threadkeep.memory.corpus import Corpus
-from threadkeep.memory.learning import learn
+from threadkeep.memory.entries import pieces_of
+from threadkeep.memory.learning import TurnReader, learn
 from threadkeep.memory.remarks import remark, rivals, stated_in
 from threadkeep.memory.scope import Scope, When
 from threadkeep.recall import Recall
@@ -19,25 +22,45 @@ from threadkeep.recall.passages import passage_spans
 
 _SEARCHED = 2000  # tokens, however small the brief
 _BEHIND = 3.0  # How far a passage's score, which is in log odds, may trail the best.
+_FEW, _FOLLOW_UPS = 4, 2
 
 
 def brief(
-    scope: Scope, corpus: Corpus, subject: str, budget: int, count: Callable[[str], int], at: When | None
+    scope: Scope, corpus: Corpus, query: str, budget: int, count: Callable[[str], int], at: When | None
 ) -> Recall:
-    recalled = corpus.recall(subject, max(budget, _SEARCHED), count, at=at)
-    best = [
+    recalled = corpus.recall(query, max(budget, _SEARCHED), count, at=at)
+    documents = {(f"m{d.number}", d.role): d for d in corpus.fetch([int(hit.ref[1:]) for hit in recalled.hits])}
+    passages = [
         Found(document, start, hit.text, hit.score, hit.reasons)
         for hit in recalled.hits
-        if hit.score >= recalled.hits[0].score - _BEHIND
-        for document in corpus.fetch([int(hit.ref[1:])])
-        if document.role == hit.role and (start := document.text.find(hit.text)) >= 0
+        if (document := documents.get((hit.ref, hit.role))) and (start := document.text.find(hit.text)) >= 0
     ]
-    agents = _claims_of_agents(scope, best)
+    best = [each for each in passages if each.score >= passages[0].score - _BEHIND]
+    best += _follow_ups(best, passages)
+    rules, agents = _rules_in(scope, passages), _claims_of_agents(scope, best)
     with scope.last_ledger() as people:
         ledgers = {"user": people, "assistant": agents, "tool": Ledger()}
         packer = Packer(budget, count, lambda document, text: remark(ledgers[document.role], document, text))
-        packed = packer.pack(_standing(best, ledgers, corpus), subject)
+        packed = packer.pack(_Review(corpus, passages, ledgers, rules).standing(best), query)
     return replace(recalled, text=packed.text, hits=packed.hits, tokens=packed.tokens)
+
+
+def _follow_ups(best: Sequence[Found], passages: Sequence[Found]) -> list[Found]:
+    """Later passages that take up a rare word of the best one. They may go on from it, or correct it unnoticed."""
+    holders = Counter(term for each in passages for term in set(terms(each.text)))
+    rare = {term for each in best[:1] for term in terms(each.text) if holders[term] <= _FEW}
+    later = (each for each in passages[len(best) :] if each.place > best[0].place)
+    return [each for each in later if rare.intersection(terms(each.text))][:_FOLLOW_UPS]
+
+
+def _rules_in(scope: Scope, passages: Sequence[Found]) -> RuleBook:
+    """From typed words alone, so that nothing pasted can withdraw a rule."""
+    with scope.session() as session:
+        reader = TurnReader(session.secrets.first_given())
+        entries = session.messages.numbered({each.document.number for each in passages if each.document.role == "user"})
+    turns = (reader.read(entry, pieces_of(entry))[1] for entry in sorted(entries, key=lambda e: (e.at, e.number)))
+    (book := RuleBook()).read([turn.text for turn in turns if turn])
+    return book
 
 
 def _claims_of_agents(scope: Scope, passages: Sequence[Found]) -> Ledger:
@@ -48,47 +71,57 @@ def _claims_of_agents(scope: Scope, passages: Sequence[Found]) -> Ledger:
     return ledger
 
 
-def _standing(passages: Sequence[Found], ledgers: dict[str, Ledger], corpus: Corpus) -> Iterator[Found]:
-    """Each passage without its replaced sentences, and then the passages that correct or dispute it."""
-    waiting, seen = list(reversed(passages)), list[Found]()
-    while waiting:
-        passage, kept_from = waiting.pop(), 0
-        if any(_holds(each, passage) for each in seen):
-            continue
-        seen.append(passage)
-        ledger = ledgers[passage.document.role]
-        for start, end in spans(passage.text):
-            sentence, replaced = passage.text[start:end], []
-            for fact in stated_in(ledger, passage.document, sentence):
-                replies = list(_replies(fact, passage, ledger, corpus))
-                waiting += (next((each for each in passages if _holds(each, reply)), reply) for reply in replies)
-                replaced.append(_is_replaced(fact, replies, sentence))
-            if replaced and all(replaced):
-                yield from _part(passage, kept_from, start)
-                kept_from = end
-        yield from _part(passage, kept_from, len(passage.text))
+class _Review:
+    def __init__(self, corpus: Corpus, recalled: Sequence[Found], ledgers: dict[str, Ledger], rules: RuleBook) -> None:
+        self._corpus, self._recalled, self._ledgers = corpus, recalled, ledgers
+        self._withdrawn = {each.rule: each.by for each in rules.withdrawals}
+        self._revised = {rule.text: rule.later for rule in rules.rules if rule.later} | self._withdrawn
 
+    def standing(self, passages: Sequence[Found]) -> Iterator[Found]:
+        """Each passage without its replaced sentences, and then the passages that correct or dispute it."""
+        waiting, seen = list(reversed(passages)), list[Found]()
+        while waiting:
+            passage, kept_from = waiting.pop(), 0
+            if any(_holds(each, passage) for each in seen):
+                continue
+            seen.append(passage)
+            for start, end in spans(passage.text):
+                replies, is_replaced = self._fate(passage.text[start:end], passage)
+                waiting += (next((each for each in self._recalled if _holds(each, reply)), reply) for reply in replies)
+                if is_replaced:
+                    yield from _part(passage, kept_from, start)
+                    kept_from = end
+            yield from _part(passage, kept_from, len(passage.text))
 
-def _replies(fact: Fact, passage: Found, ledger: Ledger, corpus: Corpus) -> Iterator[Found]:
-    """The passages that ended a fact or dispute it. Recall alone would miss "make that 40"."""
-    refs = {*fact.ended_by[:1], *(ref for rival in rivals(ledger, fact) for ref in rival.source_turn_ids[:1])}
-    for document in corpus.fetch(sorted(int(ref[1:]) for ref in refs)) if refs else ():
-        if document.role != "tool" and document.text:
-            stated = (each.source_text for each in ledger.citing(f"m{document.number}"))
-            wanted = set(terms(" ".join([fact.source_text, *stated])))
-            pieces = [(start, document.text[start:end]) for start, end in passage_spans(document.text)]
-            start, text = max(pieces, key=lambda piece: len(wanted.intersection(terms(piece[1]))))
-            yield Found(document, start, text, passage.score, {})
+    def _fate(self, sentence: str, passage: Found) -> tuple[list[Found], bool]:
+        """The passages that answer a sentence, and whether they take its place."""
+        if (later := self._revised.get(sentence)) and (replies := [r for r in self._recalled if later in r.text]):
+            return replies, sentence in self._withdrawn
+        ledger, replies, replaced = self._ledgers[passage.document.role], [], []
+        for fact in stated_in(ledger, passage.document, sentence):
+            replies += (own := list(self._replies(fact, passage, ledger)))
+            # A correction that does not name its subject means nothing alone, so what it corrects stays.
+            subject = set(terms(f"{sentence} {fact.predicate}")) - set(terms(fact.object))
+            since = [each.text for each in own] + [
+                each.source_text for each in ledger.history(fact.memory_id) if own and each.status == "active"
+            ]
+            replaced.append(fact.status != "active" and bool(subject.intersection(terms(" ".join(since)))))
+        return replies, bool(replaced) and all(replaced)
+
+    def _replies(self, fact: Fact, passage: Found, ledger: Ledger) -> Iterator[Found]:
+        """The passages that ended a fact or dispute it. Recall alone would miss "make that 40"."""
+        refs = {*fact.ended_by[:1], *(ref for rival in rivals(ledger, fact) for ref in rival.source_turn_ids[:1])}
+        for document in self._corpus.fetch([int(ref[1:]) for ref in refs]) if refs else ():
+            if document.role != "tool" and document.text:
+                stated = (each.source_text for each in ledger.citing(f"m{document.number}"))
+                wanted = set(terms(" ".join([fact.source_text, *stated])))
+                pieces = [(start, document.text[start:end]) for start, end in passage_spans(document.text)]
+                start, text = max(pieces, key=lambda piece: len(wanted.intersection(terms(piece[1]))))
+                yield Found(document, start, text, passage.score, {})
 
 
 def _holds(whole: Found, part: Found) -> bool:
     return whole.document == part.document and part.text in whole.text
-
-
-def _is_replaced(fact: Fact, replies: Sequence[Found], sentence: str) -> bool:
-    """A correction that does not name its subject means nothing alone, so the sentence that it corrects stays."""
-    subject = set(terms(sentence)) - set(terms(fact.object))
-    return fact.status != "active" and any(subject.intersection(terms(reply.text)) for reply in replies)
 
 
 def _part(passage: Found, start: int, end: int) -> list[Found]:
