@@ -385,3 +385,20 @@ def test_what_a_version_1_note_holds_carries_into_the_next():
             *lines(result, "State of the work")
         }
         assert lines(result, "Conversation")[0] == "- User (first request):"
+
+
+def test_hundreds_of_bare_go_ons_do_not_push_out_a_request():
+    second, go_on = "Now migrate billing to the new tax service.", [Reply("Shall I go on?"), User("go on")] * 400
+    later = [Reply("Done."), User(second), Reply("Which one?"), User("The European one."), *go_on]
+    assert f"- User: {second}" in lines(compact([User(TASK), *later, *filler()]), "Conversation")
+
+
+def test_a_point_of_a_list_stays_with_the_points_that_it_is_under():
+    options = "".join(f"{n}. Route {n}\n   - Leg:\n     - Leaves at {n}:00 from gate x{n}y\n" for n in range(1, 60))
+    events = [
+        User(TASK),
+        Reply(f"Options:\n{options}"),
+        User("Take the one that leaves from gate x31y, please."),
+        *filler(),
+    ]
+    assert "31. Route 31\n     - Leg:\n       - Leaves at 31:00" in provider.checkpoint(compact(events, 900).request)

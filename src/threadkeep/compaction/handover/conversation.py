@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 from threadkeep.compaction import checkpoint as labels
 from threadkeep.compaction.checkpoint import Entry, quote, quote_lines
@@ -29,6 +30,9 @@ def conversation(earlier: Sequence[Entry], scenes: Sequence[Scene], job: Job) ->
     for scene in scenes[:far]:
         entries += [*(entry for entry in _from_others(scene) if entry.label == labels.EARLIER), *_from_user(scene)]
     entries += _told(scenes[far:], job.ref)
+    entries = [
+        entry for entry, following in pairwise([*entries, None]) if entry and entry != following
+    ]  # as on a retry
     for n, entry in enumerate(entries):
         if entry.label in (labels.FIRST_REQUEST, labels.EARLIER, LEFT_OUT.label):
             break

@@ -38,7 +38,9 @@ _INTENTION = re.compile(
     r"(?:let me|let's|i['’]ll|i need to|now (?:i|update|add|run|fix|check|remove)|i['’]m \w+ing)\b",
     re.IGNORECASE,
 )
-_LOOKING = re.compile(r"\b(?:check|look|read|see|search|find|run|verify|examine|explore|trace|start)", re.IGNORECASE)
+_LOOKING = re.compile(
+    r"\b(?:check|look|read|see|search|find|run|verify|examine|explore|trace|start|know)", re.IGNORECASE
+)
 _REASON = re.compile(
     r"\b(?:because|since|instead|rather than|to avoid|so that|so (?:it|the|we)|revert|undo)\b", re.IGNORECASE
 )
@@ -59,6 +61,12 @@ class _Piece:
     text: str
     worth: float
     lead: _Piece | None = None
+
+    def with_leads(self) -> Iterator[_Piece]:
+        piece: _Piece | None = self
+        while piece:
+            yield piece
+            piece = piece.lead
 
     @cached_property
     def words(self) -> list[str]:
@@ -81,7 +89,7 @@ def excerpts(
         pairs = set(pairwise(["", *piece.words, ""]))
         if len(pairs & known) >= _REPEATED * len(pairs):
             continue
-        new = [each for each in (piece.lead and piece.lead.lead, piece.lead, piece) if each and each not in chosen]
+        new = [each for each in piece.with_leads() if each not in chosen]
         cost = sum(count(each.text) + 2 for each in new)
         cost += 0 if piece.entry in begun else count(entry_line(Entry(entries[piece.entry].label, "«»")))
         if cost <= tokens:
@@ -108,29 +116,34 @@ def _is_prose(entry: Entry) -> bool:
 
 def _pieces(entry: int, text: str) -> Iterator[_Piece]:
     """Each with the worth of its form."""
-    lead = heading = None
+    leads: list[tuple[int, _Piece]] = []  # that are open, each with its depth
+    for n, line in _lines(text):
+        listed, is_heading = bool(_ITEM.match(line)) or line.startswith("|"), line.startswith("#")
+        depth = 0 if is_heading else 2 + len(line) - len(line.lstrip()) if listed or "```" in line else 1
+        leads = [(above, piece) for above, piece in leads if above < depth]
+        lead, plain = leads[-1][1] if leads else None, line.replace("**", "")
+        if line.lstrip().startswith("```"):
+            found = [_Piece(entry, n, line, _CODE, lead)]
+        elif _HEADING.match(line.strip()) and not _INTENTION.search(line) and len(line) < 90:
+            found = [_Piece(entry, n, plain, 0.0, lead)]
+        else:
+            form = _ROW if line.startswith("|") else _BULLET if listed and not line.lstrip()[0].isdigit() else 1.0
+            found = [_Piece(entry, n, run, form * _substance(run), lead) for run in _runs(plain)]
+        yield from found
+        if listed or not found[-1].worth or found[-1].text.endswith((":", "：")):
+            leads.append((depth, found[0] if listed else found[-1]))
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Those with words in them. A block of code counts as one."""
     lines = iter(enumerate(text.split("\n")))
     for n, line in lines:
-        if line.lstrip().startswith("```"):
-            block = [line]
-            for _, inner in lines:
-                block.append(inner)
-                if inner.lstrip().startswith("```"):
-                    break
-            yield _Piece(entry, n, "\n".join(block), _CODE, lead)
-            lead = heading
-        elif not any(map(str.isalnum, line)):
-            continue
-        elif _HEADING.match(line.strip()) and not _INTENTION.search(line) and len(line) < 90:
-            lead = _Piece(entry, n, line.replace("**", ""), 0.0, None if line.startswith("#") else heading)
-            heading = lead if line.startswith("#") else heading
-            yield lead
-        else:
-            listed = bool(_ITEM.match(line)) or line.startswith("|")
-            form = _ROW if line.startswith("|") else _BULLET if listed and not line.lstrip()[0].isdigit() else 1.0
-            for run in _runs(line.replace("**", "")):
-                yield (piece := _Piece(entry, n, run, form * _substance(run), lead))
-            lead = lead if listed else piece if piece.text.endswith((":", "：")) else heading
+        for _, inner in lines if line.lstrip().startswith("```") else ():
+            line += f"\n{inner}"
+            if inner.lstrip().startswith("```"):
+                break
+        if any(map(str.isalnum, line)):
+            yield n, line
 
 
 def _substance(run: str) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from threadkeep.compaction.checkpoint import FIRST_REQUEST, USER, Entry, entry_line
@@ -18,6 +18,7 @@ _PASTED = 200  # tokens of a message's pasted material that count as the user's 
 _PASTED_IN_A_TASK = 1000
 _SHORT = 300  # tokens that each message gets before any gets more
 _LEAST = 24
+_RECENT = 10  # messages
 
 
 class Requests:
@@ -34,27 +35,36 @@ class Requests:
         self.size, self._typed_size = cache(self._size), cache(lambda n: count(_typed(entries[n].text)))
 
     def others(self, tokens: int) -> list[int]:
-        """The other messages, newest first, as far as `tokens` reach if each is kept short. Of copies, the newest."""
-        others: dict[str, int] = {}
-        for n in (n for n in reversed(self._said) if n not in (self.first, self.latest)):
-            text = self._entries[n].text
-            if (key := text if len(text) > 40 else f"{n}") not in others:
-                if (tokens := tokens - self._least(n)) < 0:
-                    break
-                others[key] = n
-        return list(others.values())
+        """The other messages, newest first, as far as `tokens` reach if each is kept short."""
+        said = [n for n in reversed(self._said) if n not in (self.first, self.latest)]
+        if len(fitting := self._fitting(said, tokens)) == len(said):
+            return fitting
+        # A hundred times "go on" must not push out a request.
+        telling = (n for age, n in enumerate(said) if age < _RECENT or not is_chatter(self._entries[n].text))
+        return self._fitting(telling, tokens)
+
+    def _fitting(self, places: Iterable[int], tokens: int) -> list[int]:
+        fitting = []
+        for n in places:
+            if (tokens := tokens - self._least(n)) < 0:
+                break
+            fitting.append(n)
+        return fitting
 
     def within(self, granted: Mapping[str, int], stated: Stated, query: str, left_out: list[str]) -> dict[int, Entry]:
         """What stays, by its place. `left_out` is told what does not."""
         shares = {n: granted[name] for name, n in (("first", self.first), ("latest", self.latest)) if n is not None}
         others, gap = self.others(granted["user"]), self._count(entry_line(LEFT_OUT)) + 1
-        texts = {self._entries[n].text for n in (*shares, *others)}
         chosen = {n: entry for n, entry in enumerate(self._entries) if entry == LEFT_OUT}
-        if any(self._entries[n].text not in texts for n in self._said):
+        if len(shares) + len(others) < len(self._said):
             others = self.others(granted["user"] - gap)
-            gone = [n for n in self._said if n not in shares and n < min(others, default=len(self._entries))]
+            gone = sorted(set(self._said) - {*shares, *others})
             left_out.append(counted(len(gone), "older message") + " of the user's")
-            chosen = {gone[-1]: LEFT_OUT} if granted["user"] >= gap else {}
+            # The mark stands after the last real request that went.
+            last = next(
+                (n for n in reversed(gone) if not is_chatter(self._entries[n].text)), max(chosen, default=gone[0])
+            )
+            chosen = {last: LEFT_OUT} if granted["user"] >= gap else {}
         shares |= {n: self._least(n) for n in others}
         tokens = sum(granted[name] for name in ("first", "latest", "user", "pasted")) - gap * len(chosen)
         for goal in (self.want, self.size):
