@@ -47,6 +47,7 @@ def note(result):
         reminder("As you answer, you can use the following context:\n# claudeMd\nContents of /a/CLAUDE.md:\n\n{}"),
         reminder("{}"),
         "# AGENTS.md instructions for /a\n\n<INSTRUCTIONS>\n{}\n</INSTRUCTIONS>",
+        "# AGENTS.md instructions\n\n<INSTRUCTIONS>\n{}\n</INSTRUCTIONS>",
         "<session_context>\n{}\n</session_context>",
     ],
 )

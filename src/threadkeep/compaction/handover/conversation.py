@@ -30,9 +30,7 @@ def conversation(earlier: Sequence[Entry], scenes: Sequence[Scene], job: Job) ->
     for scene in scenes[:far]:
         entries += [*(entry for entry in _from_others(scene) if entry.label == labels.EARLIER), *_from_user(scene)]
     entries += _told(scenes[far:], job.ref)
-    entries = [
-        entry for entry, following in pairwise([*entries, None]) if entry and entry != following
-    ]  # as on a retry
+    entries = [entry for entry, _ in groupby(entries)]  # a user who retries says the same again
     for n, entry in enumerate(entries):
         if entry.label in (labels.FIRST_REQUEST, labels.EARLIER, LEFT_OUT.label):
             break

@@ -23,9 +23,9 @@ MOST_NEEDED = 0.80
 # A low target is for the cache's sake, and is no reason to lose these, so they may go beyond it.
 _NEEDED = (
     {"asked": 0.25, "latest": 0.25, "first": 0.20, "rules": 0.40, "carried": 0.20, "standing": 0.20},
-    {"asked": WHOLE, "last step": 0.08, "user": 0.10, "standing": WHOLE, "carried": WHOLE},
+    {"asked": WHOLE, "last step": 0.08, "user": 0.10, "carried": WHOLE, "standing": 0.60},
     {"reply": REPLY, "work": 0.05, "user": 0.25, "agent": 0.10, "facts": 0.08},
-    {"latest": WHOLE, "standing": 0.60, "carried": 0.60, "first": WHOLE, "rules": 0.70, "user": 0.50},
+    {"latest": WHOLE, "standing": 0.75, "carried": 0.60, "first": WHOLE, "rules": 0.70, "user": 0.50},
     {"agent": 0.15, "work": 0.20, "last step": 0.25},
 )
 # These are shares of the target, and stay within it.

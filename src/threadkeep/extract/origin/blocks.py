@@ -25,7 +25,7 @@ _OPENING = re.compile(
         [^\]\n]{{0,600}}+\])
     | ^(?:
         (?P<caveat>Caveat:\ The\ messages\ below(?:[^\n]{{0,400}}?asks\ you\ to\.|[^\n<]*+))
-      | (?P<preamble>\#\ [A-Z]{{1,12}}\.md\ instructions\ for\ )
+      | (?P<preamble>\#\ [A-Z]{{1,12}}\.md\ instructions(?:\ for\ |\r?$))
       | (?P<summary>{clients.SUMMARY_OPENING})
       | (?P<hook>Operation\ stopped\ by\ hook:|[A-Z][\w:]{{2,40}}\ (?:operation\ blocked\ by\ hook
           |hook\ (?:feedback|success|error|blocking\ error|additional\ context)):)
