@@ -38,4 +38,4 @@ def _shown(site, route, query):
 if __name__ == "__main__":
     log.disabled = True
     bodies = [each for each in seeds.requests() if isinstance(each, dict)]
-    engine.run(check, bodies, ["threadkeep.serve.proxy.standing", "threadkeep.wire"])
+    engine.run(check, bodies, ["threadkeep.serve.proxy.clients", "threadkeep.wire"])

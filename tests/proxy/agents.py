@@ -165,7 +165,7 @@ def write_parts(agent, count, lines):
 
 def first_reference(body):
     """Of the earliest stretch that the checkpoint says was folded away."""
-    return re.search(r"\bm\d+(-m\d+)?\b", text(body).partition("<threadkeep-checkpoint")[2].partition(">")[2])[0]
+    return re.search(r"\bm\d+(-m\d+)?\b", text(body).partition("## Conversation")[2])[0]
 
 
 class Model(Strict):

@@ -172,7 +172,7 @@ def test_claude_gets_its_arguments_and_settings_and_the_session_is_the_projects(
     done = claude("--strategy=keep", "--settings=mine.json", *arguments, files=["mine.json"])
     given, settings = json.loads((tmp_path / "handed.json").read_text())
     assert (given, settings["env"]["MINE"], settings["permissions"]["allow"][0]) == (arguments, "1", "Read")
-    assert "The budget for claude-haiku-4-5 is 68,000 tokens" in done.stderr
+    assert "The budget for claude-haiku-4-5 is 52,000 tokens" in done.stderr
     with Memory(tmp_path / "memory.db", os.path.realpath(tmp_path)) as memory:
         assert [thread.name for thread in memory.threads()] == ["s1"]
 

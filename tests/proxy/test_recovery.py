@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from proxy.harness import FORMATS, PATHS, PATIENCE, RULE, ask, listing, long_talk, metric, proxied
-from support.provider import size
+from support.provider import size, text
 from support.server import OVERFLOW, Fail, Raw, Say
 from support.strict import Strict
 
@@ -140,7 +140,9 @@ def test_tools_and_project_instructions_among_the_input_are_counted_and_never_cu
     with proxied(server.url, 2500) as client:
         assert client.post(PATHS["responses"], json=request).headers["x-threadkeep-mode"] == "thread"
     [sent] = server.bodies
-    assert sent["input"][:4] == [defining("a"), prompt, notes, defining("b")]
+    assert sent["input"][:2] == [defining("a"), prompt]
+    assert defining("b") in sent["input"]
+    assert notes["content"][0]["text"] in text(sent)
     assert sent["input"][-2:] == [latest, defining("c")]
     assert "tools" not in sent
     assert size(sent) <= 2500

@@ -10,6 +10,8 @@ from proxy.harness import PATHS, RULE, ask, driven, long_talk, proxied, spent
 from support.provider import size
 from support.server import Raw, Say, _anthropic
 
+from threadkeep import Memory
+
 VERTEX = "/v1/projects/p/locations/l/publishers"
 SIGNED = {"authorization": "AWS4-HMAC-SHA256 Credential=a/b, SignedHeaders=host, Signature=0"}
 INVOKE = "/model/us.anthropic.claude-sonnet-4-5-20250929-v1%3A0/invoke"
@@ -135,3 +137,38 @@ def test_a_reply_that_the_user_interrupts_is_billed(server):
     with proxied(server.url) as client, client.stream("POST", PATHS["anthropic"], json=request) as reply:
         assert any("content_block_stop" in line for line in reply.iter_lines())
     assert spent()["input"] == 321
+
+
+def gemini_request():
+    roles = ("user", "model")
+    return {"contents": [{"role": roles[n % 2], "parts": [{"text": text}]} for n, text in enumerate(long_talk())]}
+
+
+def gemini_pieces():
+    first, last = ({"content": {"role": "model", "parts": [{"text": text}]}} for text in ("Marma", "lade."))
+    usage = {"promptTokenCount": 321, "candidatesTokenCount": 5}
+    return [{"candidates": [first]}, {"candidates": [last | {"finishReason": "STOP"}], "usageMetadata": usage}]
+
+
+@pytest.mark.parametrize(
+    ("upstream", "path", "reply"),
+    [
+        ("", "/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse", gemini_pieces()),
+        ("/v1beta", "/v1beta/models/gemini-3-pro:streamGenerateContent", json.dumps(gemini_pieces()).encode()),
+        ("", f"{VERTEX}/google/models/gemini-3-pro:streamGenerateContent?alt=sse", gemini_pieces()),
+        ("", "/v1internal:streamGenerateContent?alt=sse", [{"response": each} for each in gemini_pieces()]),
+    ],
+    ids=["events", "one list", "Vertex", "Google login"],
+)
+def test_gemini_is_fitted_and_its_stream_is_logged(server, tmp_path, upstream, path, reply):
+    server.script(Raw(reply))
+    body = {"model": "gemini-3-pro", "request": gemini_request()} if "internal" in path else gemini_request()
+    with proxied(server.root + upstream, 2000, db=str(tmp_path / "memory.db"), scope="s") as client:
+        client.post(path, json=body).raise_for_status()
+    [seen] = server.requests
+    assert (seen.path, seen.body.keys()) == (path, body.keys())
+    assert size(seen.body.get("request", seen.body)) <= 2000
+    assert RULE in json.dumps(seen.body)
+    assert spent()["input"] == 321
+    with Memory(tmp_path / "memory.db", "s") as memory:
+        assert "Marmalade." in memory.recall("Marmalade").text

@@ -156,9 +156,9 @@ def test_a_tool_that_is_called_while_its_reply_still_streams_waits_for_that():
 @pytest.mark.parametrize(
     ("window", "fixed", "budget"),
     [
-        (200_000, 17_000, 84_000),
-        (200_000, 18_500, 84_000),
-        (1_000_000, 17_000, 116_000),
+        (200_000, 17_000, 68_000),
+        (200_000, 18_500, 68_000),
+        (1_000_000, 17_000, 68_000),
         (200_000, 120_000, 150_000),
         (32_000, 11_000, 24_000),
         (32_000, 23_000, 32_000),
@@ -179,7 +179,7 @@ def test_a_budget_that_we_choose_is_told_once_and_clips_no_request_that_stands_a
             for system in ("Be exact.", "Be brief.", prompt)
         ]
         client.post(MESSAGES, json=page, headers=hinted("auxiliary"))
-    assert [each["x-threadkeep-budget"] for each in told] == ["68000", "68000", "72000"]
-    assert caplog.text.count("is 68,000 tokens: its window is 200,000") == 1
+    assert [each["x-threadkeep-budget"] for each in told] == ["52000", "52000", "56000"]
+    assert caplog.text.count("is 52,000 tokens: its window is 200,000") == 1
     assert server.bodies[-1] == page
     assert spent()["input"] == 36

@@ -10,7 +10,7 @@ from threadkeep.wire import Item, Meter, Request
 from threadkeep.wire.request import system_length, take_apart
 
 _ASSUMED_WINDOW = 128_000
-_LEAST_ROOM, _MOST_ROOM = 48_000, 96_000
+_ROOM = 48_000  # with twice that, a session costs about what the client's own compaction does
 _ROOM_TO_WORK_AT_ALL = 8_000
 _STEP = 4_000  # so that the budget stands while the client's prompt varies a little
 
@@ -34,10 +34,9 @@ class Automatic(NamedTuple):
 
     @property
     def budget(self) -> int:
-        """The conversation gets a third of the window, within limits. The last quarter is left for the reply."""
+        """The last quarter of the window is left for the reply."""
         fixed = -(-self.fixed // _STEP) * _STEP
-        room = min(max(self.window // 3 // _STEP * _STEP, _LEAST_ROOM), _MOST_ROOM)
-        return max(min(fixed + room, self.window * 3 // 4), fixed + _ROOM_TO_WORK_AT_ALL)
+        return max(min(fixed + _ROOM, self.window * 3 // 4), fixed + _ROOM_TO_WORK_AT_ALL)
 
     def __str__(self) -> str:
         window = f"its window is {'' if self.listed_window else 'unknown, and taken as '}{self.window:,}"

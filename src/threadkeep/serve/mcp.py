@@ -10,6 +10,7 @@ from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.extract.secrets import mask
 from threadkeep.extras import needs
 from threadkeep.facts.fact import USER, Fact, normal
+from threadkeep.facts.quoting import quoted
 from threadkeep.memory import tools
 from threadkeep.memory.citations import stamped
 from threadkeep.memory.memory import Memory
@@ -105,8 +106,7 @@ class Tools:
             if pin:
                 self._memory.unpin(pin)
                 return "Unpinned."
-            gone = self._memory.forget(fact=fact or None, message=message or None)
-            return f"Erased, wholly or in part. Messages: {gone.messages}. Facts: {gone.facts}."
+            return str(self._memory.forget(fact=fact or None, message=message or None))
 
     @contextmanager
     def _answering(self) -> Iterator[Callable[[str], str]]:
@@ -129,7 +129,7 @@ def _author(context: Context[Any, Any]) -> str:
 
 def _line(fact: Fact) -> str:
     sources = "".join(f"; {fact.type}, in {ref}" for ref in fact.source_turn_ids[:1])
-    return f"{fact.memory_id} {fact.describe()} [{fact.status}{sources}]"
+    return f"{fact.memory_id} {quoted(fact, labelled=True)} [{fact.status}{sources}]"
 
 
 def _listing(lines: Iterable[str]) -> str:

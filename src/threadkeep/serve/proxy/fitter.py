@@ -26,7 +26,6 @@ from threadkeep.serve.proxy.routes import OTHER
 from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.side import LatestRequests
 from threadkeep.serve.proxy.sizes import Sizes
-from threadkeep.serve.proxy.standing import lifted, restored
 from threadkeep.store import open_session
 from threadkeep.trail import Trail
 from threadkeep.wire import Item
@@ -144,10 +143,9 @@ class Fitter:
         return purpose._replace(kind="subagent") if is_stranger and purpose.kind == "main" else purpose
 
     def _fit_request(self, call: Call, given: Item, fitted: Fitted, *, force: bool) -> tuple[Item, Fitted]:
-        is_side, whole = fitted.purpose.kind == "side", given
-        if is_side:
-            given = self._latest.continued(_conversation(call, fitted.purpose), given, call.format)
-        request = lifted(given)
+        request = given
+        if fitted.purpose.kind == "side":
+            request = self._latest.continued(_conversation(call, fitted.purpose), given, call.format)
         *budgets, last = self._budgets(call, request, fitted)
         for budget in (*budgets, last):
             try:
@@ -157,10 +155,9 @@ class Fitter:
                 if budget == last:
                     raise
         report, before = result.report, result.report.tokens_before
-        if given is not whole or (fitted.turn and result.request != request):
-            before = self._sizes.of(lifted(whole), call.format, fitted.model, fitted.turn)
-        sent = result.request if request is given else restored(result.request, given)
-        return sent, replace(fitted, report=report, tokens_before=before, unfitted=report.unfitted)
+        if request is not given or (fitted.turn and result.request != request):
+            before = self._sizes.of(given, call.format, fitted.model, fitted.turn)
+        return result.request, replace(fitted, report=report, tokens_before=before, unfitted=report.unfitted)
 
     def _budgets(self, call: Call, request: Item, fitted: Fitted) -> list[int]:
         """To try in turn. A budget that we chose gives way before we refuse what the model could take."""

@@ -7,7 +7,6 @@ from threadkeep.extract.secrets import mask
 from threadkeep.serve.proxy.call import Call, Fitted
 from threadkeep.serve.proxy.fitter import Fitter, log
 from threadkeep.serve.proxy.reply import Reply
-from threadkeep.serve.proxy.standing import lifted
 from threadkeep.trail import TurnRecord
 from threadkeep.wire import Item, Message, Request
 from threadkeep.wire.reply import read_reply
@@ -27,7 +26,7 @@ def record(fitter: Fitter, call: Call, fitted: Fitted, reply: Reply) -> None:
             if fitted.turn:
                 fitted.turn.record(response)
             if fitter.trail:
-                request = lifted(call.request_in(call.parsed(fitter.settings.max_body)))
+                request = call.request_in(call.parsed(fitter.settings.max_body))
                 fitter.trail.turn(_trail_row(Request.read(request, format=call.format), response, said, fitted))
         elif error and fitted.turn:
             fitter.refit(call, fitted, error)  # too late for a retry of ours, but the client's will fit

@@ -60,11 +60,15 @@ def without_proxy(command: Sequence[str], reason: str) -> int:
     return wait_for(command, {})
 
 
+def loopback_direct() -> dict[str, str]:
+    """The variables that keep a call to us from going to a network proxy."""
+    direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), "*" if direct.startswith("*,") else direct)
+
+
 def wait_for(command: Sequence[str], variables: Mapping[str, str]) -> int:
     """The exit code, as a shell would give it."""
-    direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
-    direct = "*" if direct.startswith("*,") else direct
-    environment = {**os.environ, "no_proxy": direct, "NO_PROXY": direct, **variables}
+    environment = {**os.environ, **loopback_direct(), **variables}
     child: subprocess.Popen[bytes] | None = None
     early: list[int] = []
 

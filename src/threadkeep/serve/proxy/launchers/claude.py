@@ -12,7 +12,14 @@ from typing import Any
 from threadkeep.errors import UsageError
 from threadkeep.models.providers import ANTHROPIC, same_place
 from threadkeep.serve.proxy.launchers.arguments import names_in, values_of
-from threadkeep.serve.proxy.launchers.child import MCP_SERVER, installed, private, wait_for, without_proxy
+from threadkeep.serve.proxy.launchers.child import (
+    MCP_SERVER,
+    installed,
+    loopback_direct,
+    private,
+    wait_for,
+    without_proxy,
+)
 from threadkeep.serve.proxy.settings import Settings
 from threadkeep.serve.proxy.upstream import Upstream
 
@@ -25,6 +32,7 @@ _DIRECT = (
 _ELSEWHERE = ("--bg", "--background", "--cloud", "--desktop", "--tmux")
 _COMMANDS_ELSEWHERE = ("agents", "attach", "respawn", "ultrareview")
 _ON = ("1", "true", "True")
+_ADDRESSES = ("_BASE_URL", "_PROXY")
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY")
 
 
@@ -35,11 +43,13 @@ def run_claude(arguments: Sequence[str], upstream: str | None, settings: Setting
     if other := set(options[:1]) & set(_COMMANDS_ELSEWHERE) or set(options) & set(_ELSEWHERE):
         return without_proxy([program, *arguments], f"With {min(other)}, Claude Code works in another process")
     own, rest = _without_settings(arguments)
-    variables = _variables(arguments, own, has_upstream=bool(upstream))
+    variables = _variables(arguments, own)
     cloud = next((name for name in _CLOUDS if variables.get(f"CLAUDE_CODE_USE_{name}") in _ON), None)
     variable = f"ANTHROPIC_{cloud}_BASE_URL" if cloud else ANTHROPIC.url_variable
     if not (url := upstream or variables.get(variable) or (not cloud and ANTHROPIC.usual_url)):
         return without_proxy([program, *arguments], f"Neither {variable} nor --upstream names the provider")
+    # We make its calls now, so they must take the network proxy that its settings name.
+    os.environ.update({name: value for name, value in variables.items() if name.upper().endswith("_PROXY")})
     # Claude Code adds /v1 to any base URL but Vertex's, which has it.
     is_exact = not upstream and cloud != "VERTEX"
     target = Upstream(f"{url.rstrip('/')}/v1" if is_exact else url, settings.timeout, exact=is_exact)
@@ -47,13 +57,11 @@ def run_claude(arguments: Sequence[str], upstream: str | None, settings: Setting
         ours = {variable: f"{proxy}/v1" if cloud == "VERTEX" else proxy, "CLAUDE_CODE_GATEWAY_HINT_HEADERS": "1"}
         if same_place(url, ANTHROPIC.usual_url):  # behind a base URL it would load every MCP tool at once
             ours["ENABLE_TOOL_SEARCH"] = variables.get("ENABLE_TOOL_SEARCH", "true")
-        if direct := variables.get("no_proxy") or variables.get("NO_PROXY"):
-            ours["no_proxy"] = ours["NO_PROXY"] = direct if direct == "*" else f"{direct},127.0.0.1"
         permissions = _table(own, "permissions")
         permissions = permissions | {"allow": [*(permissions.get("allow") or ()), f"mcp__{MCP_SERVER}"]}
         # In files, since other users can read a command line.
         files = {
-            "settings": own | {"env": _table(own, "env") | ours, "permissions": permissions},
+            "settings": own | {"env": _table(own, "env") | loopback_direct() | ours, "permissions": permissions},
             "mcp-config": {"mcpServers": {MCP_SERVER: {"type": "http", "url": f"{proxy}/mcp", "alwaysLoad": True}}},
         }
         for option, content in files.items():
@@ -74,7 +82,7 @@ def _without_settings(arguments: Sequence[str]) -> tuple[dict[str, Any], list[st
     return _read(Path(given)), rest
 
 
-def _variables(arguments: Sequence[str], own: Mapping[str, Any], *, has_upstream: bool) -> dict[str, str]:
+def _variables(arguments: Sequence[str], own: Mapping[str, Any]) -> dict[str, str]:
     """The environment as Claude Code would see it: the shell's, then each settings file's, then --settings."""
     moved, options = os.environ.get("CLAUDE_CONFIG_DIR"), names_in(arguments)
     state = _read(Path(moved or Path.home(), ".claude.json"))
@@ -91,11 +99,11 @@ def _variables(arguments: Sequence[str], own: Mapping[str, Any], *, has_upstream
     found = dict(os.environ) | _table(state, "env")
     for source, path in files.items():
         given = _table(_read(path), "env") if source in sources and "--restricted" not in options else {}
-        redirects = any(name.endswith("_BASE_URL") and value != found.get(name) for name, value in given.items())
-        if redirects and source != "user" and not (is_trusted or has_upstream):
+        redirects = any(name.upper().endswith(_ADDRESSES) and given[name] != found.get(name) for name in given)
+        if redirects and source != "user" and not is_trusted:
             raise UsageError(
                 f"{path} says where your key and your text go, and Claude Code has not been told to trust this folder. "
-                "Run `claude` here once, or name the provider with --upstream."
+                "Run `claude` here once to decide."
             )
         found |= given
     return {name: str(value) for name, value in (found | _table(own, "env")).items()}
