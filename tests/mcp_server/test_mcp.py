@@ -95,8 +95,8 @@ async def use_every_tool(connection, db):
         assert "Oslo" not in listed
         assert "Porto" in await call(client, "facts", history=True)
 
-        [fact] = re.findall(r"(f\d+) user / lives in: Lisbon \(said by planner\)", listed)
-        assert (await call(client, "forget", fact=fact)).endswith("Facts: 2.")
+        [fact] = re.findall(r"(f\d+) [\d-]{10}: user / lives in: Lisbon \(said by planner\)", listed)
+        assert (await call(client, "forget", fact=fact)).endswith("and 2 facts.")
         await call(client, "forget", message="m1")
         await call(client, "forget", pin="p1")
         assert "Nothing is known" in await call(client, "facts", history=True)

@@ -37,7 +37,7 @@ def succeeded(done):
 
 @pytest.mark.parametrize(
     ("agent", "budget"),
-    [(Claude, 22_000), (Codex, 16_000), (CodexWithOpenAI, 19_000), (Opencode, 13_500), (Gemini, 12_500)],
+    [(Claude, 19_500), (Codex, 16_000), (CodexWithOpenAI, 19_000), (Opencode, 13_500), (Gemini, 12_500)],
     indirect=["agent"],
 )
 def test_a_task_is_finished_across_cuts_and_what_was_cut_comes_back(agent, budget):
@@ -103,6 +103,7 @@ def test_claude_resumes_with_the_same_prefix_and_goes_on_after_its_own_compactio
         succeeded(agent.launch(TASK, ours=ours))
         succeeded(agent.launch("--continue", "Look again.", ours=ours))
         before, resumed = model.bodies[-2:]
+        assert model.rejections == []
         assert agent.launch("--continue", "/compact", ours=ours).returncode == 0
         model.script.append((agent.tool("recall"), {"query": "part_1.txt value_3"}))
         succeeded(agent.launch("--continue", "Go on.", ours=ours))
@@ -110,7 +111,8 @@ def test_claude_resumes_with_the_same_prefix_and_goes_on_after_its_own_compactio
     assert only_grew(before, resumed)
     assert "part_1.txt:3:" in text(items(model.bodies[-1])[-2:])
     assert "TEXT ONLY" not in agent.threadkeep("export", "--scope", agent.project).stdout
-    assert model.rejections == []
+    # Claude Code keeps its last thinking across its summary, and gets this refusal without us too.
+    assert set(model.rejections) <= {"the thinking block is bound to a different conversation"}
 
 
 @having(Codex)

@@ -167,6 +167,14 @@ def test_claudes_calls_go_where_its_settings_say_with_its_login(claude, server, 
     assert (seen.path, seen.headers["authorization"]) == (f"/{winner}/v1/messages", "Bearer login")
 
 
+def test_claude_takes_its_repositorys_local_settings_in_a_subfolder(claude, server, tmp_path, monkeypatch):
+    subprocess.run(["git", "init", "--quiet"], check=True)
+    (tmp_path / "src").mkdir()
+    monkeypatch.chdir("src")
+    claude("-p", files=[PROJECT, LOCAL])
+    assert [seen.path for seen in server.requests] == [f"/{LOCAL}/v1/messages"]
+
+
 def test_claude_gets_its_arguments_and_settings_and_the_session_is_the_projects(claude, tmp_path):
     arguments = ["-ph", "--db", "a b", "--", "--settings"]
     done = claude("--strategy=keep", "--settings=mine.json", *arguments, files=["mine.json"])

@@ -17,7 +17,7 @@ _CLAUDE_CODE_LIMIT_AT_1M = 967_000
 def record(fitter: Fitter, call: Call, fitted: Fitted, reply: Reply) -> None:
     try:
         response, error, billed = reply.outcome()
-        if billed and fitted.purpose.kind != "count":
+        if billed:
             _record_usage(fitter, call, fitted, billed)
         if response and fitted.report:
             said = Request.read(read_reply(response).items, format=call.format).messages

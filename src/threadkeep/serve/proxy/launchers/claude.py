@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -86,18 +87,19 @@ def _variables(arguments: Sequence[str], own: Mapping[str, Any]) -> dict[str, st
     """The environment as Claude Code would see it: the shell's, then each settings file's, then --settings."""
     moved, options = os.environ.get("CLAUDE_CONFIG_DIR"), names_in(arguments)
     state = _read(Path(moved or Path.home(), ".claude.json"))
-    files = {
-        "user": Path(moved or Path.home() / ".claude", "settings.json"),
-        "project": Path(".claude/settings.json"),
-        "local": Path(".claude/settings.local.json"),
-    }
-    *_, sources = ",".join(files), *(value for *_, value in values_of(arguments, "--setting-sources"))
-    projects, here = _table(state, "projects"), Path.cwd()
+    here, repository = Path.cwd(), _repository()
+    files = [
+        ("user", Path(moved or Path.home() / ".claude", "settings.json")),
+        ("project", here / ".claude/settings.json"),
+        *(("local", folder / ".claude/settings.local.json") for folder in (here, repository)),
+    ]
+    *_, sources = "user,project,local", *(value for *_, value in values_of(arguments, "--setting-sources"))
+    projects = _table(state, "projects")
     is_trusted = {"-p", "--print"} & set(options) or any(
-        _table(projects, folder.as_posix()).get("hasTrustDialogAccepted") for folder in (here, *here.parents)
+        _table(projects, folder.as_posix()).get("hasTrustDialogAccepted") for folder in (repository, here, *here.parents)
     )
     found = dict(os.environ) | _table(state, "env")
-    for source, path in files.items():
+    for source, path in files:
         given = _table(_read(path), "env") if source in sources and "--restricted" not in options else {}
         redirects = any(name.upper().endswith(_ADDRESSES) and given[name] != found.get(name) for name in given)
         if redirects and source != "user" and not is_trusted:
@@ -107,6 +109,16 @@ def _variables(arguments: Sequence[str], own: Mapping[str, Any]) -> dict[str, st
             )
         found |= given
     return {name: str(value) for name, value in (found | _table(own, "env")).items()}
+
+
+def _repository() -> Path:
+    """Its subfolders and worktrees share its local settings."""
+    command = ["git", "rev-parse", "--git-common-dir"]
+    try:
+        found = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return Path.cwd()
+    return Path(os.fsdecode(found.stdout.strip())).resolve().parent
 
 
 def _read(path: Path) -> dict[str, Any]:
