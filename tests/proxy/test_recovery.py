@@ -132,9 +132,15 @@ def test_tools_and_project_instructions_among_the_input_are_counted_and_never_cu
     server.script(Raw({"output": []}))
     request, prompt = ask(*long_talk(), format="responses"), {"role": "developer", "content": "Be exact."}
     *older, latest = request["input"]
+    project = listing("x", 40)
     notes = {
         "role": "user",
-        "content": [{"type": "input_text", "text": f"# AGENTS.md instructions\n{listing('x', 40)}"}],
+        "content": [
+            {
+                "type": "input_text",
+                "text": f"# AGENTS.md instructions for /p\n\n<INSTRUCTIONS>\n{project}\n</INSTRUCTIONS>",
+            }
+        ],
     }
     request["input"] = [defining("a"), prompt, notes, *older[:2], defining("b"), *older[2:], latest, defining("c")]
     with proxied(server.url, 2500) as client:
@@ -142,7 +148,7 @@ def test_tools_and_project_instructions_among_the_input_are_counted_and_never_cu
     [sent] = server.bodies
     assert sent["input"][:2] == [defining("a"), prompt]
     assert defining("b") in sent["input"]
-    assert notes["content"][0]["text"] in text(sent)
+    assert project in text(sent)
     assert sent["input"][-2:] == [latest, defining("c")]
     assert "tools" not in sent
     assert size(sent) <= 2500

@@ -96,7 +96,8 @@ def _variables(arguments: Sequence[str], own: Mapping[str, Any]) -> dict[str, st
     *_, sources = "user,project,local", *(value for *_, value in values_of(arguments, "--setting-sources"))
     projects = _table(state, "projects")
     is_trusted = {"-p", "--print"} & set(options) or any(
-        _table(projects, folder.as_posix()).get("hasTrustDialogAccepted") for folder in (repository, here, *here.parents)
+        _table(projects, folder.as_posix()).get("hasTrustDialogAccepted")
+        for folder in (repository, here, *here.parents)
     )
     found = dict(os.environ) | _table(state, "env")
     for source, path in files:
