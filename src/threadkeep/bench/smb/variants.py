@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from threadkeep import Memory
 from threadkeep.bench.smb.task import Session
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Ledger, Operation
+from threadkeep.memory.memory import Memory
 from threadkeep.recall import Recall
 from threadkeep.tokens import Model, tokenizer_for
 
