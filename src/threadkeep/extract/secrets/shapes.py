@@ -43,7 +43,8 @@ _SCANNER = {
 }
 _CANDIDATE = re.compile(r"(?:\d{8,10}:)?(?=[\w-]{0,60}\d)[\w-]{24,90}+(?:\.[\w-]{6}\.[\w-]{27,60}+)?", re.ASCII)
 _BOT_NUMBER = re.compile(r"\d{8,10}:\Z")
-_HASH = re.compile(r"[0-9a-f-]+")
+# Loading those rules takes longer than a compaction, so only what could match one of them is worth it.
+_PROMISING = re.compile(r"gl[a-z]+-|GR\d|sq0|AC|SK|\d+:|[0-9a-z]+-us\d|[MNO][\w-]+\.")
 
 
 def shaped(text: str) -> Iterator[Found]:
@@ -63,7 +64,7 @@ def _at(text: str, start: int) -> Found | None:
         return Found(*match.span(), _KINDS[(match.lastindex or 1) - 1])
     if text.endswith(":", 0, start) and (number := _BOT_NUMBER.search(text, max(0, start - 11), start)):
         start = number.start()
-    if (match := _CANDIDATE.match(text, start)) and not _HASH.fullmatch(match[0]):
+    if (match := _CANDIDATE.match(text, start)) and _PROMISING.match(match[0]):
         return next((Found(*match.span(), kind) for kind, rule in _scanner() if rule.match(match[0])), None)
     return None
 
