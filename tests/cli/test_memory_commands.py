@@ -48,7 +48,7 @@ def test_recall_expand_facts_and_forget(run):
     assert [fact["object"] for fact in run("facts", "--json")] == ["Porto"]
     assert "m1: I live in Porto." in run("facts", "--why", "f1")
     assert run("facts", "--json", "--scope", "bob") == []
-    assert run("forget", "--fact", "f1", "--json") == {"messages": 1, "facts": 1}
+    assert run("forget", "--fact", "f1", "--json") == {"messages": 1, "facts": 1, "pins": 0, "left": []}
     assert "no message 'm99'" in run("expand", "m99", status=2)
     assert "--everything" in run("forget", status=2)
 

@@ -58,7 +58,7 @@ def test_a_secret_and_its_echoes_return_only_through_expand(memory, question, re
 @pytest.mark.parametrize("what", ["recall", "passages", "note", "descriptions"])
 def test_our_own_text_sent_back_is_not_learnt(frame, what):
     with threadkeep.Memory(":memory:") as memory:
-        memory.add(said("I live in Porto."), "a", at="2023-01-01")
+        memory.add(said("Hello there.\n\nI live in Porto.\nThat is all."), "a", at="2023-01-01")
         recalled = memory.recall("Where do I live?").text
         note = memory.thread("b", 3000, recall=False).fit(ask("Hi")).request[0]["content"]
         ours = {

@@ -140,6 +140,8 @@ CREATE TABLE secrets (
     texts BLOB NOT NULL,
     PRIMARY KEY (scope, number)
 );
+-- The first release's recall index is no longer read. The next recall builds another.
+DELETE FROM segments WHERE substr(kind, 1, 3) = 'v5:';
 """
 
 MIGRATIONS = [_FIRST, _TITLES_AND_SECRETS]
