@@ -20,7 +20,6 @@ MAX_CHARS = 100_000
 
 _WEIGHTS = Path("weights", "l2_supercat_256.safetensors")
 _REMEDY = "Reinstall it with: pip install --force-reinstall 'wordllama>=0.4,<0.5'"
-_LONG = 2_000  # Above this many tokens, counting them is cheaper than copying a row for each.
 
 
 class StaticEmbedder:
@@ -45,23 +44,9 @@ class StaticEmbedder:
 
     def sums(self, texts: Sequence[str]) -> Vectors:
         """The sum of each text's token vectors. Its length grows with how much the text says."""
-        rows = [self.token_ids(text) for text in texts]
-        ids = np.fromiter((token for row in rows for token in row), np.intp)
-        # Half floats are slow to convert, so each token in use is converted once.
-        used = np.zeros(len(self.matrix), bool)
-        used[ids] = True
-        table = self.matrix[used].astype(np.float32)
-        ids = (np.cumsum(used) - 1)[ids]
-        sums = np.zeros((len(rows), table.shape[1]), np.float32)
-        end = 0
-        for n, row in enumerate(rows):
-            start, end = end, end + len(row)
-            if len(row) > _LONG:
-                sums[n] = np.einsum(
-                    "t,td->d", np.bincount(ids[start:end], minlength=len(table)).astype(np.float32), table
-                )
-            elif row:
-                table[ids[start:end]].sum(axis=0, out=sums[n])
+        sums = np.zeros((len(texts), self.matrix.shape[1]), np.float32)
+        for row, text in zip(sums, texts, strict=True):
+            self.matrix[self.token_ids(text)].sum(axis=0, dtype=np.float32, out=row)
         return sums
 
     def embed(self, texts: Sequence[str]) -> Vectors:

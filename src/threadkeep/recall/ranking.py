@@ -38,8 +38,6 @@ WEIGHTS = {
     "long message": -2.1,
 }
 """docs/recall.md explains the features and how the weights were chosen."""
-MODEL_WEIGHTS = WEIGHTS | {"meaning": 2.1, "thread meaning": 0.7, "thread": 3.0}
-"""A model's vectors deserve more trust than static ones."""
 
 _NEAR_WORD, _NEAR_MEANING = 0.3, 0.2
 _BEST = 10

@@ -15,7 +15,7 @@ from threadkeep.recall.corpus import Corpus, Document
 from threadkeep.recall.index import Index
 from threadkeep.recall.packing import Found, Packer
 from threadkeep.recall.query import Query, clipped, parse
-from threadkeep.recall.ranking import MODEL_WEIGHTS, WEIGHTS, weigh
+from threadkeep.recall.ranking import WEIGHTS, weigh
 from threadkeep.recall.result import Recall
 from threadkeep.recall.segment import Array, embedded, passage_key
 
@@ -45,7 +45,6 @@ class Retriever:
     def __init__(self, corpus: Corpus, embedder: Embedder | None = None) -> None:
         embedder = None if type(embedder) is StaticEmbedder else embedder  # The index has a quicker way to those.
         self._corpus, self._embedder = corpus, embedder
-        self._weights = MODEL_WEIGHTS if embedder else WEIGHTS
         self._index = Index(corpus, embedder)
         self._lock = threading.Lock()
         self.kind = self._index.kind
@@ -97,7 +96,7 @@ class Retriever:
             if not len(pool.rows):
                 return None
             evidence = weigh(self._index, query, pool)
-            shares = np.array([evidence.features[name] * weight for name, weight in self._weights.items()], float).T
+            shares = np.array([evidence.features[name] * weight for name, weight in WEIGHTS.items()], float).T
             order = _preference(shares.sum(axis=1), table["bytes"][pool.rows], evidence.related, by_worth)
             order = order[np.sort(np.unique(table["key"][pool.rows[order]], return_index=True)[1])]
             places = np.stack([table[name][pool.rows[order]] for name in ("number", "start", "end", "key")], axis=1)
@@ -114,7 +113,7 @@ class Retriever:
                 for document in documents.get(number, ()):
                     # It may have been erased or rewritten since it was ranked.
                     if passage_key(document, text := document.text[start:end]) == key:
-                        reasons = {name: value for name, value in zip(self._weights, share, strict=True) if value}
+                        reasons = {name: value for name, value in zip(WEIGHTS, share, strict=True) if value}
                         yield Found(document, start, text, sum(share), reasons)
 
 
