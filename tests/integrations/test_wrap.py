@@ -10,7 +10,7 @@ import openai
 import pytest
 from integrations.loops import RULE, TASK, check_run, source
 from support import provider as seen
-from support.server import Say
+from support.server import Raw, Say
 from support.strict import ANSWER, Strict
 
 from threadkeep import BudgetError, Memory, StoreError, Thread, UsageError, wrap
@@ -323,6 +323,26 @@ def test_a_call_that_is_not_fitted_goes_out_and_says_why(server, caplog):
     assert server.bodies[0]["messages"] == odd
     assert server.bodies[-1] == {"model": "gpt-5", "previous_response_id": "resp_1"}
     assert caplog.text.count("the budget is not kept") == 4
+
+
+@pytest.mark.parametrize(
+    ("format", "made"),
+    [
+        ("chat", lambda url: openai.AzureOpenAI(azure_endpoint=url, api_key="unused", api_version="2026-01-01")),
+        ("anthropic", lambda url: anthropic.AnthropicFoundry(base_url=url, api_key="unused")),
+        ("anthropic", lambda url: anthropic.AnthropicBedrock(base_url=url, api_key="unused", aws_region="eu-west-1")),
+        (
+            "anthropic",
+            lambda url: anthropic.AnthropicVertex(base_url=url, access_token="a", project_id="p", region="r"),
+        ),
+    ],
+    ids=["Azure", "Foundry", "Bedrock", "Vertex"],
+)
+def test_the_clouds_clients_are_fitted_too(server, format, made):
+    server.script(Raw({"role": "assistant", "content": []}))
+    with wrap(made(server.root), budget=1500) as client:
+        resource(client, format).create(**fields(format, [user(source("big.py") * 8)]))
+    assert seen.size(server.bodies[0]) <= 1500 < last_report(client).tokens_before
 
 
 def test_only_a_client_can_be_wrapped():

@@ -82,6 +82,13 @@ def test_a_cached_prefix_is_said_to_be_outside_the_budget():
     assert report.unfitted in str(report)
 
 
+def test_a_response_whose_call_is_in_the_cache_is_left_alone():
+    body = request("gemini", busywork(2), cachedContent="cachedContents/a")
+    del body["contents"][0]
+    with threadkeep.Memory(":memory:") as memory:
+        assert threadkeep.compact(body, 1500).request == memory.thread("t", 1500).fit(body).request == body
+
+
 def test_a_stream_is_whole_at_its_finish_and_keeps_the_signature():
     pieces = [
         {"text": "Hm.", "thought": True},

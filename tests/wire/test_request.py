@@ -24,6 +24,7 @@ def test_a_bare_list_is_detected_by_its_shape_and_stays_a_list(format):
         ([HELLO], {"model": "claude-opus-5"}, "anthropic"),
         ([HELLO], {"format": "responses"}, "responses"),
         ({"model": "claude-opus-5", "messages": [{"role": "system", "content": "Hi"}, HELLO]}, {}, "chat"),
+        ({"model": "claude-opus-5", "messages": [HELLO, {"role": "system", "content": "Hi"}]}, {}, "anthropic"),
         ({"model": "my-model", "system": "Hi", "messages": [HELLO]}, {}, "anthropic"),
         ({"input": [HELLO]}, {}, "responses"),
         (request("chat", EVENTS, model="claude-opus-5"), {}, "chat"),

@@ -25,6 +25,7 @@ from threadkeep.wire.stream import Collector
 ClientT = TypeVar("ClientT")
 
 _FORMATS = {"/chat/completions": "chat", "/responses": "responses", "/v1/messages": "anthropic"}
+_GOOGLE = "google.genai.client.Client"
 _NOT_FITTED = ("/completions", "/batches", "/v1/complete", "/v1/messages/batches")
 
 
@@ -43,12 +44,12 @@ def wrap(
     or else in the scope of `memory`, where each end user that a request names has one apart. With neither, each
     conversation is on its own. The other options are those of `Memory.thread`.
     """
-    kinds = {base.__module__.partition("._")[0] for base in type(client).__mro__}
-    if not kinds & {"openai", "anthropic", "google.genai.client"}:
+    kinds = {name for base in type(client).__mro__ for name in (base.__name__, f"{base.__module__}.{base.__name__}")}
+    if not kinds & {"SyncAPIClient", "AsyncAPIClient", _GOOGLE}:
         name = type(client).__name__
         raise UsageError(f"wrap takes a client of the openai, anthropic or google-genai package, not {name}.")
     keeper, given = Keeper(budget, memory=memory, scope=scope, thread=thread, **options), cast(Any, client)
-    if "google.genai.client" in kinds:
+    if _GOOGLE in kinds:
         return cast(ClientT, google_genai.wrapped(client, keeper))
     if not hasattr(client, "middleware"):
         return cast(ClientT, _with_request_replaced(client, keeper))

@@ -42,7 +42,10 @@ def detect(
         name = "gemini" if "contents" in body else "responses"
     is_guess = name is None
     if name is None:
-        has_system = any(item.get("role") in ("system", "developer") for item in items)
+        # Anthropic takes a system message later on, but not as the prompt.
+        has_system = any(
+            item.get("role") == "developer" or (n, item.get("role")) == (0, "system") for n, item in numbered
+        )
         name = "anthropic" if "claude" in model.lower() and "/" not in model and not has_system else "chat"
     chosen = format_named(name)
     for other, n in tools.items():

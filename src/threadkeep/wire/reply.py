@@ -31,6 +31,8 @@ def read_reply(response: object) -> Reply:
             return Reply([message for message in messages if message], "chat", tokens)
         if isinstance(body.get("output"), list):
             return Reply(body["output"], "responses", tokens)
+        if body.get("role") == "model":
+            return Reply([body], "gemini", None)
         if body.get("role") == "assistant":
             whole = "usage" in body or "stop_reason" in body
             return Reply([{"role": "assistant", "content": body.get("content")} if whole else body], None, tokens)

@@ -87,14 +87,21 @@ class Request:
 
     @property
     def history_on_server(self) -> bool:
+        if self._names_a_cache:  # which mostly holds only a prompt, but may end in the call that this answers
+            opening = [self.format.read(plain_item(item, 0)) for item in take_apart(self.given)[1][:1]]
+            return any(message.role != "user" for message in opening)
         return self.format.name != "chat" and is_on_server(self.body)
+
+    @property
+    def _names_a_cache(self) -> bool:
+        return self.format.name == "gemini" and bool(self.field(either_case(self.body or {}, "cachedContent")))
 
     @property
     def uncounted(self) -> str | None:
         """What of the prompt the provider holds, so that we can neither count nor cut it."""
         if self.history_on_server:
             return ON_SERVER
-        if self.body and (self.field(either_case(self.body, "cachedContent")) or self.field("prompt")):
+        if self._names_a_cache or self.field("prompt"):
             return "The request names a cached or stored prompt, which is not counted."
         if self.format.results_stand_anywhere and any(message.is_reference for message in self.messages):
             return "The request refers to items on the provider's server, which are not counted."
