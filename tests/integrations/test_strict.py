@@ -85,7 +85,7 @@ FAULTS = [
     ("responses", lambda body, h: h.pop(2), "required following item"),
     ("responses", lambda body, h: h[1].pop("summary"), "summary"),
     ("responses", lambda body, h: h[1].update(encrypted_content="x"), "could not be verified"),
-    ("responses", lambda body, h: h.extend([h[1], {"id": "msg_1", "role": "assistant", "content": "x"}]), "phase"),
+    ("responses", lambda body, h: h.insert(2, {"id": "msg_1", "role": "assistant", "content": "x"}), "phase"),
     ("responses", lambda body, h: body.update(instructions="word " * 600), "context window"),
     ("anthropic", lambda body, h: h.pop(0), "first message"),
     ("anthropic", lambda body, h: h.append({"role": "assistant", "content": "So"}), "final message"),

@@ -13,7 +13,8 @@ from support.refusals import items
 
 _O200K = splintr.Tokenizer.from_pretrained("o200k_base")
 _UNSEEN = ("type", "id", "call_id", "tool_call_id", "tool_use_id", "signature", "model", "phase", "cache_control")
-_UNSEEN += ("thoughtSignature", "thought_signature", "encrypted_content", "format", "url", "inlineData")
+_UNSEEN += ("thoughtSignature", "thought_signature")
+_NOT_AS_TEXT = (*_UNSEEN, "encrypted_content", "format", "url", "inlineData")
 
 
 @lru_cache(maxsize=4096)
@@ -21,15 +22,15 @@ def tokens(text):
     return len(_O200K.encode_ordinary(text))
 
 
-def texts(value):
+def texts(value, unseen=_UNSEEN):
     if isinstance(value, dict):
         if value.get("defer_loading"):
             return []
         # Gateways repeat signed thinking as plain text, and send on only the former.
-        unseen = (*_UNSEEN, "reasoning") if value.keys() & {"reasoning_details", "thinking_blocks"} else _UNSEEN
-        return [text for key, inner in value.items() if key not in unseen for text in texts(inner)]
+        unseen = (*unseen, "reasoning") if value.keys() & {"reasoning_details", "thinking_blocks"} else unseen
+        return [text for key, inner in value.items() if key not in unseen for text in texts(inner, unseen)]
     if isinstance(value, list):
-        return [text for inner in value for text in texts(inner)]
+        return [text for inner in value for text in texts(inner, unseen)]
     return [value] if isinstance(value, str) else []
 
 
@@ -42,7 +43,8 @@ def size(body):
     listed = items(body)
     compactions = (n for n, item in enumerate(listed) for b in blocks(item) if b.get("type") == "compaction")
     ignored = listed[: max(compactions, default=0)]
-    return sum(map(tokens, texts(body))) - sum(map(tokens, texts(ignored))) + 3 * (len(listed) - len(ignored))
+    whole, unread = (sum(map(tokens, texts(each, _NOT_AS_TEXT))) for each in (body, ignored))
+    return whole - unread + 3 * (len(listed) - len(ignored))
 
 
 def checkpoint(body):

@@ -4,10 +4,11 @@ import copy
 import random
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import provider, refusals
-from support.generated import STRATEGIES, accept, budgets, conversation, generated, tried
+from support.generated import STRATEGIES, AnySteps, accept, budgets, conversation, generated, tried
 
 import threadkeep
 
@@ -58,6 +59,11 @@ def test_a_cut_is_valid_fits_and_leaves_the_same_tools_settings_and_open_calls(s
     accept(format, body, bound)
     [budget] = budgets(format, body, random.Random(seed), 1)
     tried(format, body, bound, budget, strategy)
+
+
+@pytest.mark.parametrize(("seed", "budget"), [(605, 1145), (950, 1225), (1024, 1356), (2087, 3453)])
+def test_cuts_that_a_long_run_found_fault_with(seed, budget):
+    tried(*generated(seed), budget, AnySteps())
 
 
 @settings(max_examples=40)

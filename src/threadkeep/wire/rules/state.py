@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from threadkeep.wire.message import DEFINES, Message
 from threadkeep.wire.request import Request
@@ -21,6 +21,7 @@ class State:
 
     def __init__(self, given: list[Message], request: Request, clip: Callable[[Message], Message]) -> None:
         self._format, self._clip, self._given = request.format, clip, given
+        self._is_claude = request.format.name == "anthropic" or request.model.family == "claude"
         self._places = {_identity(message): n for n, message in enumerate(given) if message.index is not None}
         self._settings = list(_in_force(given))
         self._calls = [
@@ -40,7 +41,8 @@ class State:
                 first = [result for result in each.results[:1] if result.parts[0].is_open]
                 needed = [each.caller, *first, *([] if each.is_open else each.results[-1:])]
                 needs += [(message, each.call.id) for message in needed if _identity(message) not in have]
-        return self._merged(kept, needs) if needs else list(kept)
+        merged = self._merged(kept, needs) if needs else list(kept)
+        return list(self._in_their_turns(merged)) if self._is_claude else merged
 
     def _merged(self, kept: Sequence[Message], needs: list[_Need]) -> list[Message]:
         ids: dict[Message, set[str | None]] = defaultdict(set)
@@ -52,20 +54,32 @@ class State:
             place = self._places.get(_identity(following), -1) if following else len(self._given)
             while waiting and waiting[-1][0] < place:
                 message = waiting.pop()[1]
-                merged += self._apart(self._clip(self._format.only(message, ids[message] - {None})), merged)
+                merged.append(self._clip(self._format.only(message, ids[message] - {None})))
             merged += [following] if following else []
         return merged
 
-    def _apart(self, message: Message, before: list[Message]) -> list[Message]:
-        """Anthropic would join it with its new neighbours into a turn that never was."""
-        if self._format.name != "anthropic" or message.role == "system":
-            return [message]
-        if message.role == "assistant":
-            opening = [self._format.user_message(GAP)] * any(each.role == "assistant" for each in before[-1:])
-            return [*opening, message, *[self._format.user_message(GAP)] * (not message.calls)]
-        turn = takewhile(lambda each: each.role != "assistant", reversed(before))
-        is_second = any(each.answers == message.answers for each in turn)
-        return [*[self._format.made({"role": "assistant", "content": PAUSE})] * is_second, message]
+    def _in_their_turns(self, messages: list[Message]) -> Iterator[Message]:
+        """Claude joins neighbours of one role. Across a gap, that would mix two steps' thinking or reorder state."""
+        turn: list[Message] = []  # since the last reply, and with it
+        is_broken = False
+        for before, message in zip([None, *messages], messages, strict=False):
+            is_broken |= before is not None and before.index != message.index and not message.follows(before)
+            has_user = any(each.role in ("user", "tool") for each in turn)
+            takes_a_turn = message.role == "assistant" or _is_instruction(message)
+            if is_broken and turn and turn[0].role == "assistant" and takes_a_turn and not has_user:
+                turn.append(self._format.user_message(GAP))
+                yield turn[-1]
+            elif (
+                is_broken
+                and message.answers
+                and any(each.answers == message.answers or _is_instruction(each) for each in turn)
+            ):
+                turn = [self._format.made({"role": "assistant", "content": PAUSE})]
+                yield turn[0]
+            if message.role == "assistant":
+                turn, is_broken = [], False
+            turn.append(message)
+            yield message
 
 
 def with_updates_apart(messages: list[Message], request: Request, repairs: list[str]) -> list[Message]:
@@ -99,6 +113,10 @@ def _in_force(given: list[Message]) -> Iterator[_Need]:
             is_search = message.item.get("type") == "tool_search_call" and any(p.id in ids for p in following.parts)
             own = (part.id for part in message.parts if (part.id and part.id in ids) or is_search)
             yield from {(message, id) for id in own} | ({(message, None)} & needs)
+
+
+def _is_instruction(message: Message) -> bool:
+    return message.role == "system" and bool(message.item.get("content"))
 
 
 def _identity(message: Message) -> tuple[int | None, str, str | None]:
