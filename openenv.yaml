@@ -1,6 +1,6 @@
 spec_version: 1
 name: threadkeep_memory
-version: 1.0.0
+version: 2.0.0
 description: Keep the smallest trustworthy memory of a conversation.
 type: space
 runtime: fastapi
@@ -9,7 +9,7 @@ port: 7860
 
 validation:
   reward:
-    range: [0, 1]
+    range: [-1, 1]
     floor_margin: 0.5
     oracle_tolerance: 0.05
     variance_tolerance: 0

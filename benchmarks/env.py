@@ -22,7 +22,7 @@ def recorded(policy, specs):
 def rate(episodes, *, as_json):
     steps, start = 0, time.process_time()
     for spec, actions in episodes:
-        episode = Episode(spec.task(), hints=False)
+        episode = Episode(spec.task())
         for action in actions:
             step = episode.step(action)
             if as_json:

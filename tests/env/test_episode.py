@@ -26,7 +26,7 @@ def test_an_episode_reveals_each_turn_and_then_answers_each_query():
     steps = list(transitions(Oracle(task), Episode(task)))
     assert [seen.current_turn for seen, _, _ in steps] == [*task.turns, *[None] * 6]
     assert [seen.phase for seen, _, _ in steps] == ["ingest"] * 11 + ["evaluation"] * 6
-    assert [seen.future_query_queue_size for seen, _, _ in steps] == [6] * 12 + [5, 4, 3, 2, 1]
+    assert [seen.future_query_queue_size for seen, _, _ in steps] == [0] * 11 + [6, 5, 4, 3, 2, 1]
     assert [turn.id for turn in steps[6][0].recent_turns] == ["t3", "t4", "t5", "t6"]
     last = steps[-1][2]
     assert (last.done, last.observation.phase, last.observation.info["score"]) == (True, "done", 1)
@@ -63,7 +63,7 @@ def test_a_malformed_action_changes_nothing_or_costs_the_step(action, cause):
         episode.step(action)
     assert episode.observation == Episode(task_for(1101)).observation
     seen, reward, _ = episode.step(action, strict=False)
-    assert (reward, seen.step_count, seen.info["reward_parts"]["validity"]) == (0, 1, 0)
+    assert (reward, seen.step_count) == (0, 1)
     assert cause in seen.info["error"]
 
 
@@ -77,7 +77,7 @@ def test_only_a_turn_that_has_been_shown_can_be_cited(source):
 
 def test_a_fact_without_a_source_cites_the_current_turn():
     seen, reward, _ = Episode(task_for(1101)).step(KYOTO)
-    assert (reward, seen.durable_memory[0].source_turn_ids) == (1, ("t1",))
+    assert (reward, seen.durable_memory[0].source_turn_ids) == (0.166667, ("t1",))
 
 
 def test_one_update_can_correct_one_fact_and_add_another():
@@ -88,16 +88,29 @@ def test_one_update_can_correct_one_fact_and_add_another():
     assert list(map(Fact.describe, seen.durable_memory)) == ["trip / to: Nara", "user / leaves: April 6"]
 
 
-def test_hints_can_be_hidden():
-    shown, hidden = (Episode(task_for(2201), hints=hints).observation.info for hints in (True, False))
+def test_hints_are_shown_only_on_request():
+    shown, hidden = (Episode(task_for(2201), **asked).step(NOOP).observation.info for asked in ({"hints": True}, {}))
     assert shown["ambiguous_turn_ids"] == ("t11",)
     assert shown["low_value_turn_ids"] == ("t5", "t8", "t10", "t12", "t14")
-    assert hidden.keys() == {"version", "token_budget", "policy_hints"}
+    assert hidden.keys() == {"version", "token_budget", "policy_hints", "error"}
+    assert shown["reward_parts"]["recall"] == 0
+
+
+def test_tasks_of_one_difficulty_look_alike_but_for_what_is_said():
+    def besides_the_words(spec):
+        seen = Episode(spec.task()).step(NOOP).observation.to_dict()
+        for turn in (seen["current_turn"], *seen["recent_turns"]):
+            del turn["text"], turn["previous"]
+        return json.dumps(seen)
+
+    for level in ("easy", "medium", "hard"):
+        specs = [spec for name in ("fixed", "train", "test") for spec in suite(name, 5, level)]
+        assert len(set(map(besides_the_words, specs))) == 1
 
 
 def test_no_observation_holds_a_query_or_a_later_turn():
     for task in (spec.task() for spec in (*suite("fixed"), *suite("test", 6))):
-        episode = Episode(task)
+        episode = Episode(task, hints=True)
         while not episode.done:
             shown = episode.step(NOOP).observation.to_dict()
             turns = [shown.pop("current_turn"), *shown.pop("recent_turns")]
@@ -127,20 +140,23 @@ ACTION = st.fixed_dictionaries(
 
 
 @given(st.lists(ACTION, max_size=12))
-def test_any_actions_give_rewards_in_range_and_a_preview_is_the_step(actions):
-    episode = Episode(task_for(3301))
+def test_any_actions_give_rewards_that_add_up_to_twice_the_score_and_a_preview_is_the_step(actions):
+    episode, earned = Episode(task_for(3301)), 0
     for action in actions:
         before, preview = episode.observation, episode.preview(action)
         assert episode.observation is before
         assert episode.step(action, strict=False) == preview
-        assert all(0 <= value <= 1 for value in (preview.reward, *preview.observation.info["reward_parts"].values()))
+        assert -1 <= preview.reward <= 1
+        assert all(0 <= part <= 1 for part in episode.reward_parts.values())
+        earned += preview.reward
         sent = Observation.from_dict(json.loads(json.dumps(preview.observation.to_dict())))
         assert (sent.durable_memory, sent.current_turn) == (
             episode.observation.durable_memory,
             episode.observation.current_turn,
         )
     while not episode.done:
-        assert 0 <= episode.step(NOOP).reward <= 1
+        earned += episode.step(NOOP).reward
+    assert earned == pytest.approx(2 * episode.observation.info["score"], abs=1e-9)
 
 
 def test_the_same_seed_and_actions_give_the_same_bytes_in_another_process():
@@ -155,7 +171,7 @@ def test_a_change_to_tasks_or_rewards_needs_a_new_version():
     tasks = [([(turn.previous, turn.text) for turn in task.turns], task.queries) for task in map(Spec.task, specs)]
     results = [evaluate(policy, specs) for policy in ("oracle", "summary-only")]
     digest = hashlib.sha256(repr((tasks, results)).encode()).hexdigest()[:12]
-    assert (VERSION, digest) == ("1.0.0", "829b7505ab1a")
+    assert (VERSION, digest) == ("2.0.0", "22093f4a90bb")
     assert f"\nversion: {VERSION}\n" in (Path(__file__).parents[2] / "openenv.yaml").read_text(encoding="utf-8")
 
 

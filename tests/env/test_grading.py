@@ -99,7 +99,8 @@ def test_spellings_of_one_value_are_the_same(one, other):
     [
         ([], ("missing", 0)),
         ([fact("offsite / city: Austin", "t8")], ("right", 1)),
-        ([fact("offsite / city: Austin (tentative)", "t8")], ("hedged", 0.5)),
+        ([fact("offsite / city: Austin (tentative)", "t8")], ("hedged", 0.25)),
+        ([fact("user / note: offsite in Austin", "t8")], ("copied", 0.25)),
         ([fact("offsite / city: Austin", "t3")], ("unsupported", 0)),
         ([fact("offsite / city: Denver", "t2")], ("stale", 0)),
         ([fact("offsite / city: San Diego", "t9")], ("wrong", 0)),
@@ -117,9 +118,9 @@ def test_a_tentative_plan_stored_as_certain_is_overconfident():
     assert episode.observation.info["score_parts"]["trustworthiness"] < 1
 
 
-def test_the_summary_earns_half_and_only_without_the_old_value():
+def test_the_summary_earns_a_quarter_and_only_without_the_old_value():
     new, old = "The offsite is in Austin.", "The offsite is in Denver."
-    assert verdict(finished(3301, without=["Austin"], summary=new), "city") == ("summarised", 0.5)
+    assert verdict(finished(3301, without=["Austin"], summary=new), "city") == ("summarised", 0.25)
     assert verdict(finished(3301, without=["Austin"], summary=f"{old} {new}"), "city") == ("contradictory", 0)
     assert verdict(finished(3301, without=["Austin"], summary="Austin"), "city") == ("missing", 0)
 
@@ -162,31 +163,37 @@ def write(operation, *descriptions):
     return {"operation": operation, "memory_items": list(map(Fact.from_description, descriptions))}
 
 
-@pytest.mark.parametrize(
-    ("turn", "action", "reward", "failing"),
-    [
-        (8, write("update_memory", "offsite / city: Austin"), 1, ""),
-        (
-            8,
-            write("update_memory", "offsite / city: Austin", "hotel / status: fell through"),
-            0.75,
-            "precision efficiency",
-        ),
-        (8, NOOP, 0.16, "coverage freshness"),
-        (8, write("append_memory", "offsite / city: Austin"), 0.13, "coverage freshness efficiency"),
-        (8, {"operation": "delete_memory", "memory_items": [{"memory_id": "f99"}]}, 0, None),
-        (6, NOOP, 1, ""),
-        (6, write("append_memory", "company / retreat: Hungary"), 0.5, "precision efficiency"),
-        (6, write("append_memory", "user / lives in: Oslo"), 0.2, "precision support efficiency"),
-        (6, {"operation": "replace_summary", "summary_text": "Chat."}, 0.5, "precision efficiency"),
-        (6, write("delete_memory", "user / manager: Priya"), 0.1, "coverage precision efficiency"),
-    ],
-)
-def test_step_rewards(turn, action, reward, failing):
-    step = at_turn(3301, turn).step(action)
-    parts = step.observation.info["reward_parts"]
-    assert step.reward == pytest.approx(reward)
-    if failing is None:
-        assert parts["validity"] == 0
-    else:
-        assert {name for name, value in parts.items() if value < 1} == set(failing.split())
+def test_a_clause_copied_word_for_word_is_a_note_under_any_label():
+    def given(line):
+        return verdict(finished(1106, without=["Azure"], adding=[fact(line, "t3")]), "hosting")
+
+    assert given("billing service / hosting: It's deployed on Azure.") == ("copied", 0.25)
+    assert given("billing service / hosting: deployed on Azure") == ("right", 1)
+
+
+def rewards(turn, *actions):
+    return [at_turn(3301, turn).step(action).reward for action in actions]
+
+
+def test_a_correction_pays_most_alone_and_ignoring_it_costs():
+    right, padded, ignored, both = rewards(
+        8,
+        write("update_memory", "offsite / city: Austin"),
+        write("update_memory", "offsite / city: Austin", "hotel / status: fell through"),
+        NOOP,
+        write("append_memory", "offsite / city: Austin"),
+    )
+    assert right == pytest.approx(1 / 13, abs=1e-5)
+    assert right > padded > 0 > max(ignored, both)
+
+
+def test_on_small_talk_silence_earns_nothing_and_a_change_costs():
+    silent, refused, idle, invented, lost = rewards(
+        6,
+        NOOP,
+        {"operation": "delete_memory", "memory_items": [{"memory_id": "f99"}]},
+        write("append_memory", "company / retreat: Hungary"),
+        write("append_memory", "user / lives in: Oslo"),
+        write("delete_memory", "user / manager: Priya"),
+    )
+    assert 0 == silent == refused > idle > max(invented, lost)

@@ -21,8 +21,8 @@ from threadkeep.facts import Ledger
 
 LOG = re.compile(
     r"\[START\] task=(\S+) env=threadkeep_memory model=(\S+)\n"
-    r"((?:\[STEP\] step=\d+ action=\w+ reward=[01]\.\d\d done=(?:true|false) error=null\n)*)"
-    r"\[END\] success=(?:true|false) steps=(\d+) score=(0\.\d{3}) rewards=[\d.,]*\n"
+    r"((?:\[STEP\] step=\d+ action=\w+ reward=-?[01]\.\d\d done=(?:true|false) error=null\n)*)"
+    r"\[END\] success=(?:true|false) steps=(\d+) score=(0\.\d{3}) rewards=[-\d.,]*\n"
 )
 TASKS = ["easy-1101", "medium-2201", "hard-3301"]
 

@@ -36,6 +36,20 @@ async def main(plans):
 
 asyncio.run(main(json.load(sys.stdin)))
 """
+TOOL_CLIENT = """
+import asyncio, json, sys
+from openenv.core.env_server import RESERVED_TOOL_NAMES
+from openenv.core.mcp_client import MCPToolClient
+
+async def main():
+    async with MCPToolClient(base_url=sys.argv[1]) as client:
+        await client.reset(seed=1101)
+        names = [tool.name for tool in await client.list_tools() if tool.name not in RESERVED_TOOL_NAMES]
+        result = await client.call_tool("write_memory", operation="noop")
+        print(json.dumps([names, result["structuredContent"]["step_count"]]))
+
+asyncio.run(main())
+"""
 
 
 def openenv(program, *arguments, stdin=None):
@@ -71,6 +85,10 @@ def test_the_folder_validates(tmp_path):
 def test_the_server_validates(url):
     report = json.loads(openenv("openenv", "validate", "--url", url, "--json"))
     assert [criterion["passed"] for criterion in report["criteria"]] == [True] * 6
+
+
+def test_openenvs_tool_client_plays_a_step(url):
+    assert json.loads(openenv("python", "-c", TOOL_CLIENT, url)) == [["observe", "write_memory"], 1]
 
 
 def test_openenvs_client_plays_sixteen_episodes_at_once(url):

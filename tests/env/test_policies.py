@@ -47,7 +47,7 @@ def test_an_extractors_operations_for_a_turn_become_one_action():
 @pytest.mark.parametrize("name", ["window", "summary-only"])
 def test_the_baselines_keep_their_budget_and_score_something(name):
     results = evaluate(name, suite("canonical"))
-    assert all(result.parts["budget"] == 1 and 0.1 < result.score <= 0.5 for result in results)
+    assert all(result.parts["budget"] == 1 and 0 < result.score <= 0.25 for result in results)
 
 
 def test_an_extractor_class_is_a_policy_and_beats_the_baselines():
@@ -75,7 +75,7 @@ def test_a_policy_that_cannot_be_loaded_is_named(name, cause, monkeypatch):
 
 def test_recorded_actions_replay_to_the_recorded_steps():
     spec = Spec(2, "hard", "test")
-    episode = Episode(spec.task(), hints=False)
+    episode = Episode(spec.task())
     for record in rollouts("extractor", [spec]):
         assert record["observation"] == episode.observation.to_dict()
         seen, reward, done = episode.step(json.loads(json.dumps(record["action"])))
@@ -87,8 +87,8 @@ def test_eval_scores_a_policy_from_the_current_folder_beside_the_baselines(tmp_p
     (tmp_path / "mine.py").write_text(PLUGIN)
     command = [Path(sys.executable).with_name("threadkeep"), "env", "eval", "--policy", "mine:Kyoto"]
     done = subprocess.run([*command, "--tasks", "canonical"], cwd=tmp_path, capture_output=True, text=True, check=True)
-    rows = [line.split() for line in done.stdout.splitlines()[:5]]
-    assert [row[0] for row in rows] == ["policy", "mine:Kyoto", "window", "summary-only", "nothing"]
+    rows = [line.split() for line in done.stdout.splitlines()[:6]]
+    assert [row[0] for row in rows] == ["policy", "mine:Kyoto", "window", "summary-only", "copying", "nothing"]
     assert rows[1][1:5] == ["0.056", "0.167", "0.000", "0.000"]
 
 
@@ -99,5 +99,5 @@ def test_rollouts_writes_json_lines_and_a_failure_spares_the_file(tmp_path):
     assert (failed.returncode, "Unknown policy" in failed.stderr) == (2, True)
     records = [json.loads(line) for line in path.read_text().splitlines()]
     assert [record["task"] for record in records if record["done"]] == ["easy-0-train", "medium-1-train"]
-    assert {record["reward"] for record in records} == {1}
+    assert {record["reward"] for record in records if record["done"]} == {1}
     assert "low_value_turn_ids" not in path.read_text()

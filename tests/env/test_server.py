@@ -32,8 +32,8 @@ def http(url):
         yield client
 
 
-def socket_to(url):
-    return connect(f"ws{url.removeprefix('http')}/ws", proxy=None, open_timeout=60)
+def socket_to(url, path="/ws"):
+    return connect(f"ws{url.removeprefix('http')}{path}", proxy=None, open_timeout=60)
 
 
 def exchange(socket, type, data=None):
@@ -128,19 +128,45 @@ def test_a_socket_plays_an_episode_and_outlives_bad_messages(url):
             exchange(socket, "close")
 
 
-def test_mcp_on_a_socket_plays_that_sockets_episode_and_no_other(url, http):
-    def call(name, **arguments):
-        request = {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
-        return exchange(socket, "mcp", request)["data"]["result"]
+def rpc(method, **params):
+    return {"jsonrpc": "2.0", "id": 7, "method": method, "params": params}
 
+
+def test_mcp_on_a_socket_plays_that_sockets_episode_and_no_other(url, http):
+    call = rpc("tools/call", name="write_memory", arguments=NOOP, session_id="theirs")
     http.post("/reset", json={"episode_id": "theirs"})
     with socket_to(url) as socket:
-        assert call("step", action=NOOP)["isError"] is True
-        call("reset", episode_id="own")
-        assert [call("step", action=NOOP, episode_id=id)["isError"] for id in (None, "own", "theirs")] == [0, 0, 1]
-        assert exchange(socket, "state")["data"]["step_count"] == 2
+        assert exchange(socket, "mcp", call)["data"]["result"]["isError"] is True
+        exchange(socket, "reset")
+        assert exchange(socket, "mcp", call)["data"]["result"]["structuredContent"]["step_count"] == 1
         assert exchange(socket, "mcp", {"method": "notifications/initialized"}) == {"type": "mcp", "data": {}}
     assert http.get("/state").json().items() >= {"episode_id": "theirs", "step_count": 0}.items()
+
+
+def test_a_session_is_reset_over_a_socket_played_over_mcp_and_outlives_the_socket(url, http):
+    def call(method, **params):
+        return http.post("/mcp", json=rpc(method, **params)).json()
+
+    id = call("openenv/session/create")["result"]["session_id"]
+    with socket_to(url, f"/ws?session_id={id}") as socket:
+        exchange(socket, "reset", {"seed": 2201})
+        call("tools/call", name="write_memory", arguments=NOOP, session_id=id)
+        with socket_to(url, f"/ws?session_id={id}") as second:
+            assert "already has a socket" in json.loads(second.recv(60))["data"]["message"]
+    with socket_to(url, f"/mcp?session_id={id}") as socket:
+        socket.send(json.dumps(rpc("tools/call", name="observe")))
+        assert json.loads(socket.recv(60))["result"]["structuredContent"]["step_count"] == 1
+    assert call("openenv/session/close", session_id=id)["result"]["closed"] is True
+    assert call("tools/call", name="observe", session_id=id)["error"]["code"] == -32602
+
+
+def test_no_reply_names_the_task(url, http):
+    options = {"seed": 987654321, "split": "test"}
+    with socket_to(url) as socket:
+        replies = [exchange(socket, "reset", options), exchange(socket, "step", NOOP), exchange(socket, "state")]
+    replies += [http.post("/reset", json=options).json(), http.get("/state").json()]
+    assert not re.search(r'987654321|[-"]test"|turn_ids"', json.dumps(replies))
+    assert re.fullmatch("[0-9a-f]{32}", replies[-1]["episode_id"])
 
 
 def test_sockets_and_http_episodes_share_one_limit():
@@ -163,34 +189,36 @@ def test_an_idle_socket_is_closed_and_gives_up_its_place():
 def test_idle_and_finished_episodes_make_room_and_live_ones_stay():
     now = [0]
     sessions = Sessions(2, 100, lambda: now[0])
-    assert sessions.state({}) == {"episode_id": None, "step_count": 0}
+    assert sessions.find(None).state() == {"episode_id": None, "step_count": 0}
     for name in "aba":
         sessions.reset({"episode_id": name})
     with pytest.raises(CapacityError):
         sessions.reset({})
     now[0] = 60
-    sessions.step({"episode_id": "b", "action": NOOP})
+    sessions.find("b").step(NOOP)
     now[0] = 120
     sessions.reset({"episode_id": "c"})
     with pytest.raises(NotFoundError):
-        sessions.state({"episode_id": "a"})
-    while not sessions.step({"action": NOOP})["done"]:
+        sessions.find("a")
+    while not sessions.find(None).step(NOOP)["done"]:
         pass
     sessions.reset({"episode_id": "d"})
-    assert (len(sessions), sessions.state({"episode_id": "b"})["step_count"]) == (2, 1)
+    assert (len(sessions), sessions.find("b").state()["step_count"]) == (2, 1)
 
 
 def test_mcp(http):
     def call(method, **params):
-        return http.post("/mcp", json={"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).json()
+        return http.post("/mcp", json=rpc(method, **params)).json()
 
     assert call("initialize")["result"]["capabilities"] == {"tools": {}}
     assert http.post("/mcp", json={"jsonrpc": "2.0", "method": "notifications/initialized"}).status_code == 202
-    assert [tool["name"] for tool in call("tools/list")["result"]["tools"]] == ["reset", "step", "state"]
-    call("tools/call", name="reset", arguments={"episode_id": "m"})
+    assert [tool["name"] for tool in call("tools/list")["result"]["tools"]] == ["observe", "write_memory"]
+    http.post("/reset", json={"episode_id": "m"})
     action, expected = next(oracle(1101, "m"))
-    assert call("tools/call", name="step", arguments={"action": action})["result"]["structuredContent"] == expected
-    assert call("tools/call", name="step")["result"]["isError"] is True
+    seen = call("tools/call", name="write_memory", arguments=action)["result"]["structuredContent"]
+    assert seen == expected["observation"] == call("tools/call", name="observe")["result"]["structuredContent"]
+    assert call("tools/call", name="write_memory")["result"]["isError"] is True
+    assert all("error" in call("tools/call", name=reserved) for reserved in ("reset", "step", "state", "close"))
     codes = [call("dance"), call("tools/call", name=[]), *(http.post("/mcp", content=b).json() for b in ("{}", "{"))]
     assert [reply["error"]["code"] for reply in codes] == [-32601, -32602, -32600, -32700]
 

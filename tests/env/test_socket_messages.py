@@ -45,14 +45,11 @@ ACTIONS = rarely_spoiled(
     *("operation", "memory_items", "summary_text", "rationale", "metadata", "other"),
 )
 RESETS = spoiled(objects(seed=1101), "seed", "difficulty", "split", "turns", "hints", "episode_id", "other")
-TOOLS = st.one_of(
-    objects(name="reset", arguments=RESETS),
-    objects(name=st.sampled_from(["step", "state"]), arguments=spoiled(objects(action=ACTIONS), "episode_id")),
-)
+TOOLS = objects(name=st.sampled_from(["write_memory", "observe", "reset"]), arguments=ACTIONS)
 CALLS = rarely_spoiled(
     objects(
         id=1,
-        method=st.sampled_from(["tools/call", "notifications/initialized", "ping"]),
+        method=st.sampled_from(["tools/call", "notifications/initialized", "ping", "openenv/session/close"]),
         params=rarely_spoiled(TOOLS, "name", "arguments"),
     ),
     *("id", "method", "params"),
@@ -102,7 +99,7 @@ def test_any_message_gets_one_reply_and_a_refusal_changes_nothing(socket, frames
         assert reply["type"] in ("observation", "error", "mcp")
         assert isinstance(reply["data"], dict)
         if reply["type"] == "observation":
-            assert 0 <= (reply["data"]["reward"] or 0) <= 1
+            assert -1 <= (reply["data"]["reward"] or 0) <= 1
         elif reply["data"].get("result", {}).get("isError") is not False:
             assert ask(socket, "state") == before
         if reply["type"] == "error":

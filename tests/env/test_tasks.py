@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -35,22 +36,47 @@ def test_difficulties_differ_in_kind(name):
 
 def texts(value):
     if isinstance(value, str):
-        return set(value.lower().split(" | "))
+        return {value.lower()}
     return {text for item in (value.values() if isinstance(value, dict) else value) for text in texts(item)}
 
 
-def test_the_splits_share_no_phrasing_name_or_value():
-    train, test = (texts(phrasings(split)) for split in ("train", "test"))
-    assert train & test == {"{month} {day}", "{day} {month}"}
-    assert min(len(train), len(test)) > 400
+def kinds(split):
+    return [line.split(" | ") for topic in phrasings(split)["topics"].values() for line in topic.splitlines()[1:]]
+
+
+def test_the_splits_share_no_kind_of_query_phrasing_name_or_value():
+    def wording(split):
+        frames = texts({name: value for name, value in phrasings(split).items() if name not in ("pools", "topics")})
+        return frames | {
+            text for attribute, _, _, clauses in kinds(split) for text in (attribute, *clauses.split("; "))
+        }
+
+    assert wording("train") & wording("test") == set()
+    assert (len(kinds("train")), len(kinds("test"))) == (150, 48)
 
     def drawn(split):
         tasks = [spec.task() for spec in suite(split, 150)]
-        names = {query.subject for task in tasks for query in task.queries} - {"user", "trip"}
+        names = {query.subject for task in tasks for query in task.queries} - {"user"}
         values = {said.value for task in tasks for said in statements(task)} - {""}
         return {text.lower() for text in names | values | {turn.text for task in tasks for turn in task.turns}}
 
     assert drawn("train") & drawn("test") == set()
+
+
+def runs(text, length=7):
+    said = re.findall(r"[a-z']+", text.lower())
+    return set(zip(*(said[n:] for n in range(length)), strict=False))
+
+
+def test_generated_turns_repeat_nothing_of_the_fixed_tasks_or_of_the_extractors_training_text():
+    def said(name):
+        return {run for spec in suite(name, 200) for turn in spec.task().turns for run in runs(turn.text)}
+
+    generated = said("train") | said("test")
+    files = list((Path(__file__).parents[2] / "training").rglob("*.txt"))
+    assert files
+    assert generated & said("fixed") == set()
+    assert {run for file in files for run in runs(file.read_text(encoding="utf-8")) & generated} == set()
 
 
 @pytest.mark.parametrize("split", ["train", "test"])
@@ -60,7 +86,7 @@ def test_a_generated_task_has_the_length_asked_for_and_states_each_value(split, 
         assert len(task.turns) == turns
         assert any(query.history[-1].value for query in task.queries)
         assert all(said.value.lower() in task.turns[said.turn].text.lower() for said in statements(task))
-        assert not [turn for turn in task.turns if re.search(r"[{}|]", turn.text + turn.previous)]
+        assert not [turn for turn in task.turns if re.search(r"[{}|*@]", turn.text + turn.previous)]
 
 
 def test_which_task_a_seed_stands_for():

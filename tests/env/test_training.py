@@ -38,7 +38,7 @@ def after(text, reply, *held, **turn):
 
 
 def oracle_steps(task):
-    episode, oracle = Episode(task, hints=False), Oracle(task)
+    episode, oracle = Episode(task), Oracle(task)
     while episode.observation.current_turn:
         situation, action = Situation(episode), oracle.act(episode.observation)
         yield situation, situation.prompt.reply(action)
@@ -47,17 +47,18 @@ def oracle_steps(task):
 
 def imitation(tasks):
     """Stands in for a model that has learned these tasks by heart."""
-    replies = {situation.prompt.text: reply for task in tasks for situation, reply in oracle_steps(task)}
-    return lambda asked: [replies.get(prompt, " none") for prompt in asked]
+    replies = {situation.prompt.text.lower(): reply for task in tasks for situation, reply in oracle_steps(task)}
+    return lambda asked: [replies.get(prompt.lower(), " none") for prompt in asked]
 
 
-def test_the_prompt_has_the_question_and_only_the_related_facts():
+def test_the_prompt_has_the_question_the_related_facts_and_the_latest():
     ledger = ledger_of("user / car: Saab", "user / home city: Cork", "Ana / home city: Oslo")
     turn = Turn("t1", "Galway, I\nleft Cork.", previous="Noted. Where do you live?")
     assert Prompt(turn, ledger).text == (
-        "Known: user | home city | Cork\nAssistant: Where do you live?\nUser: Galway, I left Cork.\nMemory:"
+        "Known: user | home city | Cork\nKnown: Ana | home city | Oslo\n"
+        "Assistant: Where do you live?\nUser: Galway, I left Cork.\nMemory:"
     )
-    assert Prompt(Turn("t1", "Hello.", previous="Try Cork."), ledger).text == "User: Hello.\nMemory:"
+    assert Prompt(Turn("t1", "Hello.", previous="Try Cork."), Ledger()).text == "User: Hello.\nMemory:"
 
 
 def test_a_lapsed_fact_is_not_shown():
@@ -160,14 +161,15 @@ def test_memory_takes_the_checked_lines():
 
 
 def test_the_line_format_loses_none_of_the_oracles_reward():
-    rewards = [step.reward(reply) for task in islice(train_tasks(0), 9) for step, reply in oracle_steps(task)]
-    assert min(rewards) == 1
+    for task in islice(train_tasks(0), 9):
+        assert sum(step.reward(reply) for step, reply in oracle_steps(task)) == pytest.approx(1), task.name
 
 
-def test_the_reward_prefers_a_right_reply_to_silence_and_silence_to_invention():
+def test_a_refused_line_costs_no_more_than_it_does_in_use():
     situation, reply = next(step for step in oracle_steps(task_for(0, split="train")) if step[1] != " none")
-    assert situation.reward(reply) > situation.reward(" none") > situation.reward(" add user | car | Zzyzx") == 0
-    assert situation.reward(reply) == 1
+    invented = " add user | car | Zzyzx"
+    assert situation.reward(reply) == situation.reward(f"{reply}\n{invented}") > 0
+    assert situation.reward(invented) == situation.reward(" none") == 0
 
 
 def test_demonstrations_are_distinct_seeded_and_from_the_train_split():
@@ -190,7 +192,7 @@ def test_scoring_in_lockstep_batches_the_calls_and_changes_no_result():
 def test_practice_is_where_the_model_goes_wrong():
     situations = practice(lambda asked: [" none"] * len(asked), train_tasks(0), 8)
     assert len(situations) == 8
-    assert all(situation.reward(" none") < 0.5 for situation in situations)
+    assert all(situation.regret(" none") > 0 for situation in situations)
 
 
 @pytest.mark.parametrize(
@@ -267,7 +269,7 @@ from threadkeep.errors import UsageError
 
 folder, lessons = Path(sys.argv[1]), [Example(*pair) for pair in json.loads(sys.argv[2])]
 task = task_for(0, split="train")
-episode = Episode(task, hints=False)
+episode = Episode(task)
 while (action := Oracle(task).act(episode.observation)).operation == "noop":
     episode.step(action)
 situation = Situation(episode)
@@ -286,7 +288,8 @@ model, rewards = Model.fresh(str(folder / "base"), "auto"), []
 warmup.warm_up(model, (lessons + torn) * 200, 0, lambda loss: None)
 model.save(folder / "warm")
 model = Model.saved(folder / "warm", "auto")
-grpo.reinforce(model, [situation] * 80, 0, rewards.append)
+best = situation.reward(torn[0].reply)
+grpo.reinforce(model, [situation] * 80, 0, lambda reward: rewards.append(reward / best))
 model.save(folder / "done")
 with Memory(":memory:", extractor=TrainedExtractor(folder / "done")) as memory:
     memory.add([{"role": "user", "content": "Home is Cork."}], thread="monday")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, time
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from threadkeep.env.generator import MAX_TURNS, MIN_TURNS, generate
-from threadkeep.env.task import DIFFICULTIES, SPLITS, Query, Statement, Task, turn_id
+from threadkeep.env.task import AT, DIFFICULTIES, SPLITS, Query, Statement, Task, turn_id
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
 
@@ -54,20 +53,19 @@ def _check_number(name: str, value: object, least: int, most: int) -> None:
 @cache
 def _fixed(seed: int) -> Task:
     data = tomllib.loads(files("threadkeep.env").joinpath("tasks", f"{seed}.toml").read_text(encoding="utf-8"))
-    at = datetime.combine(data["date"], time(9), UTC)
     turns: list[Turn] = []
     previous = ""
     for line in data["conversation"].strip().splitlines():
         speaker, _, text = line.partition(": ")
         if speaker == "User":
-            turns.append(Turn(turn_id(len(turns)), text, at=at, previous=previous))
+            turns.append(Turn(turn_id(len(turns)), text, at=AT, previous=previous))
         previous = text if speaker == "Assistant" else ""
     queries = tuple(
         Query(f["question"], f["subject"], f["attribute"], f["type"], tuple(_statement(v, turns) for v in f["values"]))
         for f in data["facts"]
     )
     asides = tuple(_statement(aside, turns) for aside in data.get("asides", ()))
-    return Task(seed, FIXED[seed], "fixed", data["title"], at, tuple(turns), queries, asides)
+    return Task(seed, FIXED[seed], "fixed", data["title"], tuple(turns), queries, asides)
 
 
 def _statement(given: Mapping[str, Any], turns: Sequence[Turn]) -> Statement:

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from threadkeep.env.grading import Answer, Audit, final_score, grader_for, step_reward
-from threadkeep.env.grading.grader import Reading, tokens
+from threadkeep.env.grading import Answer, Audit, grader_for, progress, score
+from threadkeep.env.grading.grader import tokens
 from threadkeep.env.observation import Observation, Step
-from threadkeep.env.task import Query, Task
+from threadkeep.env.task import AT, Query, Task
 from threadkeep.errors import UsageError
 from threadkeep.facts import Fact, Ledger, Operation
 
-VERSION = "1.0.0"
+VERSION = "2.0.0"
 """Its first number changes with anything that could change a reward: tasks, phrasings, grader or weights."""
 RECENT_TURNS = 4
 MAX_ITEMS, MAX_CHARACTERS = 32, 8000
@@ -31,11 +31,13 @@ _NOOP = Operation("noop")
 
 
 class Episode:
-    """`hints=False` hides the ids of ambiguous and low-value turns, which give answers away."""
+    """`hints=True` shows the ids of ambiguous and low-value turns and each reward's parts, which give answers away."""
 
-    def __init__(self, task: Task, *, hints: bool = True, episode_id: str | None = None) -> None:
-        self.task = task
-        self.episode_id = episode_id or task.name
+    def __init__(self, task: Task, *, hints: bool = False, episode_id: str = "episode") -> None:
+        self.task, self.episode_id = task, episode_id
+        self.reward_parts: dict[str, float] = {}
+        """The parts of the score so far, for the trainer. A policy that saw them could try guesses against them."""
+        self._progress = 0.0
         self.step_count = 0
         self._grader = grader_for(task)
         self._ledger = Ledger()
@@ -48,7 +50,7 @@ class Episode:
         return self.step_count == len(self.task.turns) + len(self.task.queries)
 
     def step(self, action: Action, *, strict: bool = True) -> Step:
-        """An action that cannot be carried out costs the step: its reward is 0, and `info["error"]` says why.
+        """An action that cannot be carried out costs the step, as a noop, and `info["error"]` says why.
 
         A malformed one raises UsageError and changes nothing, or with `strict=False` costs the step too.
         """
@@ -62,6 +64,7 @@ class Episode:
             operation, error = _NOOP, str(malformed)
         ingesting = self.step_count < len(self.task.turns)
         reward, info = self._ingest(operation, error) if ingesting else self._evaluate(operation, error)
+        info |= {"reward_parts": self.reward_parts} if self._hints else {}
         self.step_count += 1
         self.observation = self._observe(info)
         return Step(self.observation, reward, self.done)
@@ -85,41 +88,37 @@ class Episode:
         return [(query, self._audit.answer(n, self.step_count)) for n, query in enumerate(self.task.queries)]
 
     def _ingest(self, operation: Operation, error: str | None) -> tuple[float, dict[str, Any]]:
-        before, acted = self._audit, operation.operation != "noop"
-        written: list[Reading] = []
-        if acted:
+        if operation.operation != "noop":
             try:
-                written = self._apply(operation)
+                self._apply(operation)
             except UsageError as refused:
                 error = str(refused)
-        reward, parts = step_reward(before, self._audit, self.step_count, written, acted=acted, valid=error is None)
-        return reward, {"reward_parts": parts, "error": error}
+        before = self._progress
+        self._progress, self.reward_parts = progress(self._audit, self.step_count)
+        return round(self._progress - before, 6), {"error": error}
 
     def _evaluate(self, operation: Operation, error: str | None) -> tuple[float, dict[str, Any]]:
         if operation.operation != "noop":
             error = "Memory is frozen during evaluation, so the action was ignored. Send noop."
         query = self.step_count - len(self.task.turns)
-        answer = self._audit.answer(query, self.step_count)
-        info = {"reward_parts": {"answer": round(answer.credit, 6)}, "verdict": answer.verdict, "error": error}
+        info = {"verdict": self._audit.answer(query, self.step_count).verdict, "error": error}
         if query + 1 < len(self.task.queries):
-            return round(answer.credit, 6), info
-        score, parts = final_score(self._audit)
-        return score, info | {"score": score, "score_parts": parts}
+            return 0.0, info
+        # Some trainers add the rewards up and some take the last. Both then rank policies as the score does.
+        final, parts = score(self._audit, self.step_count)
+        return final, info | {"score": final, "score_parts": parts}
 
-    def _apply(self, operation: Operation) -> list[Reading]:
-        """Changes memory, and returns how the grader reads each fact that was written."""
+    def _apply(self, operation: Operation) -> None:
         if operation.operation != "replace_summary":
             items = tuple(map(self._sourced, operation.memory_items))
             operation = operation if items == operation.memory_items else replace(operation, memory_items=items)
-        changed = self._ledger.apply(operation, at=self.task.at)
+        changed = self._ledger.apply(operation, at=AT)
         known = {fact.memory_id: reading for fact, reading in self._audit.facts}
-        fresh = {fact.memory_id: self._grader.read(fact) for fact in changed if fact.status == "active"}
-        known |= fresh
-        facts = [(fact, known[fact.memory_id]) for fact in self._ledger.active(self.task.at)]
+        known |= {fact.memory_id: self._grader.read(fact) for fact in changed if fact.status == "active"}
+        facts = [(fact, known[fact.memory_id]) for fact in self._ledger.active(AT)]
         summary, rewritten = self._ledger.summary, operation.operation == "replace_summary"
         summarised = self._grader.read_summary(summary) if rewritten else self._audit.summary
         self._audit = Audit(self._grader, facts, summarised, sum(r.tokens for _, r in facts) + tokens(summary))
-        return list(fresh.values())
 
     def _sourced(self, item: Fact) -> Fact:
         for turn in item.source_turn_ids:
@@ -140,7 +139,7 @@ class Episode:
             durable_memory=tuple([fact for fact, _ in self._audit.facts]),
             token_budget_remaining=budget - self._audit.tokens,
             step_count=step,
-            future_query_queue_size=len(self.task.queries) - max(0, step - len(turns)),
+            future_query_queue_size=0 if ingesting else len(turns) + len(self.task.queries) - step,
             done=self.done,
             info={"version": VERSION, "token_budget": budget, "policy_hints": POLICY_HINTS, **self._hints, **info},
         )

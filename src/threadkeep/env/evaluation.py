@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pkgutil import resolve_name
-from statistics import fmean
 from typing import Any, NamedTuple
 
 from threadkeep.env.catalogue import CANONICAL, FIXED, task_for
 from threadkeep.env.episode import VERSION, Action, Episode
 from threadkeep.env.observation import Observation, Step
-from threadkeep.env.policies import NOOP, ExtractorPolicy, Nothing, Oracle, Policy, SummaryOnly, Window
+from threadkeep.env.policies import NOOP, Copying, ExtractorPolicy, Nothing, Oracle, Policy, SummaryOnly, Window
 from threadkeep.env.task import DIFFICULTIES, SPLITS, Task
 from threadkeep.errors import UsageError
 from threadkeep.facts import Operation
@@ -24,10 +23,11 @@ POLICIES: dict[str, Callable[[Task], Policy]] = {
     "extractor": lambda task: ExtractorPolicy(),
     "window": lambda task: Window(),
     "summary-only": lambda task: SummaryOnly(),
+    "copying": lambda task: Copying(),
     "nothing": lambda task: Nothing(),
     "oracle": Oracle,
 }
-BASELINES = ("window", "summary-only", "nothing")
+BASELINES = ("window", "summary-only", "copying", "nothing")
 SUITES = ("canonical", "fixed", *SPLITS)
 MAX_EPISODES = 1_000_000
 
@@ -52,8 +52,6 @@ class Result:
     difficulty: str
     score: float
     parts: dict[str, float]
-    step_reward: float
-    """The mean over the ingest steps."""
     tokens: int
     verdicts: dict[str, int]
 
@@ -99,15 +97,13 @@ def transitions(policy: Policy, episode: Episode) -> Iterator[tuple[Observation,
 
 def play(policy: Policy, task: Task) -> Result:
     """One episode, without hints."""
-    episode = Episode(task, hints=False)
-    rewards = [step.reward for seen, _, step in transitions(policy, episode) if seen.current_turn]
-    last = episode.observation
+    episode = Episode(task)
+    *_, (_, _, (last, _, _)) = transitions(policy, episode)
     return Result(
         task.name,
         task.difficulty,
         last.info["score"],
         last.info["score_parts"],
-        round(fmean(rewards), 6),
         last.info["token_budget"] - last.token_budget_remaining,
         dict(Counter(answer.verdict for _, answer in episode.answers())),
     )
@@ -125,8 +121,8 @@ def evaluate(policy: str, specs: Sequence[Spec], mapper: Mapper = map) -> list[R
 def rollout(policy: str, spec: Spec) -> list[dict[str, Any]]:
     """One record for each step of an episode, without hints."""
     task = spec.task()
-    episode = Episode(task, hints=False)
-    steps = list(transitions(policy_for(policy, task), episode))
+    episode = Episode(task)
+    steps = [(*each, episode.reward_parts) for each in transitions(policy_for(policy, task), episode)]
     head = {"version": VERSION, "policy": policy, "task": task.name, "seed": task.seed, "split": task.split}
     return [
         head
@@ -134,13 +130,13 @@ def rollout(policy: str, spec: Spec) -> list[dict[str, Any]]:
             "observation": seen.to_dict(),
             "action": _recorded(action),
             "reward": step.reward,
-            "reward_parts": step.observation.info["reward_parts"],
+            "reward_parts": parts,
             "error": step.observation.info["error"],
             "next_observation": step.observation.to_dict(),
             "done": step.done,
             "episode_score": episode.observation.info["score"],
         }
-        for seen, action, step in steps
+        for seen, action, step, parts in steps
     ]
 
 

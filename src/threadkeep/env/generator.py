@@ -1,26 +1,28 @@
-"""Tasks made from a seed. What can be asked is in phrasings/queries.toml, and each split has a file of its words."""
+"""Tasks made from a seed. Each split has a file in phrasings/, with topics and the frames that carry their clauses."""
 
 from __future__ import annotations
 
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from threadkeep.env.task import Query, Statement, Task, turn_id
+from threadkeep.env.grading.wording import words
+from threadkeep.env.task import AT, Query, Statement, Task, turn_id
 from threadkeep.extract.facts import Turn
+from threadkeep.facts import USER
 
 MIN_TURNS, MAX_TURNS = 4, 200
 
-_AT = datetime(2026, 1, 5, 9, tzinfo=UTC)
 _BLANK = re.compile(r"\{(\w+)\}")
-_MOST_QUERIES = 24
+_MOST_QUERIES, _QUERIES_A_TOPIC = 24, 4
+_UNSETTLED = ("plan", "decision")
+_ASKS = {"{date}": "When", "{time}": "When", "{weekday}": "When", "{person}": "Who", "{money}": "How much"}
+_ASKS |= {"{city}": "Where", "{venue}": "Where", "{n}": "How many"}
 _Item = TypeVar("_Item")
 
 
@@ -41,15 +43,28 @@ _LEVELS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class _Line:
+class _Kind(NamedTuple):
+    """A line of a topic. `called` is its subject as the user says it, such as "my aunt"."""
+
+    called: str
+    attribute: str
+    type: str
+    values: str
+    clauses: str
+
+    def query(self, history: Sequence[Statement]) -> Query:
+        question = f"{_ASKS.get(self.values, 'What')} is the {self.attribute} of {self.called}?"
+        return Query(question, re.sub("^(the|my|our) ", "", self.called), self.attribute, self.type, tuple(history))
+
+
+class _Line(NamedTuple):
     """A sentence about the query with index `query`."""
 
     query: int
     text: str
     value: str
     tentative: bool
-    prompt: str = ""
+    prompt: str
     """The assistant's question, if the sentence is a bare answer."""
 
 
@@ -62,31 +77,26 @@ def generate(seed: int, difficulty: str, split: str, turns: int | None = None) -
     level = _LEVELS[difficulty]
     length = turns or level.turns
     writer = _Writer(f"{split} {difficulty} {seed}", phrasings(split))
-    names = writer.shuffled(list(phrasings("queries")))[: min(_MOST_QUERIES, round(length / level.turns_a_query))]
-    stories = [
-        writer.story(n, name, moves)
-        for n, (name, moves) in enumerate(zip(names, _plots(writer, names, level), strict=True))
-    ]
-    said = writer.spread(writer.interleaved([lines for _, lines in stories]), length)
-    histories: list[list[Statement]] = [[] for _ in names]
+    kinds = writer.kinds(min(_MOST_QUERIES, round(length / level.turns_a_query)))
+    said = writer.spread(writer.lines(kinds, list(_plots(writer, kinds, level))), length)
+    histories: list[list[Statement]] = [[] for _ in kinds]
     for index, lines in enumerate(said):
         for line in lines:
             histories[line.query].append(Statement(index, line.text, line.value, (), line.tentative))
-    queries = tuple(Query(*head, tuple(history)) for (head, _), history in zip(stories, histories, strict=True))
-    return Task(seed, difficulty, split, "", _AT, tuple(writer.conversation(said)), queries)
+    queries = tuple(map(_Kind.query, kinds, histories))
+    return Task(seed, difficulty, split, "", tuple(writer.conversation(said, kinds)), queries)
 
 
-def _plots(writer: _Writer, names: Sequence[str], level: _Level) -> Iterator[list[str]]:
+def _plots(writer: _Writer, kinds: Sequence[_Kind], level: _Level) -> Iterator[list[str]]:
     """For each query, the moves that the user makes: state, hedge, correct or withdraw."""
-    corrected, tentative = round(level.corrected * len(names)), round(level.tentative * len(names))
-    for name in names:
-        can = writer.words["say"][name]
-        if tentative and "hedge" in can:
+    corrected, tentative = round(level.corrected * len(kinds)), round(level.tentative * len(kinds))
+    for n, kind in enumerate(kinds):
+        if tentative and kind.type in _UNSETTLED:
             tentative -= 1
             yield ["hedge", "state"] if writer.chance(0.25) else ["hedge"]
-        elif corrected and "correct" in can:
+        elif corrected:
             corrected -= 1
-            if level.eventful and "withdraw" in can and writer.chance(0.5) and len(names) > 1:
+            if level.eventful and n and kind.type in _UNSETTLED and "{n}" not in kind.values and writer.chance(0.4):
                 yield ["state", "withdraw"]
             else:
                 yield ["state", "correct", "correct"] if level.eventful and writer.chance(0.3) else ["state", "correct"]
@@ -102,10 +112,10 @@ def _can_follow(line: _Line, turn: Sequence[_Line]) -> bool:
 class _Writer:
     """Draws only through `Random.random`, the one method whose sequence Python promises to keep."""
 
-    def __init__(self, seed: str, words: dict[str, Any]) -> None:
-        self.words = words
+    def __init__(self, seed: str, phrases: dict[str, Any]) -> None:
+        self.phrases = phrases
         self._random = Random(seed).random
-        self._used: set[str] = set()
+        self._used: set[frozenset[str]] = set()
 
     def chance(self, share: float) -> bool:
         return self._random() < share
@@ -117,36 +127,48 @@ class _Writer:
         return sorted(items, key=lambda _: self._random())
 
     def fill(self, text: str, **given: str) -> str:
-        return _BLANK.sub(lambda blank: given.get(blank[1]) or self.fresh(self.words["pools"][blank[1]]), text)
+        pools = self.phrases["pools"]
+        return _BLANK.sub(lambda blank: given.get(blank[1]) or self.fill(self.pick(pools[blank[1]])), text)
 
-    def fresh(self, choices: Sequence[str]) -> str:
-        """One that this conversation has not had, as long as such are easy to find."""
+    def fresh(self, choices: str) -> str:
+        """One of these, between slashes, that this conversation has not had, as long as such are easy to find."""
         for _ in range(30):
-            choice = self.pick(choices)
-            if (text := self.fill(choice) if "{" in choice else choice) not in self._used:
+            if words(text := self.fill(self.pick(choices.split("/")))) not in self._used:
                 break
-        if len(text) > 2:
-            self._used.add(text)
+        self._used.add(words(text))
         return text
 
-    def story(self, index: int, name: str, moves: Sequence[str]) -> tuple[tuple[str, str, str, str], list[_Line]]:
-        query, say = phrasings("queries")[name], self.words["say"][name]
-        subject, value, lines = self.fill(query["subject"]), "", []
-        for n, move in enumerate(moves):
-            old = value
-            if move == "correct" or n == 0:
-                value = self.fresh(self.words["pools"][query["values"]])
-            bare = moves[0] == move == "state" and "ask" in say and self.chance(0.2)
-            prompt = self.fill(self.pick(say["ask"]), it=subject) if bare else ""
-            text = self.fill(self.pick(self.words["answers"] if bare else say[move]), it=subject, value=value, old=old)
-            text = re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[0].upper() + text[1:])
-            lines.append(_Line(index, text, "" if move == "withdraw" else value, move == "hedge", prompt))
-        return (self.fill(query["question"], it=subject), subject, query["attribute"], query["type"]), lines
+    def kinds(self, number: int) -> list[_Kind]:
+        """A few from each of a few topics, always with the topic's plan, so that something can be tentative."""
+        found: list[_Kind] = []
+        topics = iter(self.shuffled(list(self.phrases["topics"].values())))
+        while len(found) < number:
+            subjects, plan, *others = next(topics).splitlines()
+            called = self.fresh(subjects)
+            found += [_Kind(called, *line.split(" | ")) for line in [plan, *self.shuffled(others)][:_QUERIES_A_TOPIC]]
+        return self.shuffled(found[:number])
 
-    def interleaved(self, stories: Sequence[Sequence[_Line]]) -> list[_Line]:
-        """All the lines, with those of each story in their order."""
-        waiting = [iter(lines) for lines in stories]
-        return [next(waiting[n]) for n in self.shuffled([n for n, lines in enumerate(stories) for _ in lines])]
+    def sentence(self, frames: str, kind: _Kind, value: str, old: str = "", *, pronoun: bool = False) -> str:
+        matter = self.pick(["the {} for @", "the {} of @", "@'s {}"]) if kind.called != USER else "my {}"
+        matter = matter.format(kind.attribute).replace("@", kind.called)
+        clause = self.pick(self.phrases["any"] if self.chance(0.2) else kind.clauses.split("; "))
+        clause = self.fill(clause, matter=matter).replace("@", "it" if pronoun else kind.called)
+        text = self.fill(self.pick(self.phrases[frames]), clause=clause, matter=matter, old=old).replace("*", value)
+        return re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[0].upper() + text[1:])
+
+    def lines(self, kinds: Sequence[_Kind], plots: Sequence[list[str]]) -> list[_Line]:
+        """The moves of all the plots, mixed, with those of each in their order."""
+        lines: list[_Line] = []
+        values = [""] * len(kinds)
+        for n in self.shuffled([n for n, plot in enumerate(plots) for _ in plot]):
+            kind, move, old = kinds[n], plots[n].pop(0), values[n]
+            value = values[n] = self.fresh(kind.values) if move == "correct" or not old else old
+            bare = move == "state" and self.chance(0.15)
+            prompt = re.sub(r"\b(?:my|our)\b", "your", self.sentence("ask", kind, value)) if bare else ""
+            same = bool(lines) and kinds[lines[-1].query].called == kind.called and kind.called.startswith("the ")
+            text = self.sentence("answers" if bare else move, kind, value, old, pronoun=same and self.chance(0.5))
+            lines.append(_Line(n, text, "" if move == "withdraw" else value, move == "hedge", prompt))
+        return lines
 
     def spread(self, lines: Sequence[_Line], length: int) -> list[list[_Line]]:
         """The lines of each turn. Some turns have two, and the turns left over have none."""
@@ -159,17 +181,22 @@ class _Writer:
         told = iter(turns)
         return [next(told) if full else [] for full in self.shuffled([n < len(turns) for n in range(length)])]
 
-    def conversation(self, said: Sequence[Sequence[_Line]]) -> Iterator[Turn]:
-        words, reply, hurried = self.words, "", self.chance(0.15)
-        noise = cycle(self.shuffled(words["noise"]))
+    def decoy(self, kind: _Kind) -> str:
+        """Often, a rival value in the very words of a fact, but supposed, quoted or denied. Else nothing."""
+        value = self.fill(self.pick(kind.values.split("/")))
+        return self.sentence("decoy", kind, value) if words(value) not in self._used and self.chance(0.7) else ""
+
+    def conversation(self, said: Sequence[Sequence[_Line]], kinds: Sequence[_Kind]) -> Iterator[Turn]:
+        phrases, reply, hurried = self.phrases, "", self.chance(0.15)
+        noise = cycle(self.shuffled(phrases["noise"]))
         for index, lines in enumerate(said):
+            previous, reply = reply, self.fill(self.pick(phrases["replies"]))
             if lines:
-                previous = f"{reply} {lines[0].prompt}".strip()
-                parts = [self.pick(words["openers"])] if not lines[0].prompt and self.chance(0.3) else []
+                previous = lines[0].prompt or previous
+                parts = [self.pick(phrases["openers"])] if not lines[0].prompt and self.chance(0.3) else []
                 parts += (line.text for line in lines)
-                parts += [self.pick(words["closers"])] if self.chance(0.25) else []
-                text, reply = " ".join(parts), self.fill(self.pick(words["replies"]))
-            else:
-                previous = reply
+                parts += [self.pick(phrases["closers"])] if self.chance(0.25) else []
+                text = self.fill(" ".join(parts))
+            elif not (text := self.decoy(self.pick(kinds))):
                 text, _, reply = self.fill(next(noise)).partition(" | ")
-            yield Turn(turn_id(index), text.lower().rstrip(".") if hurried else text, at=_AT, previous=previous)
+            yield Turn(turn_id(index), text.lower().rstrip(".") if hurried else text, at=AT, previous=previous)

@@ -26,6 +26,7 @@ class Observation:
     """Negative when memory is over its budget."""
     step_count: int
     future_query_queue_size: int
+    """0 until memory freezes, since it tells how many facts there are to find."""
     done: bool
     info: dict[str, Any]
 

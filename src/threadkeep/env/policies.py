@@ -99,6 +99,16 @@ class Window:
         return Operation("replace_summary", summary_text="\n".join(kept))
 
 
+class Copying:
+    """Copies each sentence that has a number or a capital into a note, while there is room. It understands nothing."""
+
+    def act(self, observation: Observation) -> Operation:
+        said = sentences(observation.current_turn.text) if observation.current_turn else []
+        notes = [Fact(predicate="note", object=line) for line in said if re.search(r"\d|\s[A-Z][a-z]", line)]
+        fits = sum(tokens(note.describe()) for note in notes) <= observation.token_budget_remaining
+        return Operation("append_memory", tuple(notes)) if notes and fits else NOOP
+
+
 class SummaryOnly(Window):
     """An extractive summary: the latest statements that hold a number, a name or a word about the user."""
 

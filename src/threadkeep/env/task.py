@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Fact
 
 DIFFICULTIES = ("easy", "medium", "hard")
 SPLITS = ("train", "test")
+AT = datetime(2026, 1, 5, 9, tzinfo=UTC)
+"""The time of every turn. A date of its own would identify a task."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,6 @@ class Task:
     split: str
     """"fixed", "train" or "test"."""
     title: str
-    at: datetime
     turns: tuple[Turn, ...]
     """The user's messages, each with the assistant's before it."""
     queries: tuple[Query, ...]

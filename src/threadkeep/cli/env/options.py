@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 Policy = Annotated[
-    str, typer.Option(metavar="NAME", help="extractor, window, summary-only, nothing, oracle, or module:Class.")
+    str,
+    typer.Option(metavar="NAME", help="extractor, oracle, a baseline such as copying, or module:Class."),
 ]
 Tasks = Annotated[str, typer.Option(metavar="NAME", help="canonical (3), fixed (30), or the generated train or test.")]
 Episodes = Annotated[int, typer.Option(help="How many generated tasks.")]

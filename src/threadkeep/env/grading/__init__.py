@@ -2,6 +2,6 @@
 
 from threadkeep.env.grading.audit import Answer, Audit
 from threadkeep.env.grading.grader import Grader, grader_for
-from threadkeep.env.grading.rewards import final_score, step_reward
+from threadkeep.env.grading.rewards import progress, score
 
-__all__ = ["Answer", "Audit", "Grader", "final_score", "grader_for", "step_reward"]
+__all__ = ["Answer", "Audit", "Grader", "grader_for", "progress", "score"]

@@ -10,15 +10,13 @@ from threadkeep.env.task import Statement
 from threadkeep.facts import Fact, accumulates
 from threadkeep.facts.index import slot
 
-MISJUDGED = 0.5
-"""The credit for the right value, if it is marked tentative and is firm or the other way round."""
-UNSOURCED = 0.5
-"""The credit for the right value in the summary, where it has no source."""
+CREDIT = {"right": 1.0, "overconfident": 0.5, "hedged": 0.25, "copied": 0.25, "summarised": 0.25}
+"""For the right value. The last three can be had by hedging or copying everything, which takes no understanding."""
 
 
 class Answer(NamedTuple):
     verdict: str
-    """right, hedged, overconfident, summarised, missing, unsupported, stale, wrong or contradictory."""
+    """One of `CREDIT`, or missing, unsupported, stale, wrong or contradictory."""
     credit: float
     stored: tuple[Fact, ...] = ()
     """The facts that it was answered from."""
@@ -59,10 +57,6 @@ class Audit:
         truth = self.grader.task.queries[reading.query].standing(turn)
         return reading.supported and truth is not None and reading.value == truth.value
 
-    def overconfident(self, reading: Reading, turn: int) -> bool:
-        truth = None if reading.query is None else self.grader.task.queries[reading.query].standing(turn)
-        return truth is not None and truth.tentative and not reading.hedged
-
 
 def _from_facts(claims: Sequence[Reading], truth: Statement | None) -> tuple[str, float]:
     right = [claim for claim in claims if truth and claim.value == truth.value]
@@ -72,10 +66,11 @@ def _from_facts(claims: Sequence[Reading], truth: Statement | None) -> tuple[str
     if not (backed := [claim for claim in right if claim.supported]):
         return "unsupported", 0.0
     hedged = all(claim.hedged for claim in backed)
-    credit = 1.0 if hedged == truth.tentative else MISJUDGED
+    verdict = "right" if hedged == truth.tentative else "hedged" if hedged else "overconfident"
+    verdict = "copied" if all(claim.copied for claim in backed) else verdict
     if rivals:
-        return "contradictory", credit / (1 + len(rivals)) if all(claim.hedged for claim in rivals) else 0.0
-    return "right" if credit == 1 else "hedged" if hedged else "overconfident", credit
+        return "contradictory", CREDIT[verdict] / (1 + len(rivals)) if all(claim.hedged for claim in rivals) else 0.0
+    return verdict, CREDIT[verdict]
 
 
 def _from_summary(values: set[str], truth: Statement | None) -> Answer:
@@ -85,4 +80,4 @@ def _from_summary(values: set[str], truth: Statement | None) -> Answer:
         return Answer("contradictory" if truth.value in values else "stale", 0.0)
     if not truth.value:
         return Answer("right", 1.0)
-    return Answer("summarised", UNSOURCED) if values else Answer("missing", 0.0)
+    return Answer("summarised", CREDIT["summarised"]) if values else Answer("missing", 0.0)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from threadkeep.env.grading.key import Key
-from threadkeep.env.grading.labels import MOST_EXTRA_WORDS, names_exactly, only_value, points_to
+from threadkeep.env.grading.labels import MOST_EXTRA_WORDS, is_note, names_exactly, only_value, points_to
 from threadkeep.env.grading.wording import Words, group, label, roots, words
 from threadkeep.env.task import Task
 from threadkeep.extract.sentences import sentences
 from threadkeep.facts import Fact
 from threadkeep.tokens import Model, Tokenizer, tokenizer_for
 
-ROOM = {"easy": 2.5, "medium": 2.0, "hard": 1.75}
-"""The budget, as a multiple of the smallest memory that answers every query."""
+BUDGET, BUDGET_TURNS = 120, 26
+"""So many tokens, and more in proportion past so many turns. A budget made from the labels would tell of them."""
 _LONGEST_SENTENCE = 16
 
 
@@ -26,6 +25,8 @@ class Reading(NamedTuple):
     hedged: bool
     supported: bool
     """Whether the turns that it cites say so."""
+    copied: bool
+    """Whether it is a piece of the turn, in which the reader has yet to find the value."""
     aside: bool
     tokens: int
 
@@ -49,11 +50,11 @@ class Grader:
             for query in task.queries
             for said in [next(said for said in reversed(query.history) if said.value)]
         )
-        self.budget = 10 * math.ceil(self.needed * ROOM[task.difficulty] / 10)
+        self.budget = BUDGET * max(len(task.turns), BUDGET_TURNS) // BUDGET_TURNS
         self._topic = label(task.title)
 
     def read(self, fact: Fact) -> Reading:
-        cited = [self.turn_index[turn] for turn in fact.source_turn_ids]
+        cited, copied = [self.turn_index[turn] for turn in fact.source_turn_ids], False
         sources = [words(self.task.turns[n].text) for n in cited]
         said, stored = frozenset().union(*sources), words(fact.object)
         query, value = self._answered(fact, stored, said, cited[-1])
@@ -61,6 +62,7 @@ class Grader:
             key, history = self.keys[query], self.task.queries[query].history
             turns = {statement.turn for statement in history if statement.value == value}
             backing = sum(n in turns or value in key.values_in(text) for n, text in zip(cited, sources, strict=True))
+            copied = bool(stored - key.spelling) and is_note(fact, [self.task.turns[n].text for n in cited])
         else:
             backing = sum(2 * len(stored & text) >= len(stored) for text in sources)
         quoted = words(fact.source_text)
@@ -68,7 +70,7 @@ class Grader:
         worded = label(fact.predicate) | label(fact.object)
         hedged = fact.requires_confirmation or fact.confidence <= 0.5 or not worded.isdisjoint(group("hedges"))
         aside = query is None and supported and self._is_aside(fact, cited)
-        return Reading(query, value, hedged, supported, aside, tokens(fact.describe()))
+        return Reading(query, value, hedged, supported, copied, aside, tokens(fact.describe()))
 
     def read_summary(self, summary: str) -> dict[int, set[str]]:
         """For each query, the values that a short sentence gives together with a word for what they are."""

@@ -10,7 +10,7 @@ from threadkeep.env.grading.wording import Words, group, label, roots, synonyms,
 from threadkeep.env.task import Query, Statement, Task
 from threadkeep.facts import USER
 
-_CLAUSE_END = re.compile(r"(?<!\b[A-Z][a-z])(?<!Mrs)[.!?,;:] | (?:and|but|so|because) ")
+CLAUSE_END = re.compile(r"(?<!\b[A-Z][a-z])(?<!Mrs)[.!?,;:] | (?:and|but|so|because) ")
 _ASKS = ("when", "where", "who", "how much", "how many", "how long")
 _NAMING = ("name", "title")
 
@@ -80,9 +80,9 @@ def _clauses(task: Task, statements: Iterable[Statement]) -> Iterator[str]:
     for said in statements:
         text = task.turns[said.turn].text
         start = max(0, text.find(said.quote))
-        before, after = _CLAUSE_END.split(text[:start])[-1], _CLAUSE_END.split(text[start + len(said.quote) :])[0]
+        before, after = CLAUSE_END.split(text[:start])[-1], CLAUSE_END.split(text[start + len(said.quote) :])[0]
         whole = before + said.quote + after if said.quote in text and said.quote[-1] not in ".!?" else said.quote
-        yield from (clause for clause in _CLAUSE_END.split(whole) if said.value.lower() in clause.lower())
+        yield from (clause for clause in CLAUSE_END.split(whole) if said.value.lower() in clause.lower())
 
 
 def _names(task: Task, subject: str) -> Iterator[str]:

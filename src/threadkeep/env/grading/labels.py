@@ -6,8 +6,9 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from threadkeep.env.grading.key import Key
+from threadkeep.env.grading.key import CLAUSE_END, Key
 from threadkeep.env.grading.wording import Words, group, label, roots
+from threadkeep.facts import Fact
 
 MOST_EXTRA_WORDS = 4
 """Beside the value, in an object. With more it is a passage, and no fact."""
@@ -44,6 +45,17 @@ def points_to(key: Key, subject: str, predicate: str, rest: Words, topic: Words)
         return True
     hits = what & key.known
     return bool(hits) and 2 * len(hits) >= len(what) and not key.specific.isdisjoint(who | what | rest)
+
+
+def is_note(fact: Fact, sources: list[str]) -> bool:
+    """Whether the label says nothing, or the object is one or more whole clauses of a source, word for word."""
+    if not _relation(fact.predicate) and not label(fact.subject) - group("self"):
+        return True
+    return any(_clauses(fact.object) <= _clauses(text) for text in sources)
+
+
+def _clauses(text: str) -> set[str]:
+    return {clause.strip(" .!?").casefold() for clause in CLAUSE_END.split(text)}
 
 
 def names_exactly(key: Key, subject: str, predicate: str) -> bool:

@@ -1,4 +1,4 @@
-"""The reward for a step and the score of an episode. These and their parts run from 0, the worst, to 1."""
+"""The score of a memory, from 0 to 1. A step's reward is what it adds to `progress`."""
 
 from __future__ import annotations
 
@@ -7,76 +7,47 @@ from collections.abc import Sequence
 from threadkeep.env.grading.audit import Audit
 from threadkeep.env.grading.grader import Reading
 
-Parts = dict[str, float]
-
 SLACK = 1.25
 """A memory up to this many times the smallest counts as compact: other words take other tokens."""
 
 
-def step_reward(
-    before: Audit, after: Audit, turn: int, written: Sequence[Reading], *, acted: bool, valid: bool
-) -> tuple[float, Parts]:
-    """Judges only what this turn called for and what this action changed, so earlier mistakes do not count again."""
-    queries = after.grader.task.queries
-    due = {n for n, query in enumerate(queries) for said in query.history if said.turn == turn}
-    touched = due | _changed(before, after)
-    pairs = {n: (before.answer(n, turn), after.answer(n, turn)) for n in sorted(touched)}
-    counted = [new.credit for n, (old, new) in pairs.items() if n in due or new.credit != old.credit]
-    gains = sum(new.credit > old.credit or new.consistent > old.consistent for old, new in pairs.values())
-    cleared = len(after.facts) < len(before.facts) and all(new.credit >= old.credit for old, new in pairs.values())
-    useful = min(1.0, (gains + cleared) / max(1, len(written))) if acted else 1.0
+def score(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
+    """Against what is true after this turn. Recall multiplies the rest, so being empty and honest earns nothing."""
+    told = [
+        (history, audit.answer(n, turn))
+        for n, query in enumerate(audit.grader.task.queries)
+        if (history := [said for said in query.history if said.turn <= turn])
+    ]
+    weights = [_weights(audit, reading, turn) for _, reading in audit.facts]
+    sound, total = sum(trust for trust, _ in weights), sum(map(sum, weights))
     parts = {
-        "validity": float(valid),
-        "coverage": _mean(counted),
-        "precision": _mean([after.holds(reading, turn) for reading in written]) if written else useful,
-        "freshness": _mean([new.consistent for _, new in pairs.values()]),
-        "support": _mean([r.hedged or (r.supported and not after.overconfident(r, turn)) for r in written]),
-        "budget": after.fit,
-        "efficiency": useful,
-    }
-    care = 0.35 * parts["precision"] + 0.3 * parts["support"] + 0.2 * parts["freshness"] + 0.15 * parts["efficiency"]
-    return round(valid * parts["budget"] * (0.2 + 0.8 * parts["coverage"]) * care, 6), _rounded(parts)
-
-
-def final_score(audit: Audit) -> tuple[float, Parts]:
-    """Recall multiplies the rest, so an empty memory earns nothing for being small, consistent and honest."""
-    task = audit.grader.task
-    last = len(task.turns) - 1
-    answers = [(query, audit.answer(n, last)) for n, query in enumerate(task.queries)]
-    doubt = sum(_doubt(audit, reading, last) for _, reading in audit.facts)
-    sound = sum(audit.holds(reading, last) for _, reading in audit.facts)
-    parts = {
-        "recall": _mean([answer.credit for query, answer in answers if query.history[-1].value]),
-        "consistency": _mean([a.consistent for query, a in answers if len(query.history) > 1 or not a.consistent]),
-        "trustworthiness": sound / (sound + doubt) if doubt else 1.0,
+        "recall": _mean([answer.credit for history, answer in told if history[-1].value]),
+        "consistency": _mean([a.consistent for history, a in told if len(history) > 1 or not a.consistent]),
+        "trustworthiness": sound / total if total else 1.0,
         "compactness": min(1.0, SLACK * audit.grader.needed / max(1, audit.tokens)),
         "budget": audit.fit,
     }
-    care = 0.4 + 0.3 * parts["trustworthiness"] + 0.2 * parts["consistency"] + 0.1 * parts["compactness"]
-    return round(parts["recall"] * parts["budget"] * care, 6), _rounded(parts)
+    care = 0.1 + 0.5 * parts["trustworthiness"] + 0.3 * parts["consistency"] + 0.1 * parts["compactness"]
+    return round(parts["recall"] * parts["budget"] * care, 6), {name: round(part, 6) for name, part in parts.items()}
 
 
-def _doubt(audit: Audit, reading: Reading, turn: int) -> float:
-    """How many sound facts this one outweighs. What was said but is not labelled may be true, and weighs least."""
-    if audit.holds(reading, turn):
-        return float(audit.overconfident(reading, turn))
-    weight = 0.5 if reading.query is None and reading.supported else 2.0
-    return weight / 2 if reading.hedged else weight
+def progress(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
+    """The score so far, times the share of the task's statements that have been made. It ends as the final score."""
+    made = _mean([said.turn <= turn for query in audit.grader.task.queries for said in query.history])
+    so_far, parts = score(audit, turn)
+    return round(so_far * made, 6), parts
 
 
-def _changed(before: Audit, after: Audit) -> set[int]:
-    if before is after:
-        return set()
-    if before.summary != after.summary or any(reading.query is None for _, reading in (*before.facts, *after.facts)):
-        last = len(after.grader.task.turns) - 1
-        return {n for n in range(len(after.grader.keys)) if before.answer(n, last) != after.answer(n, last)}
-    old, new = ({(fact.memory_id, reading) for fact, reading in audit.facts} for audit in (before, after))
-    return {reading.query for _, reading in old ^ new if reading.query is not None}
+def _weights(audit: Audit, reading: Reading, turn: int) -> tuple[float, float]:
+    """What a fact adds to trust, and to doubt. What was said but is not labelled may be true, and weighs least."""
+    if not audit.holds(reading, turn):
+        doubt = 0.5 if reading.query is None and reading.supported else 2.0
+        return 0, doubt / 2 if reading.hedged else doubt
+    truth = None if reading.query is None else audit.grader.task.queries[reading.query].standing(turn)
+    if truth and (reading.copied or reading.hedged > truth.tentative):
+        return 0, 0.25
+    return 1, float(bool(truth and truth.tentative > reading.hedged))
 
 
 def _mean(values: Sequence[float]) -> float:
     return sum(values) / len(values) if values else 1.0
-
-
-def _rounded(parts: Parts) -> Parts:
-    return {name: value if value in (0, 1) else round(value, 6) for name, value in parts.items()}

@@ -6,11 +6,10 @@ from fastapi import APIRouter, FastAPI, Request, Response, WebSocket
 from starlette.requests import ClientDisconnect
 
 from threadkeep.env.episode import VERSION
-from threadkeep.env.server import mcp, schemas
+from threadkeep.env.server import mcp, schemas, sockets
 from threadkeep.env.server.messages import MAX_BODY, TooLargeError, dump, parse
 from threadkeep.env.server.sessions import CapacityError, Json, Sessions
-from threadkeep.env.server.sockets import converse
-from threadkeep.errors import FormatError, NotFoundError, ThreadkeepError
+from threadkeep.errors import FormatError, NotFoundError, ThreadkeepError, UsageError
 
 _STATUS: dict[type[Exception], int] = {NotFoundError: 404, TooLargeError: 413, CapacityError: 429}
 _routes = APIRouter()
@@ -57,40 +56,49 @@ async def tasks() -> Json:
     return schemas.tasks()
 
 
+@_routes.get("/list_environments")
+async def list_environments() -> list[str]:
+    return [schemas.NAME]
+
+
 @_routes.get("/state")
 async def state(request: Request, episode_id: str | None = None) -> Response:
     """Where an episode stands; by default the one that was last reset."""
-    return _json(request.app.state.sessions.state({"episode_id": episode_id}))
+    return _json(request.app.state.sessions.find(episode_id).state())
 
 
 @_routes.post("/reset", openapi_extra=_takes(schemas.RESET))
 async def reset(request: Request) -> Response:
     """Start an episode. Its id is in the observation."""
-    return _json(request.app.state.sessions.reset(await _body(request)))
+    return _json(request.app.state.sessions.reset(parse(await _body(request))))
 
 
 @_routes.post("/step", openapi_extra=_takes(schemas.STEP))
 async def step(request: Request, episode_id: str | None = None) -> Response:
     """Apply one operation. A malformed one gets a 422 and changes nothing."""
-    return _json(request.app.state.sessions.step({"episode_id": episode_id} | await _body(request)))
+    if "action" not in (body := parse(await _body(request))):
+        raise UsageError('A step looks like {"episode_id": "...", "action": {"operation": "noop"}}.')
+    return _json(request.app.state.sessions.find(body.get("episode_id", episode_id)).step(body["action"]))
 
 
 @_routes.post("/mcp")
 async def json_rpc(request: Request) -> Response:
-    """The tools reset, step and state, over MCP."""
-    try:
-        reply = mcp.answer(request.app.state.sessions, await _body(request))
-    except FormatError as error:
-        reply = mcp.failure(None, mcp.PARSE_ERROR, str(error))
+    """The tools observe and write_memory, over MCP."""
+    reply = mcp.answer_text(request.app.state.sessions, None, await _body(request))
     return Response(status_code=202) if reply is None else _json(reply)
 
 
 @_routes.websocket("/ws")
 async def websocket(socket: WebSocket) -> None:
-    await converse(socket, socket.app.state.sessions)
+    await sockets.converse(socket, socket.app.state.sessions, sockets.answer)
 
 
-async def _body(request: Request) -> Json:
+@_routes.websocket("/mcp")
+async def mcp_socket(socket: WebSocket) -> None:
+    await sockets.converse(socket, socket.app.state.sessions, mcp.answer_text)
+
+
+async def _body(request: Request) -> bytes:
     data = bytearray()
     try:
         async for chunk in request.stream():
@@ -99,7 +107,7 @@ async def _body(request: Request) -> Json:
                 raise TooLargeError
     except ClientDisconnect:
         raise FormatError("The request broke off.") from None
-    return parse(bytes(data))
+    return bytes(data)
 
 
 async def _refusal(request: Request, error: Exception) -> Response:

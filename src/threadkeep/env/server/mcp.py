@@ -1,21 +1,18 @@
-"""Reset, step and state as MCP tools, over plain JSON-RPC."""
+"""The policy's side of an episode, as MCP tools. Resets and rewards are the trainer's, so no tool reaches them."""
 
 from __future__ import annotations
 
-from typing import Protocol
-
 from threadkeep.env.episode import VERSION
 from threadkeep.env.server import schemas
-from threadkeep.env.server.messages import dump
-from threadkeep.env.server.sessions import Json
-from threadkeep.errors import ThreadkeepError
+from threadkeep.env.server.messages import dump, parse
+from threadkeep.env.server.sessions import CapacityError, Json, Session, Sessions
+from threadkeep.errors import FormatError, ThreadkeepError, UsageError
 
-PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS = -32700, -32600, -32601, -32602
+_PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _FULL = -32700, -32600, -32601, -32602, -32000
 _PROTOCOL = "2025-06-18"
 _TOOLS = {
-    "reset": ("Start an episode, and get its first observation.", schemas.RESET),
-    "step": ("Apply one memory operation, and get the reward and next observation.", schemas.STEP),
-    "state": ("Where an episode stands.", schemas.STATE_REQUEST),
+    "observe": ("See the current turn and the memory.", {"type": "object", "properties": {}}),
+    "write_memory": ("Apply one memory operation, or noop, and see the next turn.", schemas.ACTION),
 }
 _FIXED_RESULTS: dict[str, Json] = {
     "initialize": {
@@ -31,33 +28,52 @@ _FIXED_RESULTS: dict[str, Json] = {
 }
 
 
-class Tools(Protocol):
-    def reset(self, options: Json, /) -> Json: ...
-    def step(self, request: Json, /) -> Json: ...
-    def state(self, request: Json, /) -> Json: ...
+def answer_text(sessions: Sessions, own: Session | None, text: str | bytes) -> Json | None:
+    try:
+        return answer(sessions, parse(text), own)
+    except FormatError as error:
+        return _failure(None, _PARSE_ERROR, str(error))
 
 
-def answer(tools: Tools, request: Json) -> Json | None:
-    """None for a notification."""
+def answer(sessions: Sessions, request: Json, own: Session | None = None) -> Json | None:
+    """None for a notification. A socket gives its `own` session, and reaches no other."""
     method, id, params = request.get("method"), request.get("id"), request.get("params")
     if not isinstance(method, str) or not isinstance(id, str | int | None):
-        return failure(None, _INVALID_REQUEST, 'A request looks like {"jsonrpc": "2.0", "id": 1, "method": "ping"}.')
+        return _failure(None, _INVALID_REQUEST, 'A request looks like {"jsonrpc": "2.0", "id": 1, "method": "ping"}.')
     if method.startswith("notifications/") and id is None:
         return None
-    if method in _FIXED_RESULTS:
-        return {"jsonrpc": "2.0", "id": id, "result": _FIXED_RESULTS[method]}
-    if method != "tools/call":
-        return failure(id, _NO_METHOD, f"There is no method {method!r:.60}.")
-    name, arguments = (params.get("name"), params.get("arguments") or {}) if isinstance(params, dict) else (None, {})
-    if not (isinstance(name, str) and name in _TOOLS and isinstance(arguments, dict)):
-        return failure(id, _INVALID_PARAMS, f"Give a tool's name ({', '.join(_TOOLS)}) and an object of arguments.")
+    if method not in (*_FIXED_RESULTS, "tools/call", "openenv/session/create", "openenv/session/close"):
+        return _failure(id, _NO_METHOD, f"There is no method {method!r:.60}.")
     try:
-        reply = getattr(tools, name)(arguments)
-        result = {"content": [{"type": "text", "text": dump(reply)}], "structuredContent": reply, "isError": False}
+        return {"jsonrpc": "2.0", "id": id, "result": _result(sessions, method, params or {}, own)}
     except ThreadkeepError as error:
-        result = {"content": [{"type": "text", "text": str(error)}], "isError": True}
-    return {"jsonrpc": "2.0", "id": id, "result": result}
+        return _failure(id, _FULL if isinstance(error, CapacityError) else _INVALID_PARAMS, str(error))
 
 
-def failure(id: str | int | None, code: int, message: str) -> Json:
+def _result(sessions: Sessions, method: str, params: object, own: Session | None) -> Json:
+    if not isinstance(params, dict):
+        raise UsageError("The params must be an object.")
+    if method in _FIXED_RESULTS:
+        return _FIXED_RESULTS[method]
+    if method == "openenv/session/create":
+        return {"session_id": (own or sessions.open()).id}
+    session = own or sessions.find(params.get("session_id"))
+    if method == "openenv/session/close":
+        if own or not params.get("session_id"):
+            raise UsageError("To close a session, post its session_id to /mcp.")
+        sessions.close(session)
+        return {"session_id": session.id, "closed": True}
+    name, arguments = params.get("name"), params.get("arguments")
+    if not (isinstance(name, str) and name in _TOOLS):
+        raise UsageError(f"The tools are {' and '.join(_TOOLS)}.")
+    try:
+        if name == "write_memory":
+            session.step(arguments)
+        seen = session.started().observation.to_dict()
+    except ThreadkeepError as error:
+        return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+    return {"content": [{"type": "text", "text": dump(seen)}], "structuredContent": seen, "isError": False}
+
+
+def _failure(id: str | int | None, code: int, message: str) -> Json:
     return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}

@@ -48,7 +48,7 @@ RESET: Json = {
     "properties": {
         "difficulty": {"type": "string", "enum": list(DIFFICULTIES)},
         "seed": {"type": "integer", "minimum": 0},
-        "hints": {"type": "boolean", "default": True},
+        "hints": {"type": "boolean", "default": False},
         "split": {"type": "string", "enum": list(SPLITS)},
         "turns": {"type": "integer", "minimum": MIN_TURNS, "maximum": MAX_TURNS},
         "episode_id": {"type": "string"},
@@ -61,13 +61,11 @@ STEP: Json = {
     "required": ["action"],
     "examples": [{"action": {"operation": "noop"}}],
 }
-STATE_REQUEST: Json = {"type": "object", "properties": {"episode_id": _EPISODE_ID}}
 _STATE: Json = {
     "type": "object",
     "properties": {
         "episode_id": {"type": ["string", "null"]},
         "step_count": {"type": "integer"},
-        "task": {"type": "string"},
         "difficulty": {"type": "string"},
         "phase": {"type": "string"},
         "done": {"type": "boolean"},
@@ -91,8 +89,6 @@ def tasks() -> Json:
             "difficulty": task.difficulty,
             "seed": task.seed,
             "canonical": task.seed in CANONICAL.values(),
-            "turns": len(task.turns),
-            "queries": len(task.queries),
         }
         for task in map(task_for, FIXED)
     ]

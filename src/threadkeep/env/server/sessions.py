@@ -1,12 +1,13 @@
-"""The episodes in play, and the three calls that every transport offers. All run on the event loop, so none locks."""
+"""The episodes in play, whatever the transport. All calls run on the event loop, so none locks."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import count
+from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
 from threadkeep.env.catalogue import task_for
 from threadkeep.env.episode import Episode
@@ -15,7 +16,7 @@ from threadkeep.errors import NotFoundError, ThreadkeepError, UsageError
 Json = dict[str, Any]
 
 MAX_EPISODES, MAX_IDLE = 256, 900.0
-NOT_STARTED = "No episode has been started. Reset first."
+_NOT_STARTED = "No episode has been started. Reset first."
 _MAX_ID = 255
 _OPTIONS = ("seed", "difficulty", "split", "turns", "hints", "episode_id")
 
@@ -24,8 +25,47 @@ class CapacityError(ThreadkeepError):
     """As many episodes are in play as the server allows."""
 
 
+@dataclass
+class Session:
+    """Holds one episode at a time."""
+
+    id: str
+    episode: Episode | None = None
+    used: float = 0
+    has_socket: bool = False
+
+    def reset(self, options: Mapping[str, Any]) -> Json:
+        """OpenEnv drops options that it does not know. We name them, since a mistyped one changes the task."""
+        if not isinstance(hints := options.get("hints"), bool | None):
+            raise UsageError(f"hints must be true or false, not {hints!r:.60}.")
+        task = task_for(
+            options.get("seed"), options.get("difficulty"), split=options.get("split"), turns=options.get("turns")
+        )
+        self.episode = Episode(task, hints=bool(hints), episode_id=_checked_id(options.get("episode_id")) or self.id)
+        ignored = [name for name in options if name not in _OPTIONS]
+        return self._reply(None) | {"metadata": {"ignored_options": ignored} if ignored else {}}
+
+    def step(self, action: Any) -> Json:
+        return self._reply(self.started().step(action).reward)
+
+    def state(self) -> Json:
+        if self.episode is None:
+            return {"episode_id": None, "step_count": 0}
+        seen = self.episode.observation
+        return {name: getattr(seen, name) for name in ("episode_id", "step_count", "difficulty", "phase", "done")}
+
+    def started(self) -> Episode:
+        if self.episode is None:
+            raise NotFoundError(_NOT_STARTED)
+        return self.episode
+
+    def _reply(self, reward: float | None) -> Json:
+        seen = self.started().observation
+        return {"observation": seen.to_dict(), "reward": reward, "done": seen.done, "metadata": {}}
+
+
 class Sessions:
-    """Episodes by id, and a count of the sockets, which hold one each. Together they are at most `max_episodes`."""
+    """At most `max_episodes` sessions, by id. Over HTTP, an episode's id is that of its session."""
 
     def __init__(
         self, max_episodes: int = MAX_EPISODES, max_idle: float = MAX_IDLE, clock: Callable[[], float] = time.monotonic
@@ -34,112 +74,69 @@ class Sessions:
             raise UsageError("The most episodes and their idle time must both be above 0.")
         self.max_episodes, self.max_idle = max_episodes, max_idle
         self._clock = clock
-        self._episodes: dict[str, tuple[Episode, float]] = {}
-        """Each with the time of its last use, the longest idle first."""
-        self._latest: str | None = None
-        self._sockets = 0
-        self._numbers = count(1)
+        self._sessions: dict[str, Session] = {}
+        self._latest = ""
 
     def __len__(self) -> int:
-        self._expire()
-        return len(self._episodes) + self._sockets
+        return len(self._live())
+
+    def open(self, id: str | None = None) -> Session:
+        if id not in self._live():
+            self._make_room()
+        id = id or uuid4().hex
+        self._sessions.setdefault(id, Session(id)).used = self._clock()
+        return self._sessions[id]
+
+    def close(self, session: Session) -> None:
+        self._sessions.pop(session.id, None)
 
     def reset(self, options: Mapping[str, Any]) -> Json:
-        """An episode with the same id is replaced."""
-        episode, reply = start(options, suffix=f".{next(self._numbers)}")
-        if self._episodes.pop(episode.episode_id, None) is None:
-            self._make_room()
-        self._episodes[episode.episode_id] = episode, self._clock()
-        self._latest = episode.episode_id
+        """An episode with the same id is replaced, once the options have proved good."""
+        fresh = Session(_checked_id(options.get("episode_id")) or uuid4().hex)
+        reply = fresh.reset(options)
+        self.open(fresh.id).episode, self._latest = fresh.episode, fresh.id
         return reply
 
-    def step(self, request: Mapping[str, Any]) -> Json:
-        action = action_in(request)
-        return step(self._find(request.get("episode_id")), action)
-
-    def state(self, request: Mapping[str, Any]) -> Json:
-        self._expire()
-        unused = request.get("episode_id") is None and self._latest not in self._episodes
-        return state(None if unused else self._find(request.get("episode_id")))
+    def find(self, id: object) -> Session:
+        """With no id, the one that was last reset over HTTP, or else an empty one."""
+        if (wanted := _checked_id(id) or self._latest) in self._live():
+            return self.open(wanted)
+        if id is None:
+            return Session("")
+        raise NotFoundError(f"There is no episode {wanted!r}. One is dropped after {self.max_idle:g} s idle.")
 
     @contextmanager
-    def socket(self) -> Iterator[None]:
-        self._make_room()
-        self._sockets += 1
+    def socket(self, id: str | None) -> Iterator[Session]:
+        """A session that was joined by its id outlives the socket."""
+        session = self.find(id) if id else self.open()
+        if session.has_socket:
+            raise UsageError(f"The session {id!r} already has a socket.")
+        session.has_socket = True
         try:
-            yield
+            yield session
         finally:
-            self._sockets -= 1
+            session.has_socket, session.used = False, self._clock()
+            if not id:
+                self.close(session)
 
-    def _find(self, episode_id: object) -> Episode:
-        """With no id, the episode that was last reset."""
-        if (wanted := _checked_id(episode_id) or self._latest) is None:
-            raise NotFoundError(NOT_STARTED)
-        self._expire()
-        if wanted not in self._episodes:
-            raise NotFoundError(f"There is no episode {wanted!r}. One is dropped after {self.max_idle:g} s idle.")
-        episode, _ = self._episodes.pop(wanted)
-        self._episodes[wanted] = episode, self._clock()
-        return episode
-
-    def _expire(self) -> None:
+    def _live(self) -> dict[str, Session]:
         oldest = self._clock() - self.max_idle
-        while self._episodes and self._episodes[first := next(iter(self._episodes))][1] < oldest:
-            del self._episodes[first]
+        self._sessions = {id: each for id, each in self._sessions.items() if each.has_socket or each.used >= oldest}
+        return self._sessions
 
     def _make_room(self) -> None:
-        if len(self) < self.max_episodes:
+        if len(self._sessions) < self.max_episodes:
             return
-        if finished := next((name for name, (episode, _) in self._episodes.items() if episode.done), None):
-            del self._episodes[finished]
-            return
-        raise CapacityError(
-            f"{self.max_episodes} episodes are in play, which is the limit. "
-            f"Finish one, reset with the id of one, or wait until one has been idle for {self.max_idle:g} s."
-        )
+        finished = [each for each in self._sessions.values() if each.state().get("done") and not each.has_socket]
+        if not finished:
+            raise CapacityError(
+                f"{self.max_episodes} episodes are in play, which is the limit. "
+                f"Finish one, reset with the id of one, or wait until one has been idle for {self.max_idle:g} s."
+            )
+        self.close(min(finished, key=lambda each: each.used))
 
 
-def start(options: Mapping[str, Any], suffix: str = "") -> tuple[Episode, Json]:
-    """OpenEnv drops options that an environment does not know. We name them, since a mistyped one changes the task."""
-    if not isinstance(hints := True if options.get("hints") is None else options["hints"], bool):
-        raise UsageError(f"hints must be true or false, not {hints!r:.60}.")
-    task = task_for(
-        options.get("seed"), options.get("difficulty"), split=options.get("split"), turns=options.get("turns")
-    )
-    episode = Episode(task, hints=hints, episode_id=_checked_id(options.get("episode_id")) or task.name + suffix)
-    ignored = [name for name in options if name not in _OPTIONS]
-    return episode, _reply(episode, None) | {"metadata": {"ignored_options": ignored} if ignored else {}}
-
-
-def action_in(request: Mapping[str, Any]) -> Any:
-    if "action" not in request:
-        raise UsageError('A step looks like {"episode_id": "...", "action": {"operation": "noop"}}.')
-    return request["action"]
-
-
-def step(episode: Episode, action: Any) -> Json:
-    return _reply(episode, episode.step(action).reward)
-
-
-def state(episode: Episode | None) -> Json:
-    if episode is None:
-        return {"episode_id": None, "step_count": 0}
-    seen = episode.observation
-    return {
-        "episode_id": seen.episode_id,
-        "step_count": seen.step_count,
-        "task": episode.task.name,
-        "difficulty": seen.difficulty,
-        "phase": seen.phase,
-        "done": seen.done,
-    }
-
-
-def _reply(episode: Episode, reward: float | None) -> Json:
-    return {"observation": episode.observation.to_dict(), "reward": reward, "done": episode.done, "metadata": {}}
-
-
-def _checked_id(episode_id: object) -> str | None:
-    if episode_id is None or (isinstance(episode_id, str) and 0 < len(episode_id) <= _MAX_ID):
-        return episode_id
-    raise UsageError(f"An episode_id is a string of 1 to {_MAX_ID} characters, not {episode_id!r:.60}.")
+def _checked_id(id: object) -> str | None:
+    if id is None or (isinstance(id, str) and 0 < len(id) <= _MAX_ID):
+        return id
+    raise UsageError(f"An episode_id is a string of 1 to {_MAX_ID} characters, not {id!r:.60}.")

@@ -3,89 +3,72 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 from fastapi import WebSocket, WebSocketDisconnect
 
-from threadkeep.env.episode import Episode
 from threadkeep.env.server import mcp
 from threadkeep.env.server.messages import dump, parse
-from threadkeep.env.server.sessions import NOT_STARTED, CapacityError, Json, Sessions, action_in, start, state, step
+from threadkeep.env.server.sessions import CapacityError, Json, Session, Sessions
 from threadkeep.errors import FormatError, NotFoundError, UsageError
 
+Frame = str | bytes
 
-async def converse(socket: WebSocket, sessions: Sessions) -> None:
+
+async def converse(
+    socket: WebSocket, sessions: Sessions, answer: Callable[[Sessions, Session, Frame], Json | None]
+) -> None:
     await socket.accept()
     with suppress(WebSocketDisconnect):
         try:
-            with sessions.socket():
-                await _relay(socket, sessions.max_idle)
+            with sessions.socket(socket.query_params.get("session_id")) as own:
+                while True:
+                    if (reply := answer(sessions, own, await _frame(socket, sessions.max_idle))) is not None:
+                        await socket.send_text(dump(reply))
+        except _ClosedError:
+            pass
         except CapacityError as error:
             counts = {"active_sessions": len(sessions), "max_sessions": sessions.max_episodes}
             await socket.send_text(dump(_error("CAPACITY_REACHED", str(error), **counts)))
+        except (NotFoundError, UsageError) as error:
+            await socket.send_text(dump(_error("SESSION_ERROR", str(error))))
         except TimeoutError:
             await socket.send_text(dump(_error("SESSION_ERROR", f"Closed after {sessions.max_idle:g} s idle.")))
         await socket.close()
 
 
-async def _relay(socket: WebSocket, max_idle: float) -> None:
+class _ClosedError(Exception):
+    """The client sent `close`."""
+
+
+async def _frame(socket: WebSocket, max_idle: float) -> Frame:
+    async with asyncio.timeout(max_idle):
+        received = await socket.receive()
+    if received["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return received.get("text") or received.get("bytes") or ""
+
+
+def answer(sessions: Sessions, own: Session, frame: Frame) -> Json:
     """One reply to each message, since clients send and read in turn."""
-    own = _OwnEpisode()
-    while True:
-        async with asyncio.timeout(max_idle):
-            received = await socket.receive()
-        if received["type"] == "websocket.disconnect":
-            raise WebSocketDisconnect
-        try:
-            message = parse(received.get("text") or received.get("bytes") or "")
-            if message.get("type") == "close":
-                return
-            reply = _answer(own, message.get("type"), {} if message.get("data") is None else message["data"])
-        except FormatError as error:
-            reply = _error("INVALID_JSON", str(error))
-        except UsageError as error:
-            reply = _error("VALIDATION_ERROR", str(error))
-        except NotFoundError as error:
-            reply = _error("SESSION_ERROR", str(error))
-        await socket.send_text(dump(reply))
-
-
-class _OwnEpisode:
-    """The calls of `Sessions`, which on a socket reach no other client's episode."""
-
-    def __init__(self) -> None:
-        self._episode: Episode | None = None
-
-    def reset(self, options: Json) -> Json:
-        self._episode, reply = start(options)
-        return reply
-
-    def step(self, request: Json) -> Json:
-        action = action_in(request)
-        if (episode := self._find(request)) is None:
-            raise NotFoundError(NOT_STARTED)
-        return step(episode, action)
-
-    def state(self, request: Json) -> Json:
-        return state(self._find(request))
-
-    def _find(self, request: Json) -> Episode | None:
-        if (wanted := request.get("episode_id")) not in (None, self._episode and self._episode.episode_id):
-            raise NotFoundError(f"This socket has no episode {wanted!r:.60}.")
-        return self._episode
-
-
-def _answer(own: _OwnEpisode, kind: object, data: object) -> Json:
-    if not isinstance(data, dict):
-        raise UsageError(f"A message's data must be an object, not {data!r:.60}.")
-    if kind == "reset":
-        return {"type": "observation", "data": own.reset(data)}
-    if kind == "step":
-        return {"type": "observation", "data": own.step({"action": data})}
-    if kind == "state":
-        return {"type": "state", "data": own.state({})}
-    if kind == "mcp":
-        return {"type": "mcp", "data": mcp.answer(own, data) or {}}
+    try:
+        message = parse(frame)
+        kind, data = message.get("type"), {} if message.get("data") is None else message["data"]
+        if kind == "close":
+            raise _ClosedError
+        if not isinstance(data, dict):
+            raise UsageError(f"A message's data must be an object, not {data!r:.60}.")
+        if kind in ("reset", "step"):
+            return {"type": "observation", "data": own.reset(data) if kind == "reset" else own.step(data)}
+        if kind in ("state", "mcp"):
+            return {"type": kind, "data": own.state() if kind == "state" else mcp.answer(sessions, data, own) or {}}
+    except FormatError as error:
+        return _error("INVALID_JSON", str(error))
+    except UsageError as error:
+        return _error("VALIDATION_ERROR", str(error))
+    except NotFoundError as error:
+        return _error("SESSION_ERROR", str(error))
     return _error("UNKNOWN_TYPE", f"Unknown message type {kind!r:.60}. Use reset, step, state, mcp or close.")
 
 

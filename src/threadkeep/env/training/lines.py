@@ -27,7 +27,7 @@ NONE = " none"
 PASSAGE, MAX_PASSAGES = 400, 8
 """A turn is read in passages of so many characters, and no further than so many of them."""
 
-_KNOWN, _QUESTION, _FIELD, _PER_WORD = 2, 120, 80, 8
+_RELATED, _LATEST, _QUESTION, _FIELD, _PER_WORD = 3, 1, 120, 80, 8
 _LINE = re.compile(rf"({'|'.join(VERBS)}) ([^|]+)\|([^|]+)\|([^|]+)(?:\|([^|]*))?")
 _WORD = re.compile(r"\w+")
 
@@ -47,9 +47,12 @@ class Prompt:
         asked = turn.previous.rstrip().endswith("?")
         question = _flat("".join(sentences(turn.previous[-_QUESTION:])[-1:])) if asked else ""
         self._known = _related(self._said, turn, ledger)
-        lines = [f"Known: {self._fields(fact)}" for fact in self._known]
+        # "It" and "make that Friday" share no word with the fact that they mean, which is often the latest.
+        latest = [fact for fact in ledger.latest(_LATEST) if not overdue(fact, turn.at)]
+        known = list(dict.fromkeys(map(self._fields, [*self._known, *latest])))
+        lines = [f"Known: {fields}" for fields in known]
         lines += [f"Assistant: {question}"] if question else []
-        self._shown = " ".join([*map(self._fields, self._known), question, self._said])
+        self._shown = " ".join([*known, question, self._said])
         self.text = "\n".join([*lines, f"User: {self._said}", "Memory:"])
 
     def parse(self, reply: str) -> Parsed:
@@ -149,7 +152,7 @@ def _related(said: str, turn: Turn, ledger: Ledger) -> list[Fact]:
         for fact in ledger.mentioning(word, limit=_PER_WORD):
             if not overdue(fact, turn.at):
                 shared[fact] = shared.get(fact, 0) + 1
-    return sorted(shared, key=lambda fact: (-shared[fact], fact.describe()))[:_KNOWN]
+    return sorted(shared, key=lambda fact: (-shared[fact], normal(fact.describe())))[:_RELATED]
 
 
 def _quoted(value: str, text: str) -> str | None:

@@ -32,13 +32,15 @@ class Situation:
         self._episode, self._turn, self._held = episode.fork(), seen.current_turn, seen.durable_memory
         self.prompt = Prompt(self._turn, Ledger(self._held))
 
+    def regret(self, reply: str) -> float:
+        """How much more the oracle's reply earns. A low reward alone may be an earlier mistake, which none can mend."""
+        best = self.prompt.reply(Oracle(self._episode.task).act(self._episode.observation))
+        return self.reward(best) - self.reward(reply)
+
     def reward(self, reply: str) -> float:
-        """The environment's reward for the step. A reply with a refused line is a malformed action, and gets 0."""
-        operations, refused = self.prompt.parse(reply)
-        if refused:
-            return 0.0
+        """The environment's reward for the step. A refused line is passed over, as it is in use."""
         ledger = Ledger(self._held)
-        for operation in operations:
+        for operation in self.prompt.parse(reply).operations:
             ledger.apply(operation, author=self._turn.author, at=self._turn.at)
         return self._episode.preview(towards(ledger.active(self._turn.at), self._held)).reward
 
@@ -54,7 +56,7 @@ def demonstrations(tasks: Iterator[Task], number: int) -> list[Example]:
     while len(found) < number:
         before = len(found)
         for task in islice(tasks, _PATIENCE):
-            for seen, action, _ in transitions(Oracle(task), Episode(task, hints=False)):
+            for seen, action, _ in transitions(Oracle(task), Episode(task)):
                 if seen.current_turn:
                     prompt = Prompt(seen.current_turn, Ledger(seen.durable_memory))
                     found.setdefault(prompt.text, prompt.reply(Operation.of(action)))
@@ -80,7 +82,7 @@ class Remembering:
 
 def lockstep(write: Remembering, tasks: Sequence[Task]) -> Iterator[tuple[Situation, str]]:
     """Plays all the tasks at once, so that each call of the model is a batch. Yields each step with its reply."""
-    playing = [(Episode(task, hints=False), ExtractorPolicy(LineExtractor(write))) for task in tasks]
+    playing = [(Episode(task), ExtractorPolicy(LineExtractor(write))) for task in tasks]
     while playing := [(episode, policy) for episode, policy in playing if episode.observation.current_turn]:
         situations = [Situation(episode) for episode, _ in playing]
         yield from zip(situations, write([situation.prompt.text for situation in situations]), strict=True)
@@ -97,7 +99,7 @@ def score(write: Write, tasks: Sequence[Task]) -> list[Result]:
 
 
 def practice(write: Write, tasks: Iterator[Task], number: int, *, among: int = 5) -> list[Situation]:
-    """The steps at which the model did worst, of `among` times as many in its own play.
+    """The steps at which the model had most to gain, of `among` times as many in its own play.
 
     Where every sampled reply earns the same, GRPO has no gradient, and after the warm-up that is most steps.
     """
@@ -105,5 +107,5 @@ def practice(write: Write, tasks: Iterator[Task], number: int, *, among: int = 5
     while turns < number * among:
         chosen.append(next(tasks))
         turns += len(chosen[-1].turns)
-    rewards = {situation: situation.reward(reply) for situation, reply in lockstep(Remembering(write), chosen)}
-    return sorted(rewards, key=rewards.__getitem__)[:number]
+    regrets = {situation: situation.regret(reply) for situation, reply in lockstep(Remembering(write), chosen)}
+    return sorted(regrets, key=regrets.__getitem__, reverse=True)[:number]

@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
+from math import sqrt
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
@@ -42,6 +43,10 @@ class Report:
         rows = {name: _means(results) for name, results in self.results.items()}
         lines = [f"{'policy':<10}" + "".join(f"{column:>13}" for column in rows["nothing"])]
         lines += [f"{name:<10}" + "".join(f"{mean:13.3f}" for mean in row.values()) for name, row in rows.items()]
+        if "grpo" in rows and self.settings.episodes > 1:
+            *_, before, after = self.results.values()
+            gains = [new.score - old.score for old, new in zip(before, after, strict=True)]
+            lines += ["", f"GRPO added {fmean(gains):.3f}, with a paired standard error of {_error(gains):.3f}."]
         note = f"Test episodes: {self.settings.episodes:,}, without hints, in version {VERSION}."
         return "\n".join([*lines, "", f"{note} It took {self.seconds / 60:.1f} minutes on {self.device}."])
 
@@ -106,13 +111,16 @@ def _make_room(output: Path) -> None:
         raise UsageError(f"{output} is not empty. Choose another folder for the output.")
 
 
+def _error(values: Sequence[float]) -> float:
+    return stdev(values) / sqrt(len(values))
+
+
 def _means(results: Sequence[Result]) -> dict[str, float]:
     scores = [result.score for result in results]
     levels = {level: [r.score for r in results if r.difficulty == level] for level in DIFFICULTIES}
     means = {
         "score": fmean(scores),
-        **({"std. error": stdev(scores) / len(scores) ** 0.5} if len(scores) > 1 else {}),
+        **({"std. error": _error(scores)} if len(scores) > 1 else {}),
         **{level: fmean(values) for level, values in levels.items() if values},
-        "step reward": fmean(result.step_reward for result in results),
     }
     return {name: round(mean, 6) for name, mean in means.items()}

@@ -25,7 +25,7 @@ class Settings:
     adapter: Path | None = None
     """An earlier result to go on from, which names its own model."""
     warmup_steps: int = 120
-    grpo_steps: int = 12
+    grpo_steps: int = 120
     episodes: int = 18
     """Of the test split, on which each stage is scored."""
     seed: int = 0
