@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from threadkeep import UsageError
 from threadkeep.env import Episode, Oracle, task_for, transitions
-from threadkeep.env.server import Sessions, in_background
+from threadkeep.env.server import Sessions, in_background, mcp
 from threadkeep.env.server.sessions import CapacityError
 from threadkeep.errors import NotFoundError
 
@@ -177,6 +177,14 @@ def test_sockets_and_http_episodes_share_one_limit():
         refused = json.loads(stack.enter_context(socket_to(url)).recv(60))["data"]
         assert (refused["code"], refused["active_sessions"], refused["max_sessions"]) == ("CAPACITY_REACHED", 2, 2)
         assert httpx.post(f"{url}/reset", trust_env=False, timeout=60).status_code == 429
+
+
+def test_a_closed_session_keeps_its_place_until_its_socket_goes():
+    sessions = Sessions(max_episodes=1)
+    with sessions.socket(sessions.open().id) as session:
+        mcp.answer(sessions, rpc("openenv/session/close", session_id=session.id))
+        assert mcp.answer(sessions, rpc("openenv/session/create"))["error"]["code"] == -32000
+    assert len(sessions) == 0
 
 
 def test_an_idle_socket_is_closed_and_gives_up_its_place():

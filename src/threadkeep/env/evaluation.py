@@ -98,7 +98,7 @@ def transitions(policy: Policy, episode: Episode) -> Iterator[tuple[Observation,
 def play(policy: Policy, task: Task) -> Result:
     """One episode, without hints."""
     episode = Episode(task)
-    *_, (_, _, (last, _, _)) = transitions(policy, episode)
+    last = [step.observation for _, _, step in transitions(policy, episode)][-1]
     return Result(
         task.name,
         task.difficulty,

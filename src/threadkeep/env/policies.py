@@ -62,11 +62,8 @@ class Oracle:
     def __init__(self, task: Task) -> None:
         self._task = task
 
-    def wanted(self, turn: int) -> list[Fact]:
-        return self._task.ideal(turn)
-
     def act(self, observation: Observation) -> Operation:
-        return towards(self.wanted(observation.step_count), observation.durable_memory)
+        return towards(self._task.ideal(observation.step_count), observation.durable_memory)
 
 
 class ExtractorPolicy:

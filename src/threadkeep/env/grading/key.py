@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from threadkeep.env.grading.wording import Words, group, label, roots, synonyms, words
 from threadkeep.env.task import Query, Statement, Task
@@ -48,13 +48,9 @@ class Key:
         return [value for value, forms in self.forms.items() if any(form <= found for form in forms)]
 
 
+@cache
 def _generic() -> Words:
-    return _all_of(*_ASKS, "which")
-
-
-@lru_cache(maxsize=8)
-def _all_of(*names: str) -> Words:
-    return frozenset().union(*map(group, names))
+    return frozenset().union(*map(group, (*_ASKS, "which")))
 
 
 @lru_cache(maxsize=4096)

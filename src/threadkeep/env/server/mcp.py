@@ -61,7 +61,7 @@ def _result(sessions: Sessions, method: str, params: object, own: Session | None
     if method == "openenv/session/close":
         if own or not params.get("session_id"):
             raise UsageError("To close a session, post its session_id to /mcp.")
-        sessions.close(session)
+        session.closed = True
         return {"session_id": session.id, "closed": True}
     name, arguments = params.get("name"), params.get("arguments")
     if not (isinstance(name, str) and name in _TOOLS):

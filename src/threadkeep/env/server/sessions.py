@@ -33,6 +33,7 @@ class Session:
     episode: Episode | None = None
     used: float = 0
     has_socket: bool = False
+    closed: bool = False
 
     def reset(self, options: Mapping[str, Any]) -> Json:
         """OpenEnv drops options that it does not know. We name them, since a mistyped one changes the task."""
@@ -87,9 +88,6 @@ class Sessions:
         self._sessions.setdefault(id, Session(id)).used = self._clock()
         return self._sessions[id]
 
-    def close(self, session: Session) -> None:
-        self._sessions.pop(session.id, None)
-
     def reset(self, options: Mapping[str, Any]) -> Json:
         """An episode with the same id is replaced, once the options have proved good."""
         fresh = Session(_checked_id(options.get("episode_id")) or uuid4().hex)
@@ -116,12 +114,14 @@ class Sessions:
             yield session
         finally:
             session.has_socket, session.used = False, self._clock()
-            if not id:
-                self.close(session)
+            session.closed |= not id
 
     def _live(self) -> dict[str, Session]:
+        """One with a socket keeps its place until the socket goes, even if it has been closed."""
         oldest = self._clock() - self.max_idle
-        self._sessions = {id: each for id, each in self._sessions.items() if each.has_socket or each.used >= oldest}
+        self._sessions = {
+            id: one for id, one in self._sessions.items() if one.has_socket or (one.used >= oldest and not one.closed)
+        }
         return self._sessions
 
     def _make_room(self) -> None:
@@ -133,7 +133,7 @@ class Sessions:
                 f"{self.max_episodes} episodes are in play, which is the limit. "
                 f"Finish one, reset with the id of one, or wait until one has been idle for {self.max_idle:g} s."
             )
-        self.close(min(finished, key=lambda each: each.used))
+        del self._sessions[min(finished, key=lambda each: each.used).id]
 
 
 def _checked_id(id: object) -> str | None:

@@ -15,8 +15,6 @@ from threadkeep.env.training.extractor import LineExtractor, Write
 from threadkeep.env.training.lines import Prompt
 from threadkeep.facts import Ledger, Operation
 
-_PATIENCE = 50  # Episodes in a row with no new prompt, after which the split counts as used up.
-
 
 class Example(NamedTuple):
     prompt: str
@@ -54,16 +52,11 @@ def demonstrations(tasks: Iterator[Task], number: int) -> list[Example]:
     """The oracle's actions. A prompt counts once, or the few stock remarks would be much of the data."""
     found: dict[str, str] = {}
     while len(found) < number:
-        before = len(found)
-        for task in islice(tasks, _PATIENCE):
-            for seen, action, _ in transitions(Oracle(task), Episode(task)):
-                if seen.current_turn:
-                    prompt = Prompt(seen.current_turn, Ledger(seen.durable_memory))
-                    found.setdefault(prompt.text, prompt.reply(Operation.of(action)))
-            if len(found) >= number:
-                break
-        if len(found) == before:
-            break
+        task = next(tasks)
+        for seen, action, _ in transitions(Oracle(task), Episode(task)):
+            if seen.current_turn:
+                prompt = Prompt(seen.current_turn, Ledger(seen.durable_memory))
+                found.setdefault(prompt.text, prompt.reply(Operation.of(action)))
     return [Example(*pair) for pair in islice(found.items(), number)]
 
 
