@@ -158,6 +158,7 @@ def main() -> None:
     print("|---" * 9 + "|")
     for budget, store in [(32_000, "memory"), (32_000, "file"), (1_000_000, "file")]:
         with tempfile.TemporaryDirectory() as folder:
+            os.environ["THREADKEEP_USAGE"] = folder  # not among the user's own savings
             db = f"{folder}/memory.db" if store == "file" else ":memory:"
             with proxy(upstream, budget, db) as port:
                 figures = measure(upstream, port, options.format, options.tokens, options.turns)

@@ -204,6 +204,7 @@ def main() -> int:
     parser.add_argument("--pace", type=float, default=15, help="seconds between a conversation's turns")
     soak = Soak(parser.parse_args())
     with Postgres(fsync="on") as server, tempfile.TemporaryDirectory() as folder:
+        os.environ["THREADKEEP_USAGE"] = folder  # not among the user's own savings
         found = asyncio.run(soak.run(server.url(), Path(folder)))
     print(json.dumps(found, indent=2))
     return int(any(found["faults"].values()))
