@@ -59,14 +59,17 @@ def goal_change(text: str) -> tuple[str, str] | None:
 
 
 def calls_off(text: str) -> list[str]:
-    """The words for each thing that the user calls off. An empty string stands for all of the work in hand."""
+    """The words for each thing that the user calls off."""
     said = (sentence for sentence in sentences(text[:5000]) if not sentence.endswith(("?", "？")))
-    named = [match["what"] for sentence in said for match in _CALLING_OFF.finditer(sentence)]
-    return ["" if _ALL_OF_IT.match(what) else what for what in named] + [""] * bool(goal_change(text))
+    return [match["what"] for sentence in said for match in _CALLING_OFF.finditer(sentence)]
+
+
+def calls_off_everything(text: str) -> bool:
+    return any(map(_ALL_OF_IT.match, calls_off(text))) or bool(goal_change(text))
 
 
 def verdict(text: str) -> bool | None:
     """Whether the user's reply accepts a proposal or turns it down; None if it does neither, as a question does."""
-    if _REFUSING.match(text) or "" in calls_off(text):
+    if _REFUSING.match(text) or calls_off_everything(text):
         return False
     return True if _AGREEING.match(text) and not text.rstrip().endswith(("?", "？")) else None

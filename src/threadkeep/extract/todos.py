@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from threadkeep.extract.goals import calls_off
+from threadkeep.extract.goals import calls_off, calls_off_everything
 from threadkeep.extract.terms import terms
 
 _TITLE_KEYS = ("content", "step", "subject", "title", "task", "description", "text")
@@ -59,11 +59,13 @@ class Todos:
 
     def read_request(self, typed: str) -> None:
         """The user may call off the items that they name, or all of them."""
-        for what in calls_off(typed) if self._open else ():
+        if calls_off_everything(typed):
+            self._open = {}
+        for what in calls_off(typed):
             named = set(terms(what))
             shared = {key: len(named.intersection(terms(item))) for key, item in self._open.items()}
             most = max(shared.values(), default=0)
-            self._open = {key: item for key, item in self._open.items() if what and shared[key] < max(most, 1)}
+            self._open = {key: item for key, item in self._open.items() if shared[key] < max(most, 1)}
 
 
 def _is_list_of_items(key: str, value: object) -> bool:

@@ -63,8 +63,8 @@ def _from_user(scene: Scene) -> Iterator[Entry]:
             yield Entry(labels.USER_CHOSE, scene.secrets.mask(use.answers))
         elif use.refusal:
             what = "the plan" if use.tool in clients.PRESENTS_PLAN else "a tool call"
-            # Without the client's mark, a file that the agent printed could have said the same.
-            is_sure = use.flagged or not any(action.verb in ("read", "searched") for action in use.actions)
+            # Without the client's mark, a file or a page that the tool fetched could have said the same.
+            is_sure = use.flagged or all(action.verb in ("changed", "deleted") for action in use.actions)
             said = scene.secrets.mask(use.refusal)
             yield Entry(f"{labels.USER} (refusing {what})", said) if is_sure else Entry(_RELAYED, quote_lines(said))
         elif use.tool in clients.PRESENTS_PLAN and clients.APPROVAL.search(use.result[:200]) and not use.flagged:

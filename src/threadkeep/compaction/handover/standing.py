@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
 
 from threadkeep.compaction.checkpoint import Entry
@@ -13,6 +14,7 @@ from threadkeep.extract.secrets import mask
 _LABELS = {"instructions": "Project instructions", "environment": "Environment", "skill": "Loaded skill"}
 _MODE, _PLAN, _PROPOSAL = "Mode", "Plan that the user approved", "Plan that was proposed, and is not approved"
 _MOST_CARRIED = 12
+_THE_PLAN = re.compile(r"(?:\w+ ){0,2}plano?\b.{0,20}", re.IGNORECASE)
 
 
 class Standing:
@@ -57,7 +59,7 @@ class Standing:
                 self._hold(n, _MODE, text)
             elif kind == "not planning":
                 self._held.pop(_MODE, None)
-        if _PLAN in self._held and any("plan" in scene.typed.lower() for what in calls_off(scene.typed) if not what):
+        if _PLAN in self._held and any(_THE_PLAN.fullmatch(what) for what in calls_off(scene.typed)):
             del self._held[_PLAN]
         if _PROPOSAL in self._held and (accepted := verdict(scene.typed)) is not None:
             at, proposal = self._held.pop(_PROPOSAL)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from threadkeep.compaction.checkpoint import Checkpoint, Rule
@@ -21,7 +21,7 @@ _MARK = r'(?: \[threadkeep: (?:later the user said|withdrawn; the user said): "[
 class Stated:
     def __init__(self, scenes: Sequence[Scene], job: Job, *, ask_for_facts: bool = False) -> None:
         previous = job.previous or Checkpoint(rules=list(job.earlier_rules))
-        said = list(_said(scenes))
+        said = _said(scenes)
         read = int(count) if (count := previous.seen.partition(":")[0]).isdecimal() else 0
         unread = said[read:] if _fingerprint(said[:read]) == previous.seen else said
         self.pinned = previous.pinned if job.rules is None else list(job.rules)
@@ -84,11 +84,9 @@ def seen(scenes: Sequence[Scene]) -> str:
     return _fingerprint(_said(scenes))
 
 
-def _said(scenes: Sequence[Scene]) -> Iterator[tuple[int, str]]:
-    for n, scene in enumerate(scenes):
-        if scene.role == "user" and scene.typed:
-            yield n, scene.masked_typed
-        yield from ((n, scene.secrets.mask(use.refusal)) for use in scene.uses if use.flagged and use.refusal)
+def _said(scenes: Sequence[Scene]) -> list[tuple[int, str]]:
+    """What reached us through a tool stays in the conversation, but a tool could have written it, so it is no rule."""
+    return [(n, scene.masked_typed) for n, scene in enumerate(scenes) if scene.typed]
 
 
 def _fingerprint(said: Iterable[tuple[int, str]]) -> str:
