@@ -31,9 +31,9 @@ def handover(
     ray: Ray = None,
     quiet: Quiet = False,
 ) -> None:
-    """Score what strategies hand over at a cut, beside a client's own summary.
+    """Score what strategies hand over at a cut.
 
-    A case is a request with the things that the next model must know. It needs no model.
+    A case is a request with the things that the next model must know, and perhaps a client's own summary.
 
     Example: threadkeep bench handover cases/ --budget 4k --budget 16k
     """

@@ -29,6 +29,7 @@ from threadkeep.wire import Message, steps_of
 from threadkeep.wire.meter import MESSAGE_TOKENS
 
 _HEADING = 11  # tokens
+_POINTERS = 8  # the older ones stay only in room that is left over
 _MOST_WRITTEN = 1200  # tokens to ask a helper model for
 _UNDER_WAY = "When this note was written, the agent was at work on the user's last request above."
 
@@ -69,8 +70,10 @@ class Note:
         for name, places in (("first", [requests.first]), ("latest", [requests.latest]), ("user", others)):
             wants[name] = sum(map(requests.want, places))
         wants["pasted"] = sum(requests.size(n) - requests.want(n) for n in (requests.first, requests.latest, *others))
+        pointers = 0
         for entry in reversed(entries):
-            if not entry.by_user and wants["agent"] < job.most:
+            pointers += (is_pointer := entry.label.startswith(labels.TOOLS))
+            if not entry.by_user and wants["agent"] < job.most and not (is_pointer and pointers > _POINTERS):
                 wants["agent"] += self._count(entry_line(entry)) + 1
         wants["agent"] += 2 * SECTION_TOKENS + _MOST_WRITTEN * bool(job.help.helper)
         wants["left out"] = LEFT_OUT in entries

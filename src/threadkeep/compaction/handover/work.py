@@ -65,7 +65,7 @@ class Work:
     def within(self, tokens: int, without: Collection[int] = ()) -> list[Entry]:
         """What fits. The results in the scenes `without` are still to be seen there."""
         told: list[Entry] = []
-        kinds = [(share, iter(entries)) for share, entries in self._by_need(without, roomy=tokens >= _ROOMY)]
+        kinds = [(share, iter(entries)) for share, entries in self._by_need(without, tokens)]
         for share, entries in kinds:  # a kind that fills its share waits for what the others leave
             room = int(tokens * share)
             for entry in entries:
@@ -79,9 +79,9 @@ class Work:
         age = {f"«{subject}": n for n, (_, subject, _) in enumerate(self._results.values())}
         return sorted(told, key=lambda entry: (_ORDER.index(entry.label), age.get(entry.text.partition("»")[0], 0)))
 
-    def _by_need(self, without: Collection[int], *, roomy: bool) -> Iterator[tuple[float, Iterable[Entry]]]:
+    def _by_need(self, without: Collection[int], tokens: int) -> Iterator[tuple[float, Iterable[Entry]]]:
         """Each kind with the share that it may take of what is left."""
-        label = _DOUBTFUL if self._asked_since else TO_DO
+        label, roomy = _DOUBTFUL if self._asked_since else TO_DO, tokens >= _ROOMY
         yield 0.4, (Entry(label, quote(shorten(mask(todo), 200))) for todo in self._todos.open)
         yield 0.5, self._files.changed(roomy=roomy)
         # Of the results that later changes have overtaken, a few say enough.
@@ -89,7 +89,7 @@ class Work:
         yield 0.4, (entry for n, entry in checks if n < 3 or not entry.text.endswith(_STALE))
         yield 0.2, islice((entry for entry in self._newest(_RAN, without) if _MOVES_HEAD.search(entry.text[:250])), 2)
         yield 0.3, islice((entry for entry in islice(self._newest(_CALLED, without), 500) if _FAILED in entry.text), 1)
-        yield 0.5, self._files.listed(READ, whole=6 * roomy)
+        yield 0.5, islice(self._files.listed(READ, whole=6 * roomy), 4 + tokens // _ROOMY)
         yield 0.4, islice(self._files.listed(NAMED), 4)
         yield 0.6, self._newest(_CALLED, without)
         yield 0.3, islice(self._newest(_RAN, without, checks=False), 5)

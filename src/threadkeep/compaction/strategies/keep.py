@@ -18,6 +18,7 @@ from threadkeep.wire import Message
 from threadkeep.wire.meter import MESSAGE_TOKENS
 
 _MOST_FOR_ONE_STEP = 0.60
+_LEAST_RESULT = 60  # tokens
 _WORTH_CLIPPING = 200  # tokens; with fewer, a clipped step says too little
 
 
@@ -74,6 +75,9 @@ def _with_turns(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:
     least = wants[name] if scenes[last].is_expansion and wants[name] <= job.most * _MOST_FOR_ONE_STEP else floor
     if least > job.most * _MOST_FOR_ONE_STEP or least > job.most - note.fixed - LEAST_REQUEST * (name != "asked"):
         return None
+    # Each result of a batch should say something.
+    useful = min(wants[name], floor + _LEAST_RESULT * len(scenes[last].uses), int(job.most * _MOST_FOR_ONE_STEP))
+    least = max(least, min(useful, job.most - note.fixed - 4 * LEAST_REQUEST))
     granted, room = share(job, note.fixed, wants, Counter({name: least}))
     shares = dict(enumerate(fair_shares(sizes[last:], granted[name] - job.reserved), last))
     shares |= _recent(scenes, sizes, last, granted["reply"] + granted["talk"] + granted["recent"], job)
