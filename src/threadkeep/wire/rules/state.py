@@ -61,9 +61,10 @@ class State:
     def _in_their_turns(self, messages: list[Message]) -> Iterator[Message]:
         """Claude joins neighbours of one role. Across a gap, that would mix two steps' thinking or reorder state."""
         turn: list[Message] = []  # since the last reply, and with it
-        is_broken = False
-        for before, message in zip([None, *messages], messages, strict=False):
-            is_broken |= before is not None and before.index != message.index and not message.follows(before)
+        is_broken, place = False, -1
+        for message in messages:
+            before, place = place, self._places.get(_identity(message), -1)
+            is_broken |= place != before + 1
             has_user = any(each.role in ("user", "tool") for each in turn)
             takes_a_turn = message.role == "assistant" or _is_instruction(message)
             if is_broken and turn and turn[0].role == "assistant" and takes_a_turn and not has_user:
