@@ -29,7 +29,7 @@ from threadkeep.recall import Recall
 from threadkeep.store import Pin, Store, ThreadInfo, open_store
 from threadkeep.tokens import Model, positive, tokenizer_for
 
-DEEP_CUT = 0.45
+DEEP_CUT = 0.40
 """A thread's default target. Cuts that are deep and rare keep the prompt cache warm."""
 
 

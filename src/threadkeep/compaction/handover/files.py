@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, groupby
@@ -15,6 +16,7 @@ from threadkeep.extract.gist import shorten
 from threadkeep.extract.secrets import mask
 
 DELETED, READ, NAMED, EDITS, DEFINED = "Deleted", "Read", "Named in output", "Latest edits of", "Defined in"
+LINES = "Some lines, as last read, of"
 
 _NAMES = 6  # on one line, and from one output
 _EDITS = 1400  # characters
@@ -23,6 +25,8 @@ _DEFINITIONS = 16
 _LISTED = re.compile(r"«([^»]*)»(?: (?:in )?«([^»]*)»)?")
 _PATH = re.compile(r"(?<![\w./~@:-])(?!\.\./|[ab]/)[\w.~@-]*+(?:/[\w.@-]++)++(?<=\w)")
 _EXTENSION = re.compile(r"\w\.[a-z]{1,4}\Z")
+_SYMBOL = re.compile(r"\b[A-Za-z][a-z\d]*+(?:[A-Z_]|\.[A-Za-z])[\w.]*\w")
+_NUMBERED = re.compile(r"\A\s*\d+[→\t:]")
 _NAME = re.compile(r"\w{4,}")
 
 
@@ -110,6 +114,20 @@ class Files:
             best = set(sorted(found, key=lambda line: _defines(line) not in names)[:_DEFINITIONS])
             if lines := [shorten(line, 110) for line in found if line in best]:
                 yield Entry(DEFINED, f"{self._in_short(file)} {quote_lines(chr(10).join(lines))}")
+
+    def lines_in_play(self, without: Collection[int], steps: Sequence[str]) -> Iterator[Entry]:
+        """Of the files read since the last note, the lines that use a name which several of these steps have."""
+        spread = Counter(name for step in steps for name in set(_SYMBOL.findall(step)))
+        unshown = {name for name, count in spread.items() if count > 1}
+        for file in self._having(CHANGED, READ):
+            reads = [use.output for n, use, action in file.uses[-3:] if action.verb == "read" and n not in without]
+            lines: list[str] = []
+            for line in (_NUMBERED.sub("", line).strip() for text in reversed(reads) for line in text.splitlines()):
+                if len(line) < 140 and len(lines) < _DEFINITIONS and unshown & (names := {*_SYMBOL.findall(line)}):
+                    lines.append(line)
+                    unshown -= names
+            if lines:
+                yield Entry(LINES, f"{self._in_short(file)} {quote_lines(chr(10).join(lines))}")
 
     def _restore(self, label: str, names: str, more: str) -> None:
         if label == EDITS:

@@ -26,7 +26,7 @@ _NEEDED = (
     {"asked": WHOLE, "last step": 0.08, "user": 0.10, "carried": WHOLE, "standing": 0.60},
     {"reply": REPLY, "work": 0.05, "user": 0.25, "agent": 0.10, "facts": 0.08},
     {"latest": WHOLE, "standing": 0.75, "carried": 0.60, "first": WHOLE, "rules": 0.70, "user": 0.50},
-    {"agent": 0.15, "work": 0.20, "last step": 0.25},
+    {"agent": 0.12, "work": 0.20, "last step": 0.25, "recent": 0.06},
 )
 # These are shares of the target, and stay within it.
 _WANTED = (

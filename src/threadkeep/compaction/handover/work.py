@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from threadkeep.compaction.checkpoint import CHANGED, TO_DO, Entry, entry_line, quote
-from threadkeep.compaction.handover.files import DEFINED, DELETED, EDITS, NAMED, READ, Files
+from threadkeep.compaction.handover.files import DEFINED, DELETED, EDITS, LINES, NAMED, READ, Files
 from threadkeep.compaction.scenes import Scene, ToolUse
 from threadkeep.extract.actions import Action, is_check, process_polled, process_started
 from threadkeep.extract.chatter import is_chatter
@@ -23,7 +23,7 @@ from threadkeep.extract.todos import Todos, is_planning
 
 _RAN, _CALLED, _SEARCHED = "Last run of", "Last call of", "Last search for"
 _DOUBTFUL = f"{TO_DO}, unless the user has since said otherwise"
-_ORDER = (CHANGED, DELETED, READ, NAMED, DEFINED, EDITS, _SEARCHED, _CALLED, _RAN, TO_DO, _DOUBTFUL)
+_ORDER = (CHANGED, DELETED, READ, NAMED, DEFINED, LINES, EDITS, _SEARCHED, _CALLED, _RAN, TO_DO, _DOUBTFUL)
 _STALE = "; files were changed after that"
 _FAILED = "» failed with «"
 _RECENT = 400  # scenes whose output is searched for paths
@@ -93,10 +93,15 @@ class Work:
         yield 0.4, islice(self._files.listed(NAMED), 4)
         yield 0.6, self._newest(_CALLED, without)
         yield 0.3, islice(self._newest(_RAN, without, checks=False), 5)
-        yield 0.5, islice(self._files.edits(without), 5)
+        yield 0.5, islice(self._files.edits(without), 8)
         said = (part.text for scene in self._scenes[-100:] for m in scene.step if m.role != "tool" for part in m.parts)
-        yield 0.7, islice(self._files.defined(without, " ".join(said)), 8)
-        yield 0.9, islice(self._newest(_SEARCHED, without), 4)
+        yield 0.7, islice(self._files.defined(without, " ".join(said)), 12)
+        yield 0.5, islice(self._newest(_SEARCHED, without), 6)
+        if roomy:
+            steps = [
+                " ".join(part.text[:50_000] for m in scene.step for part in m.parts) for scene in self._scenes[-25:]
+            ]
+            yield 0.9, islice(self._files.lines_in_play(without, steps), 4)
 
     def _newest(self, wanted: str, without: Collection[int], checks: bool | None = None) -> Iterator[Entry]:
         for (label, _), (n, subject, result) in reversed(self._results.items()):

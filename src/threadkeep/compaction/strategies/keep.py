@@ -19,7 +19,8 @@ from threadkeep.wire.meter import MESSAGE_TOKENS
 
 _MOST_FOR_ONE_STEP = 0.60
 _LEAST_RESULT = 60  # tokens
-_WORTH_CLIPPING = 200  # tokens; with fewer, a clipped step says too little
+_FEW = 4  # steps
+_WORTH_CLIPPING = 250  # tokens; with fewer, a clipped step says too little
 
 
 @dataclass(frozen=True)
@@ -91,15 +92,18 @@ def _with_turns(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:
 
 
 def _recent(scenes: Sequence[Scene], sizes: Sequence[int], end: int, room: int, job: Job) -> dict[int, int]:
-    """The newest scenes before `end` that fit, with the tokens for each. The oldest may have its output clipped."""
-    shares: dict[int, int] = {}
+    """The newest scenes before `end` that fit, with the tokens for each. A few clipped ones say more than one whole."""
+    least: dict[int, int] = {}
+    whole = 0
     for n in reversed(range(end)):
-        if sizes[n] > room:
-            if scenes[n].uses and not scenes[n].is_expansion:
-                shares |= {n: room} if room >= smallest(scenes[n].step, job.meter) + _WORTH_CLIPPING else {}
+        can_be_clipped = scenes[n].uses and not scenes[n].is_expansion
+        tokens = min(sizes[n], smallest(scenes[n].step, job.meter) + _WORTH_CLIPPING) if can_be_clipped else sizes[n]
+        whole += sizes[n]
+        if whole > room and (len(least) >= _FEW or sum(least.values()) + tokens > room):
             break
-        shares[n], room = sizes[n], room - sizes[n]
-    return shares
+        least[n] = tokens
+    more = fair_shares([sizes[n] - tokens for n, tokens in least.items()], room - sum(least.values()))
+    return {n: tokens + extra for (n, tokens), extra in zip(least.items(), more, strict=True)}
 
 
 def _shrunk(job: Job, scenes: list[Scene], stated: Stated, shares: Mapping[int, int]) -> list[Message]:
