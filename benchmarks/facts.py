@@ -102,10 +102,12 @@ def judge(path: Path) -> Iterator[Verdict]:
     for conversation in read_conversations(path):
         ledger, extractor, at = Ledger(), PatternExtractor(), START
         standing: set[str] = set()
+        turns: list[Turn] = []
         for number, (previous, text, labels) in enumerate(conversation):
             at += timedelta(minutes=1)
             before = ledger.active(at)
-            for operation in extractor.extract(Turn(f"m{number}", text, at=at, previous=previous), ledger):
+            turns.append(Turn(f"m{number}", text, at=at, previous=previous, earlier=tuple(turns)))
+            for operation in extractor.extract(turns[-1], ledger):
                 ledger.apply(operation, at=at)
             standing -= {*labels["-"], *labels["~"]}
             verdict = _verdict(text, labels, standing, before, ledger.active(at))

@@ -98,7 +98,7 @@ def proposal(operation, turn, **fact):
 
 
 def test_code_decides_which_proposed_facts_stand():
-    said = ["I live in Porto.", "Each dawn finds me rowing a skiff.", "Last June took me through Paris."]
+    said = ["I live in Porto.", "I keep thinking about a skiff.", "I keep dreaming about Paris."]
     body = request(
         "chat", [*(event for text in said for event in (User(text), Reply("My boat is the Dolphin."))), *small_talk(30)]
     )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from threadkeep.compaction.budget import relevances, worth
 from threadkeep.compaction.proposals import propose
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.errors import UsageError
-from threadkeep.extract.facts import PatternExtractor, Turn
+from threadkeep.extract.facts import EARLIER, PatternExtractor, Turn
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.facts.quoting import unquoted
 
@@ -26,8 +27,8 @@ def known_facts(scenes: Sequence[Scene], unread: Sequence[int], job: Job, *, ask
         with suppress(UsageError):
             ledger.put(unquoted(line))
     extractor = PatternExtractor()
-    for turn in turns:
-        for operation in extractor.extract(turn, ledger):
+    for n, turn in enumerate(turns):
+        for operation in extractor.extract(replace(turn, earlier=turns[max(0, n - EARLIER) : n]), ledger):
             ledger.apply(operation, author=turn.author)
     if ask and job.help.helper:
         propose(job.help, turns, ledger)

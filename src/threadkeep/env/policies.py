@@ -76,7 +76,7 @@ class ExtractorPolicy:
     def act(self, observation: Observation) -> Operation:
         if (turn := observation.current_turn) is None:
             return NOOP
-        for operation in self._extractor.extract(turn, self._ledger):
+        for operation in self._extractor.extract(replace(turn, earlier=observation.recent_turns), self._ledger):
             self._ledger.apply(operation, author=turn.author, at=turn.at)
         return towards(self._ledger.active(turn.at), observation.durable_memory)
 

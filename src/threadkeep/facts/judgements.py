@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from threadkeep.facts.fact import Fact, normal, utc
 
@@ -40,6 +40,20 @@ def bounded(turns: tuple[str, ...]) -> tuple[str, ...]:
 
 def overdue(fact: Fact, now: datetime | None) -> bool:
     return fact.status == "active" and fact.expires_at is not None and now is not None and fact.expires_at <= utc(now)
+
+
+def moved_by(move: Fact, home: Fact) -> datetime | None:
+    """The end of the day or month of a firm move, unless `home` was stated after that."""
+    if move.requires_confirmation or not move.date or len(move.date) == len("2025"):
+        return None
+    year, month, *day = map(int, move.date.split("-"))
+    try:
+        start = datetime(year, month, day[0] if day else 1, tzinfo=UTC)
+        end = start + timedelta(days=1) if day else (start + timedelta(days=31)).replace(day=1)
+    except (ValueError, OverflowError):
+        return None
+    said = home.restated_at or home.stated_at
+    return end if said is None or said < end else None
 
 
 def retracted(fact: Fact) -> bool:

@@ -19,6 +19,7 @@ from threadkeep.facts.judgements import (
     disputes,
     in_order,
     later,
+    moved_by,
     overdue,
     rank,
     retracted,
@@ -62,13 +63,14 @@ class Ledger:
 
     def active(self, now: datetime | None = None) -> list[Fact]:
         """What holds, tentative facts included, in order of id."""
-        return in_order(fact for fact in self._index.find(("active",)) if not overdue(fact, now))
+        return in_order(fact for fact in self._index.find(("active",)) if not overdue(self._dated(fact), now))
 
     def all(self, now: datetime | None = None) -> list[Fact]:
         """Every row. An overdue one shows as expired."""
         return [
-            replace(fact, status="expired", ended_at=fact.expires_at) if overdue(fact, now) else fact
+            replace(fact, status="expired", ended_at=dated.expires_at) if overdue(dated, now) else fact
             for fact in in_order(self._index.rows.values())
+            for dated in [self._dated(fact)]
         ]
 
     def as_of(self, when: datetime) -> list[Fact]:
@@ -78,7 +80,7 @@ class Ledger:
             fact
             for fact in self._index.rows.values()
             if (fact.stated_at is None or fact.stated_at <= when)
-            and (fact.expires_at is None or when < fact.expires_at)
+            and ((until := self._dated(fact).expires_at) is None or when < until)
             and (fact.status == "active" or (fact.ended_at is not None and when < fact.ended_at))
             and not retracted(fact)
         )
@@ -100,6 +102,10 @@ class Ledger:
     def citing(self, turn_id: str) -> list[Fact]:
         """The rows, of any status, that have this turn as a source."""
         return in_order(self._index.find(("source", turn_id)))
+
+    def ended_by(self, turn_id: str) -> list[Fact]:
+        """The rows that this turn superseded or deleted."""
+        return in_order(self._index.find(("ended by", turn_id)))
 
     def about(self, subject: str, predicate: str | None = None, *, limit: int | None = None) -> list[Fact]:
         """The active rows of a subject, or of one of its attributes, latest first. Overdue ones are among them."""
@@ -152,6 +158,13 @@ class Ledger:
             if not retracted(fact):
                 self._revive(fact, heirs[fact.memory_id])
         return in_order(self._changed.values())
+
+    def _dated(self, fact: Fact) -> Fact:
+        """A home lapses when a move falls due. That is not stored, so calling the move off needs no undoing."""
+        if fact.predicate != "lives in" or fact.expires_at:
+            return fact
+        due = [moved for move in self.about(fact.subject, "will live in") if (moved := moved_by(move, fact))]
+        return replace(fact, expires_at=min(due)) if due else fact
 
     def _checked(self, item: Fact, author: str, at: datetime | None, appends: bool) -> Fact:
         """The item as a new row, with `updated_from_memory_id` set to the fact that it names."""
