@@ -13,7 +13,7 @@ def memory():
 
 
 def said(brief):
-    return [hit.text for hit in sorted(brief.hits, key=lambda hit: int(hit.ref[1:]))]
+    return sorted((hit.text for hit in brief.hits), key=brief.text.index)
 
 
 def agent(text, name):
@@ -106,3 +106,21 @@ def test_a_brief_keeps_its_budget_and_is_not_learned_again(memory):
     assert other.facts() == []
     with pytest.raises(UsageError, match="A query is a string"):
         memory.brief(None)
+
+
+def test_what_named_authors_decide_together_can_be_disputed(memory):
+    memory.add("We use Postgres for billing.", "a", author="Ada", at=NOON)
+    memory.add("We use MySQL for billing.", "b", author="Bo", at=NOON)
+    assert {hit.remark for hit in memory.brief("billing").hits} == {"Bo says MySQL, in m2", "Ada says Postgres, in m1"}
+
+
+def test_a_later_decision_replaces_a_colleagues(memory):
+    memory.add("We chose Terraform for provisioning.", "a", author="Ada", at="2025-05-01")
+    memory.add("We chose Pulumi for provisioning.", "b", author="Bo", at="2025-05-09")
+    assert said(memory.brief("provisioning")) == ["We chose Pulumi for provisioning."]
+
+
+def test_what_an_author_says_of_themselves_is_theirs_to_change(memory):
+    memory.add("I use Vim.", "a", author="Ada", at="2025-05-01")
+    memory.add("I switched from Vim to Helix.", "b", author="Bo", at="2025-05-09")
+    assert [fact.object for fact in memory.facts() if fact.subject == "Ada"] == ["Vim"]

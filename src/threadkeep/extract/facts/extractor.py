@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from threadkeep.extract.facts import matching
-from threadkeep.extract.facts.filing import FILINGS, UNNAMED, dates, filed, tidied
+from threadkeep.extract.facts.filing import FILINGS, TEAM, UNNAMED, dates, filed, tidied
 from threadkeep.extract.facts.turn import Turn
 from threadkeep.extract.facts.voice import said_in_earnest
 from threadkeep.extract.reader import Act, Claim, Mood, Reading, Statement, read, speaks_of_self, statements
@@ -186,7 +186,7 @@ class _Changes:
             elsewhere = turns.isdisjoint(fact.source_turn_ids) and (self._turn.earlier or fact is not known[0])
             if elsewhere or not matching.just_said(fact, self._turn.at):
                 break
-            if fact.subject != fact.author:
+            if fact.subject not in (fact.author, TEAM):
                 return fact.subject
             if fact.predicate in _INTRODUCES or (
                 accumulates(fact.predicate) and fact.type == "fact" and fact.object.istitle()

@@ -68,6 +68,8 @@ FILINGS = {
 }
 UNNAMED = "it"
 """The subject of a claim about something that the conversation has not named."""
+TEAM = "team"
+"""The subject of what named authors decide together, so that one of them can correct or dispute another."""
 MEASURES = frozenset({"date", "time", "place", "money", "count", "length"})
 """Relations that say little without the thing that they are of."""
 OF_THINGS = MEASURES | {"who", "about", "x"}
@@ -85,6 +87,7 @@ _GIVES_NAME = re.compile(
 )
 _THIRD_PERSON = re.compile(r"\bs?he\b", re.IGNORECASE)
 _PRONOUN = re.compile(r"\b(?:it|its|she|her|he|his)\b", re.IGNORECASE)
+_PLURAL = re.compile(r"\b(?:we|our|let['’]s)\b", re.IGNORECASE)
 _GRACE = timedelta(days=1)  # The speaker's day may end up to a day after UTC's.
 _PAST = re.compile(r"\b(?:was|were|did|had|went|got|bought|ago|last|since|yesterday|back\ in|I\ (?:\w+\ )?\w+ed)\b")
 _AHEAD = re.compile(r"\b(?:is|are|will|next|to|for|until|now)\b|['’](?:s|ll)\b")
@@ -149,7 +152,8 @@ def filed(claim: Claim, sentence: str, turn: Turn, speaker: str, topic: str) -> 
         predicate = _own_words(claim, sentence) or predicate
     if subject and speaker != USER and re.search(rf"\bmy (?:\w+ )?{re.escape(subject)}", sentence, re.IGNORECASE):
         subject = f"{speaker}'s {subject}"
-    subject = subject or (topic if Mood.EARLIER in claim.moods else speaker)
+    is_shared = speaker != USER and claim.relation in OF_THINGS | {"uses"} and _PLURAL.search(sentence)
+    subject = subject or (topic if Mood.EARLIER in claim.moods else TEAM if is_shared else speaker)
     return Fact(
         type=filing.type,
         subject=subject,

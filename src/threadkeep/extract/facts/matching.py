@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from threadkeep.embeddings import static
-from threadkeep.extract.facts.filing import FILINGS, OF_THINGS, UNNAMED, kind
+from threadkeep.extract.facts.filing import FILINGS, OF_THINGS, TEAM, UNNAMED, kind
 from threadkeep.extract.reader import Claim, Mood
 from threadkeep.extract.terms import terms
 from threadkeep.facts import USER, Fact, accumulates
@@ -80,7 +80,7 @@ def _only(facts: Sequence[Fact]) -> Fact | None:
 
 def _label(fact: Fact) -> set[str]:
     """The words that say what a fact is of, whether they were filed as its subject or as its predicate."""
-    subject = set() if fact.subject in (fact.author, UNNAMED) else words(fact.subject)
+    subject = set() if fact.subject in (fact.author, TEAM, UNNAMED) else words(fact.subject)
     return subject | (set() if fact.predicate in _GENERAL else words(fact.predicate))
 
 
@@ -183,6 +183,7 @@ def ended(claim: Claim, fact: Fact, known: Sequence[Fact]) -> list[Fact]:
         old
         for old in found
         if (old.predicate not in _VITAL or old.type == "plan" or {old.predicate, fact.predicate} <= _WORK)
+        and (normal(old.subject) in called or not old.subject == old.author != fact.author)
         and (old.predicate in ("avoids", "dislikes")) == (fact.predicate in ("avoids", "dislikes"))
         and (normal(old.subject) in called or old.predicate not in _PERSONAL - _OPEN_TO_CHANGE)
         and not (claim.subject and _is_another_thing(claim, old, called))
