@@ -245,3 +245,19 @@ def test_a_helper_is_sent_no_secret(strategy):
         memory.thread("t", 1500, strategy=strategy, helper=helper).fit(history)
     assert "[secret: credential]" in "".join(prompts)
     assert "Tr0ub4dor" not in "".join(prompts)
+
+
+@pytest.mark.parametrize(
+    "wish",
+    [
+        "Please always answer me in Spanish.",
+        "From now on, keep your replies short and casual.",
+        "Antworte mir bitte immer auf Deutsch.",
+        "以后请用中文回答我。",
+    ],
+)
+def test_how_the_user_asked_to_be_answered_reaches_their_next_thread(wish):
+    with threadkeep.Memory(":memory:") as memory:
+        memory.thread("first", 3000).fit(ask(wish))
+        sent = provider.text(memory.thread("next", 3000).fit(ask("What is a comet?")).request)
+    assert wish in sent.partition("How the user wants to be answered")[2]
