@@ -98,7 +98,7 @@ def proposal(operation, turn, **fact):
 
 
 def test_code_decides_which_proposed_facts_stand():
-    said = ["I live in Porto.", "A skiff is what gets me across.", "I keep dreaming about Paris."]
+    said = ["I live in Porto.", "Row a skiff, I do.", "I keep dreaming about Paris."]
     body = request(
         "chat", [*(event for text in said for event in (User(text), Reply("My boat is the Dolphin."))), *small_talk(30)]
     )

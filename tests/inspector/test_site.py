@@ -100,7 +100,7 @@ def test_bad_calls_name_their_cause(shown):
     assert "`request` is a whole number" in get(shown.url, "request", request=999)["error"]
     assert "cannot hold" in get(shown.url, "request", request=20, strategy="keep", budget=5)["error"]
     assert "no thread" in get(shown.url, "chart", thread="nowhere")["error"]
-    assert change(shown, action="correct", fact="f1", text=" ").status_code == 400
+    assert change(shown, action="correct", fact=shown.memory.facts()[0].memory_id, text=" ").status_code == 400
     assert change(shown, action=["pin"]).status_code == 400
     assert httpx.get(f"{shown.url}..%2Fsite.py").status_code == 404
 

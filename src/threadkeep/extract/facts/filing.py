@@ -86,6 +86,17 @@ _GIVES_NAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _THIRD_PERSON = re.compile(r"\bs?he\b", re.IGNORECASE)
+_OWNER = re.compile(r" ?(?!It|That|Here|There|Let|Name|Home)([A-Z][a-z]+)['’]s [a-z ]{1,30} is ")
+_ENGLISH = re.compile(r"\b(?:I|[Mm]y|[Ww]e)\b")
+_SAYS_SO = {
+    "employer": re.compile(
+        r"work\w* (?!under)|job|employ|join|start|hire|compan|firm|left|now|(?:[’']m|am) (?:an? |at |with )"
+    ),
+    "job": re.compile(
+        r"work|job|living|profession|trade|career|promot|now|(?:[’']?m|am|as|be\w*) (?:an?|the) |\bam |[’']m "
+    ),
+    "moving": re.compile(r"mov|reloc|emigrat|live|home|settl"),
+}
 _PRONOUN = re.compile(r"\b(?:it|its|she|her|he|his)\b", re.IGNORECASE)
 _PLURAL = re.compile(r"\b(?:we|our|let['’]s)\b", re.IGNORECASE)
 _GRACE = timedelta(days=1)  # The speaker's day may end up to a day after UTC's.
@@ -121,11 +132,13 @@ def _with_whole_date(claim: Claim, sentence: str) -> Claim:
 
 def _not_the_speakers(claim: Claim, sentence: str, before: str) -> Claim:
     """A bare name or town is too often misread as the speaker's own, which would replace the right one."""
+    clause = _CLAUSE_END.split(_around(claim.value, sentence)[0])[-1]
+    if not claim.subject and claim.relation not in OF_THINGS and (owner := _OWNER.fullmatch(clause)):
+        return replace(claim, subject=owner[1])
     if claim.subject or claim.attribute or Mood.EARLIER in claim.moods:
         return claim
     if (asked := _ASKED_ABOUT.search(before)) and not speaks_of_self(sentence):
         return replace(claim, subject=asked[1])
-    clause = _CLAUSE_END.split(_around(claim.value, sentence)[0])[-1]
     if claim.relation not in OF_THINGS and _THIRD_PERSON.search(clause) and not speaks_of_self(clause):
         return replace(claim, moods=claim.moods | {Mood.EARLIER})
     if claim.relation == "name" and not _GIVES_NAME.search(f"{before} {sentence}"):
@@ -137,6 +150,9 @@ def _reliable(claim: Claim, sentence: str) -> Claim:
     """The claim without the parts that cannot be relied on. A doubtful relation gives way to the user's own words."""
     attribute = claim.attribute if any(map(_labels, claim.attribute.split())) else ""
     doubtful = claim.certainty < (_SURE_ENOUGH_TO_REPLACE if FILINGS.get(claim.relation, _ANY).vital else _SURE_ENOUGH)
+    # These replace what is known of the user, and the encoder can be sure of them wrongly.
+    if claim.relation in _SAYS_SO and Mood.ENDED not in claim.moods and _ENGLISH.search(sentence):
+        doubtful = doubtful or not _SAYS_SO[claim.relation].search(sentence.lower())
     relation = "x" if doubtful and claim.relation not in OF_THINGS | {"gone"} else claim.relation
     is_named = attribute and not _PRONOUN.search(sentence) and Mood.CHANGED in claim.moods
     return replace(
