@@ -9,6 +9,8 @@ from support.histories import ask, items_of, said, small_talk
 
 import threadkeep
 from threadkeep import Fact, Operation
+from threadkeep.extract.reader import encoder
+from threadkeep.memory import intake
 from threadkeep.memory.admin import Admin
 
 
@@ -261,3 +263,19 @@ def test_how_the_user_asked_to_be_answered_reaches_their_next_thread(wish):
         memory.thread("first", 3000).fit(ask(wish))
         sent = provider.text(memory.thread("next", 3000).fit(ask("What is a comet?")).request)
     assert wish in sent.partition("How the user wants to be answered")[2]
+
+
+def test_the_encoder_reads_a_long_history_before_the_store_is_locked(monkeypatch):
+    history = [message for n in range(110) for message in said(f"My allotment number {n} has a pear tree.")]
+    misses, learn = [], intake.learn
+
+    def counted(*arguments):
+        before = encoder.read.cache_info().misses
+        changed = learn(*arguments)
+        misses.append(encoder.read.cache_info().misses - before)
+        return changed
+
+    monkeypatch.setattr(intake, "learn", counted)
+    with threadkeep.Memory(":memory:") as memory:
+        memory.thread("t", 100_000).fit(history + ask("I live in Porto."))
+        assert (misses, "Porto" in values(memory)) == ([0], True)

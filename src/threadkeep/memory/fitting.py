@@ -50,7 +50,9 @@ def fit(
     """The request to send, and the number of its last message in the log."""
     scope, budget, count = cutter.scope, cutter.options.budget, cutter.tokenizer.count
     # 1. Read the messages that are new.
+    seen = len(request.history.messages)
     request.read(scope.key())
+    request.rehearse(scope, seen=seen)
     # 2. Recall what bears on a new user turn.
     reminder = reminder_for(request, scope, corpus, budget, count) if corpus else Reminder()
     # 3. Log the messages, with their facts and our notes. A helper model may find more facts.

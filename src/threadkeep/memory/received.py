@@ -9,16 +9,21 @@ from datetime import datetime
 from threadkeep.compaction.options import OriginChoice, checked_origin
 from threadkeep.errors import FormatError
 from threadkeep.extract import origin
+from threadkeep.extract.facts import PatternExtractor
+from threadkeep.facts import Ledger
 from threadkeep.memory.incoming import ClientHistory, Incoming
 from threadkeep.memory.intake import Source
+from threadkeep.memory.learning import TurnReader, learn
 from threadkeep.memory.outgoing import Sent
 from threadkeep.memory.placement import Placement, place
-from threadkeep.memory.scope import moment
+from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.seal import Seal
 from threadkeep.memory.tails import without_tail
-from threadkeep.store import Session, View
+from threadkeep.store import Entry, Session, View
 
 _MOST_QUESTIONS = 3
+_LONG = 200  # messages
+_MOST_REHEARSED = 1_500_000  # bytes, whose sentences the encoder's cache can hold
 
 
 @dataclass
@@ -41,6 +46,23 @@ class Received:
         if (seal := Seal(key, self.thread)) != self._read_with:
             self.history.update(self.given.given, self.given.body, self.given.originals, self.given.head, seal)
             self._read_with = seal
+
+    def rehearse(self, scope: Scope, *, seen: int) -> None:
+        """Reads a long new history once before the store is locked, since the encoder is slow and caches its work.
+
+        `seen` is how many messages the thread's last request had.
+        """
+        if len(self.history.messages) - seen < _LONG or not isinstance(scope.extractor, PatternExtractor):
+            return
+        with scope.session() as session:
+            first, reader = self.place(session).first_new, TurnReader(session.secrets.first_given())
+        turns, room, now = [], _MOST_REHEARSED, moment()
+        for n, message in enumerate(self.history.messages[first:], first):
+            known = "current", False, message.format.name, message.role, "", self._origin(n) or "", now, message.item
+            turn = reader.read(Entry._make((n, self.thread, n, 0, b"", b"", *known)), message.pieces)[1]
+            if turn and (room := room - len(turn.text.encode(errors="replace"))) >= 0:
+                turns.append(turn)
+        learn(scope.extractor, Ledger(), turns)
 
     def place(self, session: Session) -> Placement:
         self.read(session.scope.key)
