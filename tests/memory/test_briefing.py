@@ -85,7 +85,7 @@ def test_a_dispute_has_both_sides_until_it_is_settled(memory):
     for found in (memory.brief("north quay"), memory.recall("ferry berth")):
         assert {hit.remark for hit in found.hits} == {"Bo says pontoon, in m2", "Ada says north quay, in m1"}
     write(memory, "north quay", "Ada", "delete_memory")
-    assert [hit.remark for hit in memory.brief("pontoon").hits] == [""]
+    assert [hit.remark for hit in memory.brief("pontoon").hits] == ["", "no longer holds: north quay"]
 
 
 def test_forgetting_one_side_reaches_the_remark_in_a_thread(memory):
@@ -124,3 +124,11 @@ def test_what_an_author_says_of_themselves_is_theirs_to_change(memory):
     memory.add("I use Vim.", "a", author="Ada", at="2025-05-01")
     memory.add("I switched from Vim to Helix.", "b", author="Bo", at="2025-05-09")
     assert [fact.object for fact in memory.facts() if fact.subject == "Ada"] == ["Vim"]
+
+
+def test_an_earlier_rule_comes_with_the_request_that_it_governs(memory):
+    memory.add("Any drone survey needs a permit from the warden.", "a", at="2025-05-01")
+    memory.add("Lunch is in the barn.", "b", at="2025-05-02")
+    memory.add("The client wants a drone survey of the marsh early on Sunday.", "c", at="2025-05-03")
+    brief = memory.brief("Can the client have the marsh survey early on Sunday?")
+    assert [hit.ref for hit in brief.hits] == ["m3", "m1"]

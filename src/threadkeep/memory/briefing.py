@@ -22,7 +22,7 @@ from threadkeep.recall.passages import passage_spans
 
 _SEARCHED = 2000  # tokens, however small the brief
 _BEHIND = 3.0  # How far a passage's score, which is in log odds, may trail the best.
-_FEW, _FOLLOW_UPS = 4, 2
+_FEW_HOLDERS, _FOLLOW_UPS, _LINKS = 4, 2, 2
 
 
 def brief(
@@ -36,7 +36,7 @@ def brief(
         if (document := documents.get((hit.ref, hit.role))) and (start := document.text.find(hit.text)) >= 0
     ]
     best = [each for each in passages if each.score >= passages[0].score - _BEHIND]
-    best += _follow_ups(best, passages)
+    best += _tied_to(best, passages)
     rules, agents = _rules_in(scope, passages), _claims_of_agents(scope, best)
     with scope.last_ledger() as people:
         ledgers = {"user": people, "assistant": agents, "tool": Ledger()}
@@ -45,12 +45,20 @@ def brief(
     return replace(recalled, text=packed.text, hits=packed.hits, tokens=packed.tokens)
 
 
-def _follow_ups(best: Sequence[Found], passages: Sequence[Found]) -> list[Found]:
-    """Later passages that take up a rare word of the best one. They may go on from it, or correct it unnoticed."""
-    holders = Counter(term for each in passages for term in set(terms(each.text)))
-    rare = {term for each in best[:1] for term in terms(each.text) if holders[term] <= _FEW}
-    later = (each for each in passages[len(best) :] if each.place > best[0].place)
-    return [each for each in later if rare.intersection(terms(each.text))][:_FOLLOW_UPS]
+def _tied_to(best: Sequence[Found], passages: Sequence[Found]) -> list[Found]:
+    """The other passages that share rare words with these, as a rule does with a request or a step with the last.
+
+    One word is enough in a few that follow the very best, since they may correct it unnoticed by the extractor.
+    """
+    words = [set(terms(each.text)) for each in passages]
+    holders = Counter(term for each in words for term in each)
+    rare = [{term for term in each if holders[term] <= _FEW_HOLDERS} for each in words]
+    others = range(len(best), len(passages))
+    later = [n for n in others if passages[n].place > best[0].place and rare[n] & rare[0]]
+    chain = [*range(len(best)), *later[:_FOLLOW_UPS]]
+    for _ in range(_LINKS):  # In a long chat, an unbounded chain takes in everything.
+        chain += [n for n in others if n not in chain and any(len(rare[n] & rare[link]) > 1 for link in chain)][:1]
+    return [passages[n] for n in chain[len(best) :]]
 
 
 def _rules_in(scope: Scope, passages: Sequence[Found]) -> RuleBook:
