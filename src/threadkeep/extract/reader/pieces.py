@@ -24,9 +24,8 @@ class Vocabulary:
     """A unigram model: a word is cut into the pieces whose log probabilities have the highest sum."""
 
     def __init__(self, pieces: Sequence[str], scores: Sequence[float]) -> None:
-        self._ids = dict(zip(pieces[UNKNOWN + 1 :], range(UNKNOWN + 1, len(pieces)), strict=True))
-        self._scores = scores
-        self._cut_word = lru_cache(maxsize=50_000)(self._best_cut)
+        self.ids = dict(zip(pieces[UNKNOWN + 1 :], range(UNKNOWN + 1, len(pieces)), strict=True))
+        self.scores = scores
 
     def encode(self, sentence: str, question: str = "") -> list[Piece]:
         """The encoder's input. Offsets are in `question + sentence`."""
@@ -38,24 +37,26 @@ class Vocabulary:
             Piece(piece, at + start, at + end)
             for word in _WORD.finditer(text)
             for at in [offset + word.start()]
-            for piece, start, end in self._cut_word(word[0])
+            for piece, start, end in _best_cut(self, word[0])
         ]
 
-    def _best_cut(self, word: str) -> tuple[tuple[int, int, int], ...]:
-        marked = "▁" + (word if word.isascii() else "".join(map(_plain, word)))
-        best = [(0.0, 0, UNKNOWN)]  # For each length of prefix: its score, and its last piece's start and id.
-        for end in range(1, len(marked) + 1):
-            choice = (best[end - 1][0] + _UNKNOWN_SCORE, end - 1, UNKNOWN)
-            for start in range(max(0, end - _LONGEST_PIECE), end):
-                if piece := self._ids.get(marked[start:end]):
-                    choice = max(choice, (best[start][0] + self._scores[piece], start, piece))
-            best.append(choice)
-        cut, end = [], len(marked)
-        while end:
-            _, start, piece = best[end]
-            cut.append((piece, max(0, start - 1), end - 1))
-            end = start
-        return tuple(reversed(cut))
+
+@lru_cache(maxsize=50_000)
+def _best_cut(vocabulary: Vocabulary, word: str) -> tuple[tuple[int, int, int], ...]:
+    marked = "▁" + (word if word.isascii() else "".join(map(_plain, word)))
+    best = [(0.0, 0, UNKNOWN)]  # For each length of prefix: its score, and its last piece's start and id.
+    for end in range(1, len(marked) + 1):
+        choice = (best[end - 1][0] + _UNKNOWN_SCORE, end - 1, UNKNOWN)
+        for start in range(max(0, end - _LONGEST_PIECE), end):
+            if piece := vocabulary.ids.get(marked[start:end]):
+                choice = max(choice, (best[start][0] + vocabulary.scores[piece], start, piece))
+        best.append(choice)
+    cut, end = [], len(marked)
+    while end:
+        _, start, piece = best[end]
+        cut.append((piece, max(0, start - 1), end - 1))
+        end = start
+    return tuple(reversed(cut))
 
 
 def _plain(char: str) -> str:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from threadkeep.extract.reader.labels import RELATIONS, Act, Mood, Tag
 from threadkeep.extract.reader.pieces import Piece
+from threadkeep.extract.reader.statements import speaks_of_self
 from threadkeep.extract.terms import STOP_WORDS
 
 Scores = NDArray[np.float32]
 
 BARS = {
-    Act.FACT: 0.68,
-    Act.RULE: 0.7,
+    Act.FACT: 0.62,
+    Act.RULE: 0.75,
     Act.WITHDRAWAL: 0.5,
     Act.PRETENCE: 0.6,
     Act.END_OF_PRETENCE: 0.5,
@@ -106,7 +107,8 @@ def decode(
         relation = RELATIONS[int(chances.argmax())]
         claims.append(Claim(relation, words(value), felt, words(subject), words(attribute), float(chances.max())))
     found = tuple(claim for claim in claims if claim.value and claim.value not in STOP_WORDS)
-    of_things = all(claim.relation in _OF_THINGS and Mood.CHANGED not in claim.moods for claim in found)
+    is_personal = speaks_of_self(sentence) and any(claim.relation not in _OF_THINGS for claim in found)
+    of_things = not (is_personal or any(Mood.CHANGED in claim.moods for claim in found))
     bar = _FACT_OF_A_THING if of_things and not question else BARS[Act.FACT]
     if reading.does(Act.RULE) or reading.chance(Act.FACT) >= bar:
         return replace(reading, claims=found)
