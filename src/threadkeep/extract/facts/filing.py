@@ -97,6 +97,7 @@ _SAYS_SO = {
     ),
     "moving": re.compile(r"mov|reloc|emigrat|live|home|settl"),
 }
+_WORD_START = re.compile(r"(?<![A-Za-z])\S")
 _PRONOUN = re.compile(r"\b(?:it|its|she|her|he|his)\b", re.IGNORECASE)
 _PLURAL = re.compile(r"\b(?:we|our|let['’]s)\b", re.IGNORECASE)
 _GRACE = timedelta(days=1)  # The speaker's day may end up to a day after UTC's.
@@ -206,8 +207,10 @@ def _own_words(claim: Claim, sentence: str) -> str:
 
 
 def _around(value: str, sentence: str) -> tuple[str, str]:
-    found = re.search(rf"(?<![A-Za-z]){re.escape(value)}(?![a-z])", sentence)
-    return (sentence[: found.start()], sentence[found.end() :]) if found else ("", "")
+    """What stands before and after the value, taken where it starts a word: "oil" is also in "boiler"."""
+    starts = (word.start() for word in _WORD_START.finditer(sentence) if sentence.startswith(value, word.start()))
+    at = next(starts, None)
+    return ("", "") if at is None else (sentence[:at], sentence[at + len(value) :])
 
 
 def _labels(word: str) -> bool:
