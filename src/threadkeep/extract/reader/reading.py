@@ -16,7 +16,7 @@ from threadkeep.extract.terms import STOP_WORDS
 Scores = NDArray[np.float32]
 
 BARS = {
-    Act.FACT: 0.62,
+    Act.FACT: 0.7,
     Act.RULE: 0.75,
     Act.WITHDRAWAL: 0.5,
     Act.PRETENCE: 0.6,
@@ -31,6 +31,8 @@ _POSSIBLE_FACT = 0.35
 _FACT_IN_A_RULE = 0.15  # A rule is known to last, so the tool or language that it names needs less.
 _FACT_OF_A_THING = 0.85  # Talk about the task in hand names many tools, people and numbers that are not worth keeping.
 _OF_THINGS = frozenset({"place", "count", "length", "who", "about", "x", "uses", "name", "avoids", "project"})
+_HARMLESS_FACT = 0.45  # A taste or a habit replaces nothing.
+_HARMLESS = frozenset({"likes", "dislikes", "does", "did", "has", "pet", "is"})
 _RULE_SAID_TO_LAST = 0.3
 _LASTING = re.compile(r"(?:^|[,:;] |please |and |but )(?:always|never)\b|from now on|going forward", re.IGNORECASE)
 _ACTS, _TAGS = list(Act), list(Tag)
@@ -107,12 +109,16 @@ def decode(
         relation = RELATIONS[int(chances.argmax())]
         claims.append(Claim(relation, words(value), felt, words(subject), words(attribute), float(chances.max())))
     found = tuple(claim for claim in claims if claim.value and claim.value not in STOP_WORDS)
-    is_personal = speaks_of_self(sentence) and any(claim.relation not in _OF_THINGS for claim in found)
-    of_things = not (is_personal or any(Mood.CHANGED in claim.moods for claim in found))
-    bar = _FACT_OF_A_THING if of_things and not question else BARS[Act.FACT]
+    bar = BARS[Act.FACT] if question else min((_bar(claim, sentence) for claim in found), default=1)
     if reading.does(Act.RULE) or reading.chance(Act.FACT) >= bar:
         return replace(reading, claims=found)
     return replace(reading, possible_claims=found)
+
+
+def _bar(claim: Claim, sentence: str) -> float:
+    if speaks_of_self(sentence) and claim.relation not in _OF_THINGS:
+        return _HARMLESS_FACT if claim.relation in _HARMLESS else BARS[Act.FACT]
+    return BARS[Act.FACT] if Mood.CHANGED in claim.moods else _FACT_OF_A_THING
 
 
 def _spans(text: str, answer: int, pieces: Sequence[Piece], scores: Scores) -> list[_Span]:
