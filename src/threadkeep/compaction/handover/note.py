@@ -56,7 +56,7 @@ class Note:
     def wants(self) -> Counter[str]:
         """The tokens that each part could use."""
         job, entries = self._job, self._entries(self._end)
-        requests = Requests(entries, self._count, with_latest=not self._asked)
+        requests = Requests(entries, self._stated, self._count, with_latest=not self._asked)
         everything = Checkpoint(
             standing=self.standing.entries(),
             rules=self._stated.rules,
@@ -137,8 +137,8 @@ class Note:
         """The user's words, and the agent's in all the room that is left."""
         scenes, entries = self._scenes, self._entries(start)
         following = next((scene.typed for scene in scenes[start:] if scene.typed), "")
-        requests = Requests(entries, self._count, with_latest=not self._asked)
-        chosen = requests.within(granted, self._stated, question_in(self._asked), self._left_out)
+        requests = Requests(entries, self._stated, self._count, with_latest=not self._asked)
+        chosen = requests.within(granted, question_in(self._asked), self._left_out)
         note.conversation = list(chosen.values())
         if not note.replaces:
             return

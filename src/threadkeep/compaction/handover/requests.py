@@ -24,8 +24,10 @@ _RECENT = 10  # messages
 class Requests:
     """`first` and `latest` are the places of those two requests among the entries. A bare "yes" is neither."""
 
-    def __init__(self, entries: Sequence[Entry], count: Callable[[str], int], *, with_latest: bool) -> None:
-        self._entries, self._count = entries, count
+    def __init__(
+        self, entries: Sequence[Entry], stated: Stated, count: Callable[[str], int], *, with_latest: bool
+    ) -> None:
+        self._entries, self._stated, self._count = entries, stated, count
         self._said = [n for n, entry in enumerate(entries) if entry.by_user]
         self.first = next((n for n in self._said if entries[n].label == FIRST_REQUEST), None)
         typed = (n for n in reversed(self._said) if entries[n].label == USER and not is_chatter(entries[n].text))
@@ -51,7 +53,7 @@ class Requests:
             fitting.append(n)
         return fitting
 
-    def within(self, granted: Mapping[str, int], stated: Stated, query: str, left_out: list[str]) -> dict[int, Entry]:
+    def within(self, granted: Mapping[str, int], query: str, left_out: list[str]) -> dict[int, Entry]:
         """What stays, by its place. `left_out` is told what does not."""
         shares = {n: granted[name] for name, n in (("first", self.first), ("latest", self.latest)) if n is not None}
         others, gap = self.others(granted["user"]), self._count(entry_line(LEFT_OUT)) + 1
@@ -72,15 +74,18 @@ class Requests:
             more = fair_shares(lacking, tokens - sum(shares.values()))
             shares = {n: share + extra for (n, share), extra in zip(shares.items(), more, strict=True)}
         for n, share in shares.items():
-            label, text = self._entries[n]
+            entry = self._marked(self._entries[n])
             if share < self.size(n):
-                left_out.append(f"part of the user's message: {' '.join(text[:60].split())}…")
-                text = self._clipped(Entry(label, text), share, stated.sentences_to_keep, query)
-            chosen |= {n: Entry(label, stated.marked(text))} if text else {}
+                left_out.append(f"part of the user's message: {' '.join(entry.text[:60].split())}…")
+                entry = self._marked(self._clipped(self._entries[n], share, query))
+                # A mark is added after clipping, so that it is never parted from its sentence.
+                if (excess := self._count(entry_line(entry)) + 1 - share) > 0:
+                    entry = self._marked(self._clipped(self._entries[n], share - excess, query))
+            chosen |= {n: entry} if entry.text else {}
         return dict(sorted(chosen.items()))
 
     def _size(self, n: int | None) -> int:
-        return 0 if n is None else self._count(entry_line(self._entries[n])) + 1
+        return 0 if n is None else self._count(entry_line(self._marked(self._entries[n]))) + 1
 
     def want(self, n: int | None) -> int:
         """The tokens for all that was typed in a message, and some of what was pasted."""
@@ -92,12 +97,16 @@ class Requests:
     def _with_pasted(self, n: int | None, tokens: int) -> int:
         return self.size(n) if self.size(n) <= _SHORT else min(self.size(n), self._typed_size(n) + tokens)
 
-    def _clipped(self, entry: Entry, tokens: int, keep: Sequence[str], query: str) -> str:
+    def _marked(self, entry: Entry) -> Entry:
+        return Entry(entry.label, self._stated.marked(entry.text))
+
+    def _clipped(self, entry: Entry, tokens: int, query: str) -> Entry:
         typed, tokens = _typed(entry.text), tokens - self._count(entry_line(Entry(entry.label, "\n")))
+        keep = self._stated.sentences_to_keep
         if self._count(typed) < tokens:
             keep = [*keep, *filter(None, map(str.strip, typed.splitlines()))]
-        query = query or question_in(typed)
-        return clip(entry.text, tokens, self._count, query=query, keep=keep, hint=ASK_THE_USER) * (tokens >= _LEAST)
+        text = clip(entry.text, tokens, self._count, query=query or question_in(typed), keep=keep, hint=ASK_THE_USER)
+        return Entry(entry.label, text if tokens >= _LEAST else "")
 
 
 def _typed(text: str) -> str:
