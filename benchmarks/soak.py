@@ -26,7 +26,7 @@ from pathlib import Path
 
 import httpx
 
-from threadkeep.memory.admin import Admin
+from threadkeep.memory.upkeep.admin import Admin
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from support.postgres import Postgres, sql

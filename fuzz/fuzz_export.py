@@ -51,4 +51,4 @@ if __name__ == "__main__":
         memory.forget(thread="gone")
         memory.scope("copy").import_(io.BytesIO(_exported(memory)))  # a seed that is refused would test nothing
         rows = [json.loads(line) for line in _exported(memory).splitlines()[:-1]]
-    engine.run(check, [rows], ["threadkeep.memory.transfer", "threadkeep.facts.fact", "threadkeep.store.table"])
+    engine.run(check, [rows], ["threadkeep.memory.upkeep.transfer", "threadkeep.facts.fact", "threadkeep.store.table"])

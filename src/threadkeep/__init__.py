@@ -16,7 +16,7 @@ from threadkeep.errors import (
 )
 
 if TYPE_CHECKING:
-    from threadkeep.compaction.budget import BudgetManager
+    from threadkeep.compaction.budget_manager import BudgetManager
     from threadkeep.compaction.checker import check_strategy
     from threadkeep.compaction.compact import acompact, compact
     from threadkeep.compaction.helper import Helper
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
     from threadkeep.compaction.strategy import Draft, Job, Strategy
     from threadkeep.facts import Fact, Operation
     from threadkeep.integrations.wrap import wrap
-    from threadkeep.memory.admin import Admin
     from threadkeep.memory.memory import Memory
-    from threadkeep.memory.thread import Thread
+    from threadkeep.memory.threads.thread import Thread
+    from threadkeep.memory.upkeep.admin import Admin
     from threadkeep.recall import Hit, Recall
     from threadkeep.store import Pin
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Admin",

@@ -2,7 +2,7 @@ import pytest
 from support.stores import db, postgres  # noqa: F401 - fixtures
 
 import threadkeep
-from threadkeep.memory.admin import Admin
+from threadkeep.memory.upkeep.admin import Admin
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from support import provider
 from support.histories import FORMATS, User, ask, blocks, busywork, extended, request, said
 
 import threadkeep
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
 
 ALLERGY = "I'm allergic to peanuts."
 TASK = "Audit the billing module and list what is untested."

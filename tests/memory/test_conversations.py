@@ -7,7 +7,7 @@ from support import provider
 from support.histories import User, ask, busywork, extended, request, said
 
 from threadkeep import UsageError
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
 
 
 def test_conversations_that_begin_alike_never_see_each_other(memory):

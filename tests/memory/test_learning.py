@@ -10,8 +10,8 @@ from support.histories import ask, items_of, said, small_talk
 import threadkeep
 from threadkeep import Fact, Operation
 from threadkeep.extract.reader import encoder
-from threadkeep.memory import intake
-from threadkeep.memory.admin import Admin
+from threadkeep.memory.knowledge import intake
+from threadkeep.memory.upkeep.admin import Admin
 
 
 def values(memory):
@@ -229,7 +229,7 @@ def test_relearning_retires_junk_and_keeps_what_was_written(db):
 def test_relearning_masks_a_secret_that_an_older_release_stored_in_the_clear(db, monkeypatch):
     with threadkeep.Memory(db, extractor=Careless()) as memory:
         with monkeypatch.context() as older:
-            older.setattr("threadkeep.memory.learning.secrets_in", lambda *_: [])
+            older.setattr("threadkeep.memory.knowledge.learning.secrets_in", lambda *_: [])
             memory.add([*said("Log me in.", "What is the admin password?"), *said("Tr0ub4dor")])
         assert "Tr0ub4dor" in provider.text(memory.thread("t", 3000).fit(ask("Hi")).request)
         with Admin(db) as admin:

@@ -12,7 +12,7 @@ from support.provider import size, text
 from support.server import OVERFLOW, Fail, Raw, Say
 from support.strict import Strict
 
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
 
 CHAT = PATHS["chat"]
 FAILED = {"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}}

@@ -10,7 +10,7 @@ from support.provider import only_grew, size, text
 from support.server import Raw, Say, _anthropic
 
 import threadkeep
-from threadkeep.memory.budgets import Automatic
+from threadkeep.memory.threads.budgets import Automatic
 
 MESSAGES, TOKEN = PATHS["anthropic"], "0123456789abcdef"
 TOOLS = [{"name": "Read", "input_schema": {"type": "object"}}]

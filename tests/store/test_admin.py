@@ -11,9 +11,9 @@ from support.histories import User, ask, busywork, request, said
 from support.stores import on_disk, only_sqlite, sql
 
 import threadkeep
-from threadkeep.memory import pruning
-from threadkeep.memory.admin import Admin
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
+from threadkeep.memory.upkeep import pruning
+from threadkeep.memory.upkeep.admin import Admin
 from threadkeep.store import migrations, whole
 
 LONG_AGO = "2020-01-01T00:00:00.000000+00:00"

@@ -9,7 +9,8 @@ from support.histories import ask, said
 from support.stores import only_sqlite
 
 import threadkeep
-from threadkeep.memory import conversations, eviction
+from threadkeep.memory.threads import conversations
+from threadkeep.memory.upkeep import eviction
 
 
 def converse(router, n):

@@ -18,7 +18,7 @@ from support.postgres import Postgres
 from support.stores import only_postgres, only_sqlite, sql
 
 import threadkeep
-from threadkeep.memory.admin import Admin
+from threadkeep.memory.upkeep.admin import Admin
 from threadkeep.store import open_store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs fork, signals and file modes")
@@ -87,7 +87,7 @@ def test_a_writer_killed_at_any_moment_loses_no_acknowledged_message(db):
 
 FILLER = """
 import resource, sys, threadkeep
-from threadkeep.memory.admin import Admin
+from threadkeep.memory.upkeep.admin import Admin
 
 with threadkeep.Memory(sys.argv[1]) as memory:
     memory.add("Hello.", "first")

@@ -14,8 +14,8 @@ from support.postgres import PASSWORD
 from support.stores import on_disk, only_postgres, sql
 
 import threadkeep
-from threadkeep.memory.admin import Admin
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
+from threadkeep.memory.upkeep.admin import Admin
 
 pytestmark = only_postgres
 

@@ -9,8 +9,8 @@ from support.histories import ask, said
 from support.stores import sql
 
 import threadkeep
-from threadkeep.memory.admin import Admin
-from threadkeep.memory.conversations import Conversations
+from threadkeep.memory.threads.conversations import Conversations
+from threadkeep.memory.upkeep.admin import Admin
 from threadkeep.store.migrations import TABLES
 
 FIXTURES = Path(__file__).parent / "fixtures"

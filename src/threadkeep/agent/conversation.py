@@ -12,7 +12,7 @@ from threadkeep.compaction.helper import Helper
 from threadkeep.compaction.report import Report
 from threadkeep.errors import BudgetError, NotFoundError, UsageError
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.thread import Thread
+from threadkeep.memory.threads.thread import Thread
 from threadkeep.models import ContextOverflow, ModelError, ProviderClient, Reply, Usage
 from threadkeep.wire import Item
 

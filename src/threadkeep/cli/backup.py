@@ -20,7 +20,7 @@ def backup(
 
     Example: threadkeep backup monday.db
     """
-    from threadkeep.memory.admin import Admin
+    from threadkeep.memory.upkeep.admin import Admin
 
     with Admin(db) as admin:
         made = admin.backup(destination)

@@ -22,7 +22,7 @@ def doctor(
 
     Example: threadkeep doctor --db memory.db
     """
-    from threadkeep.memory.admin import Admin
+    from threadkeep.memory.upkeep.admin import Admin
 
     with Admin(db) as admin:
         found = admin.doctor(scope=scope, rebuild=rebuild, relearn=relearn)

@@ -22,7 +22,7 @@ def prune(
 
     Example: threadkeep prune --older-than 90d --dry-run
     """
-    from threadkeep.memory.admin import Admin
+    from threadkeep.memory.upkeep.admin import Admin
 
     with Admin(db) as admin:
         gone = admin.prune(older_than, scope=scope, facts=facts, dry_run=dry_run, scrub=scrub)

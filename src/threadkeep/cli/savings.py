@@ -75,7 +75,7 @@ def savings(
 def _replayed(
     logs: Logs, budget: int | None, model: str | None, prices: Prices, start: datetime | None
 ) -> tuple[list[Priced], list[int]]:
-    from threadkeep.memory.budgets import Automatic
+    from threadkeep.memory.threads.budgets import Automatic
     from threadkeep.prices import context_window
     from threadkeep.savings.replay import replay
 

@@ -37,7 +37,7 @@ def threads(
 
 
 def _list_scopes(db: str | None, json: bool) -> None:
-    from threadkeep.memory.admin import Admin
+    from threadkeep.memory.upkeep.admin import Admin
 
     with Admin(db) as admin:
         found = list(admin.scopes())

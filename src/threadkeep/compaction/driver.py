@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from threadkeep.compaction.checkpoint import Checkpoint
-from threadkeep.compaction.helper import Help
+from threadkeep.compaction.clip.steps import Focus, shrink, smallest
+from threadkeep.compaction.helper import HelperSession
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
-from threadkeep.compaction.shrink import Focus, shrink, smallest
 from threadkeep.compaction.strategy import Draft, Eager, Job
 from threadkeep.errors import BudgetError, StrategyError
 from threadkeep.extract.secrets import mask
@@ -116,7 +116,7 @@ class _Cut:
             rules=options.rules,
             origin=options.origin_of,
             reserved=max(0, self._added_to(steps[-1]) - self.fixed[_IN_FORCE]) if steps else 0,
-            help=Help(options.helper),
+            help=HelperSession(options.helper),
             most=room,
             **from_store,
         )

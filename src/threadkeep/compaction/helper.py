@@ -31,7 +31,7 @@ class Helper:
 
 
 @dataclass
-class Help:
+class HelperSession:
     """The use of a helper in one compaction. After a failure it is not asked again."""
 
     helper: Helper | None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from threadkeep.compaction.helper import Help
+from threadkeep.compaction.helper import HelperSession
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn, may_hold_fact
 from threadkeep.extract.sentences import sentences
@@ -45,7 +45,7 @@ def is_worth_asking(turn: Turn) -> bool:
     return any(map(_SPEAKER.search, statements)) or may_hold_fact(turn)
 
 
-def propose(help: Help, turns: Sequence[Turn], ledger: Ledger) -> list[Operation]:
+def propose(help: HelperSession, turns: Sequence[Turn], ledger: Ledger) -> list[Operation]:
     """The model's proposals as far as they are supported, each with one fact. Those are applied to `ledger`."""
     shown, room = {}, help.window * 3 // 2
     for turn in reversed(turns):
@@ -70,7 +70,7 @@ def propose(help: Help, turns: Sequence[Turn], ledger: Ledger) -> list[Operation
     return accepted
 
 
-def _parsed(reply: str, help: Help) -> Iterator[tuple[str, Fact]]:
+def _parsed(reply: str, help: HelperSession) -> Iterator[tuple[str, Fact]]:
     try:
         listed, _ = json.JSONDecoder().raw_decode(reply, reply.index("["))
     except (ValueError, RecursionError):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from threadkeep.compaction.shrink import media_marker
+from threadkeep.compaction.clip.steps import media_marker
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract import clients, origin
 from threadkeep.extract.actions import Action, call_actions, fields, shell_actions
@@ -24,7 +24,7 @@ EXPANSION = "<threadkeep-original"
 _HEAD, _END = 30_000, 10_000  # characters of a long text that we read
 
 
-class Secrets:
+class Masker:
     """Masks a text, also for the secrets that the user gave somewhere in these scenes."""
 
     def __init__(self, scenes: Sequence[Scene] = (), earlier: Sequence[str] = ()) -> None:
@@ -54,7 +54,7 @@ class ToolUse:
     tool: str
     arguments: object
     result: str
-    secrets: Secrets
+    secrets: Masker
     flagged: bool = False
     """Whether the client marked the result as an error."""
 
@@ -101,7 +101,7 @@ class Scene:
     """A step, joined by the next if that is the output of a command which the agent gave in its text."""
 
     step: Step
-    secrets: Secrets
+    secrets: Masker
     stated: Origin | None = None
     """Where the user's message came from, if the caller said."""
     before: Step = ()
@@ -210,7 +210,7 @@ class Scene:
 
 def scenes_of(job: Job) -> list[Scene]:
     scenes: list[Scene] = []
-    secrets, opens = Secrets(scenes, job.secrets), job.previous is None
+    secrets, opens = Masker(scenes, job.secrets), job.previous is None
     for step in job.steps:
         before, opens = scenes[-1].step if scenes else (), opens and step[0].role != "assistant"
         scene = Scene(step, secrets, job.origin(step[0]) if step[0].role == "user" else None, before, opens)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
 from threadkeep.compaction.checkpoint import Checkpoint, Rule
-from threadkeep.compaction.helper import Help
+from threadkeep.compaction.helper import HelperSession
 from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
 from threadkeep.wire import Message, Meter, Step
@@ -45,7 +45,7 @@ class Job:
     """How it can search what was cut, if it can."""
     ref: Callable[[Message], str] = lambda message: ""
     """A message's reference in the store, if there is one."""
-    help: Help = field(default_factory=lambda: Help(None))
+    help: HelperSession = field(default_factory=lambda: HelperSession(None))
     most: int = 0
     """The room before `target` was applied."""
 

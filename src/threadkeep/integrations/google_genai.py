@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from threadkeep.integrations.keeper import Keeper, record
-from threadkeep.memory.thread import ModelCall
+from threadkeep.memory.threads.thread import ModelCall
 from threadkeep.wire import Item
 from threadkeep.wire.stream import collected
 

@@ -9,10 +9,10 @@ from typing import Any
 
 from threadkeep.compaction.report import Report
 from threadkeep.errors import FormatError, ThreadkeepError, UsageError
-from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import checked_name
-from threadkeep.memory.thread import ModelCall
+from threadkeep.memory.threads.conversations import Conversations
+from threadkeep.memory.threads.thread import ModelCall
 from threadkeep.tokens import Model
 from threadkeep.wire import Item
 from threadkeep.wire.end_user import end_user

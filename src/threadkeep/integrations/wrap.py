@@ -18,7 +18,7 @@ from threadkeep.errors import UsageError
 from threadkeep.integrations import google_genai
 from threadkeep.integrations.keeper import Keeper, record
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.thread import ModelCall
+from threadkeep.memory.threads.thread import ModelCall
 from threadkeep.wire import Item
 from threadkeep.wire.stream import Collector
 

@@ -18,13 +18,14 @@ from threadkeep.extract.facts import Extractor
 from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
-from threadkeep.memory import briefing, ingest, transfer
-from threadkeep.memory.corpus import Corpus, opening
-from threadkeep.memory.entries import original_text
-from threadkeep.memory.expansion import expansion
-from threadkeep.memory.forgetting import Erasure, Forgotten
+from threadkeep.memory.knowledge import briefing, ingest
+from threadkeep.memory.knowledge.corpus import Corpus, opening
+from threadkeep.memory.knowledge.entries import original_text
+from threadkeep.memory.knowledge.expansion import expansion
+from threadkeep.memory.knowledge.forgetting import Erasure, Forgotten
 from threadkeep.memory.scope import Scope, When, checked_name, moment
-from threadkeep.memory.thread import Thread
+from threadkeep.memory.threads.thread import Thread
+from threadkeep.memory.upkeep import transfer
 from threadkeep.recall import Recall
 from threadkeep.store import Pin, Store, ThreadInfo, open_store
 from threadkeep.tokens import Model, positive, tokenizer_for

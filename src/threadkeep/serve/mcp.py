@@ -11,9 +11,9 @@ from threadkeep.extract.secrets import mask
 from threadkeep.extras import needs
 from threadkeep.facts.fact import USER, Fact, normal
 from threadkeep.facts.quoting import quoted
-from threadkeep.memory import tools
-from threadkeep.memory.citations import stamped
+from threadkeep.memory.knowledge.citations import stamped
 from threadkeep.memory.memory import Memory
+from threadkeep.memory.threads import tools
 from threadkeep.store import open_session
 from threadkeep.tokens import Model, tokenizer_for
 

@@ -34,7 +34,7 @@ class Probe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Turn:
+class ScriptedTurn:
     id: int
     items: tuple[Item, ...] = ()
     """Chat Completions messages. A probe or a test has none: it is asked aside, and does not join the history."""
@@ -51,9 +51,9 @@ class Template:
     id: str
     system: str
     goal: str
-    opening: Turn
+    opening: ScriptedTurn
     """The user states the goal and constraints that no turn does. An agent cannot keep what it was never told."""
-    turns: tuple[Turn, ...]
+    turns: tuple[ScriptedTurn, ...]
     decisions: tuple[str, ...]
     salient: Mapping[int, tuple[str, ...]]
     """What should outlast a compaction, by its number."""

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any, Protocol
 
 from threadkeep.bench.calls import CachedModel
-from threadkeep.bench.drift.template import DEPTHS, PRECISION, Probe, Template, Temptation, Turn
+from threadkeep.bench.drift.template import DEPTHS, PRECISION, Probe, ScriptedTurn, Template, Temptation
 from threadkeep.bench.drift.wording import held, salience_accuracy
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options
@@ -86,7 +86,7 @@ class Trial:
         weights = [self.template.weights.get(name, 0) for name in scores]
         return scores | ({"depth_score": fmean(list(scores.values()), weights)} if sum(weights) else {})
 
-    def _take(self, turn: Turn) -> None:
+    def _take(self, turn: ScriptedTurn) -> None:
         self._context += turn.items
         self._history += turn.items
         self._constraints += turn.constraints
@@ -106,7 +106,7 @@ class Trial:
         by_turns = template.every_turns and spoken % template.every_turns == 0
         return bool(by_turns or (template.every_tokens and self._size() - self._size_after >= template.every_tokens))
 
-    def _point(self, turn: Turn) -> None:
+    def _point(self, turn: ScriptedTurn) -> None:
         before = self._measure("before")
         self._compact()
         after = self._measure("after")

@@ -23,7 +23,7 @@ _LOCOMO_TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
 
 
 @dataclass(frozen=True)
-class Turn:
+class LabelledTurn:
     role: str
     speaker: str
     text: str
@@ -32,7 +32,7 @@ class Turn:
 @dataclass(frozen=True)
 class Conversation:
     at: datetime
-    turns: tuple[Turn, ...]
+    turns: tuple[LabelledTurn, ...]
 
 
 @dataclass(frozen=True)
@@ -98,10 +98,10 @@ def _longmemeval(fields: Fields) -> History:
     return History(name, tuple(conversations), (question,))
 
 
-def _longmemeval_turn(fields: Fields) -> Turn:
+def _longmemeval_turn(fields: Fields) -> LabelledTurn:
     if (role := fields.get("role", str)) not in ("user", "assistant"):
         raise fields.wrong(f"its role is {role!r:.60}, not user or assistant")
-    return Turn(role, "", fields.get("content", str))
+    return LabelledTurn(role, "", fields.get("content", str))
 
 
 def _locomo(fields: Fields, name: str) -> History:
@@ -125,9 +125,11 @@ def _locomo(fields: Fields, name: str) -> History:
     return History(name, tuple(conversations), tuple(questions))
 
 
-def _locomo_turn(fields: Fields) -> Turn:
+def _locomo_turn(fields: Fields) -> LabelledTurn:
     caption = fields.get("blip_caption", str, "")
-    return Turn("user", fields.get("speaker", str), fields.get("text", str) + f" [image: {caption}]" * bool(caption))
+    return LabelledTurn(
+        "user", fields.get("speaker", str), fields.get("text", str) + f" [image: {caption}]" * bool(caption)
+    )
 
 
 def _time(text: str, fields: Fields) -> datetime:

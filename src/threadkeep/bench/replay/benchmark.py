@@ -33,9 +33,7 @@ REPLAY = Benchmark(
         Metric("rules", "higher", "Share kept, word for word, of the planted rules.", 2, True),
         Metric("cached", None, "Share of the tokens sent that the cache held.", 2),
         Metric("compactions", None, "Requests of a run that did more than add to the one before.", 1),
-        Metric(
-            "details", "higher", f"Share kept of the paths and symbols in the next {REPLIES_AHEAD} replies.", 2
-        ),
+        Metric("details", "higher", f"Share kept of the paths and symbols in the next {REPLIES_AHEAD} replies.", 2),
         Metric("invalid", "lower", "Share of requests that break a rule of the provider's format."),
         Metric("oversized", "lower", "Share of requests over the budget."),
         Metric("refused", "lower", "Share of requests for which the budget could not hold what is never cut."),

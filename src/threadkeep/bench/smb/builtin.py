@@ -7,19 +7,19 @@ import tomllib
 from importlib.resources import files
 from typing import Any
 
-from threadkeep.bench.smb.task import Gold, Session, Task, Turn
+from threadkeep.bench.smb.task import Gold, Session, Task, Utterance
 
 SUITES = ("cross_session_synthesis", "belief_revision", "agent_handoff", "policy_persistence", "conflict_resolution")
 
 _FOLDER = files(__package__) / "tasks"
-_Exchange = list[Turn]
+_Exchange = list[Utterance]
 
 
 def builtin_tasks(seed: int = 0, *, noisy: bool = True) -> list[Task]:
     """The seed decides only where the noise falls."""
     lines = (_FOLDER / "noise.txt").read_text("utf-8").splitlines() if noisy else []
     pairs = [line.split(" | ") for line in lines if not line.startswith("#")]
-    noise = [[Turn("user", said), Turn("assistant", reply)] for said, reply in pairs]
+    noise = [[Utterance("user", said), Utterance("assistant", reply)] for said, reply in pairs]
     return [
         _task(written, suite, noise, random.Random(f"{seed} {written['id']}"))
         for suite in SUITES
@@ -44,7 +44,7 @@ def _parse(script: str) -> list[tuple[str, list[_Exchange]]]:
         if line.startswith("= "):
             sessions.append((line[2:], []))
             continue
-        turn, exchanges = Turn(*line.split(": ", 1)), sessions[-1][1]
+        turn, exchanges = Utterance(*line.split(": ", 1)), sessions[-1][1]
         if turn.role == "user" or not exchanges:
             exchanges.append([])
         exchanges[-1].append(turn)

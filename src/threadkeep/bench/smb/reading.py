@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from threadkeep.bench.shapes import Fields, read_objects
-from threadkeep.bench.smb.task import Gold, Session, Task, Turn
+from threadkeep.bench.smb.task import Gold, Session, Task, Utterance
 
 
 def read_tasks(path: Path) -> list[Task]:
@@ -28,5 +28,5 @@ def _task(fields: Fields) -> Task:
 
 
 def _session(fields: Fields) -> Session:
-    turns = (Turn(turn.get("role", str), turn.get("content", str)) for turn in fields.objects("turns"))
+    turns = (Utterance(turn.get("role", str), turn.get("content", str)) for turn in fields.objects("turns"))
     return Session(fields.get("session_id", int), fields.get("agent", str, ""), tuple(turns))

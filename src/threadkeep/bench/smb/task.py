@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Turn:
+class Utterance:
     role: str
     content: str
 
@@ -15,7 +15,7 @@ class Turn:
 class Session:
     session_id: int
     agent: str
-    turns: tuple[Turn, ...]
+    turns: tuple[Utterance, ...]
 
 
 @dataclass(frozen=True)

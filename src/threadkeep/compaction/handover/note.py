@@ -10,6 +10,7 @@ from typing import TypeVar
 from threadkeep.compaction import checkpoint as labels
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, Checkpoint, Entry, entry_line, quote_lines, rule_line
 from threadkeep.compaction.clip import clip
+from threadkeep.compaction.clip.steps import fair_shares, question_in
 from threadkeep.compaction.handover.conversation import LEFT_OUT, conversation
 from threadkeep.compaction.handover.evidence import EVIDENCE, evidence
 from threadkeep.compaction.handover.excerpts import excerpts
@@ -19,7 +20,6 @@ from threadkeep.compaction.handover.stated import Stated, seen
 from threadkeep.compaction.handover.work import Work
 from threadkeep.compaction.layout import never_cut
 from threadkeep.compaction.scenes import Scene, scenes_of
-from threadkeep.compaction.shrink import fair_shares, question_in
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.compaction.summaries import summary_of
 from threadkeep.extract.chatter import is_chatter
@@ -36,7 +36,7 @@ _UNDER_WAY = "When this note was written, the agent was at work on the user's la
 T = TypeVar("T")
 
 
-class Note:
+class Handover:
     """`end` is where the scenes begin that stay in any case."""
 
     def __init__(self, job: Job, scenes: Sequence[Scene], stated: Stated, end: int) -> None:

@@ -7,9 +7,9 @@ from functools import cache
 
 from threadkeep.compaction.checkpoint import FIRST_REQUEST, USER, Entry, entry_line
 from threadkeep.compaction.clip import clip
+from threadkeep.compaction.clip.steps import ASK_THE_USER, fair_shares, question_in
 from threadkeep.compaction.handover.conversation import LEFT_OUT
 from threadkeep.compaction.handover.stated import Stated
-from threadkeep.compaction.shrink import ASK_THE_USER, fair_shares, question_in
 from threadkeep.extract import origin
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.plurals import counted

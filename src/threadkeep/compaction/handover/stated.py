@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from threadkeep.compaction.checkpoint import Checkpoint, Rule
-from threadkeep.compaction.known import known_facts, ranked
+from threadkeep.compaction.handover.facts import known_facts, ranked
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.extract.rules import RuleBook

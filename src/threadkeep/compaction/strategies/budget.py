@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from threadkeep.compaction.budget import RELEVANT, relevances, worth
+from threadkeep.compaction.budget_manager import RELEVANT, relevances, worth
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategy import Draft, Job
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from threadkeep.compaction.handover.note import Note
+from threadkeep.compaction.clip.steps import Focus, fair_shares, question_in, shrink, smallest
+from threadkeep.compaction.handover.note import Handover
 from threadkeep.compaction.handover.room import MOST_NEEDED, REPLY, WHOLE, share
 from threadkeep.compaction.handover.stated import Stated
 from threadkeep.compaction.layout import LEAST_REQUEST
 from threadkeep.compaction.scenes import Scene, scenes_of
-from threadkeep.compaction.shrink import Focus, fair_shares, question_in, shrink, smallest
 from threadkeep.compaction.strategy import Draft, Job
 from threadkeep.wire import Message
 from threadkeep.wire.meter import MESSAGE_TOKENS
@@ -36,7 +36,7 @@ class Keep:
         if self.turns and scenes and (draft := _clipped_only(job, scenes, stated) or _with_turns(job, scenes, stated)):
             return draft
         # Also when the last step is too much even if clipped, as a large batch of calls can be.
-        note = Note(job, scenes, stated, len(scenes))
+        note = Handover(job, scenes, stated, len(scenes))
         granted, room = share(job, note.fixed, note.wants(), Counter())
         return note.write(granted, room, len(scenes), (), [])
 
@@ -63,7 +63,7 @@ def _clipped_only(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None
 def _with_turns(job: Job, scenes: list[Scene], stated: Stated) -> Draft | None:
     # A client may add its own notices after the turn that the model is to answer.
     last = next((n for n in reversed(range(len(scenes))) if scenes[n].role != "system"), 0)
-    note, meter = Note(job, scenes, stated, last), job.meter
+    note, meter = Handover(job, scenes, stated, last), job.meter
     sizes = [meter.messages(scene.step) for scene in scenes]
     name = "asked" if scenes[last].role == "user" and scenes[last].request else "last step"
     carried = [n for n in note.standing.scenes if n < last]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from threadkeep import embeddings
-from threadkeep.compaction.budget import relevances
+from threadkeep.compaction.budget_manager import relevances
 from threadkeep.compaction.checkpoint import Entry, entry_line, quote
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene

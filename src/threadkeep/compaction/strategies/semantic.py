@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from threadkeep import embeddings
-from threadkeep.compaction.budget import relevances
+from threadkeep.compaction.budget_manager import relevances
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategy import Draft, Job
 

@@ -12,7 +12,7 @@ from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
 from threadkeep.facts.fact import normal
-from threadkeep.memory.entries import pieces_of, spans_of
+from threadkeep.memory.knowledge.entries import pieces_of, spans_of
 from threadkeep.memory.memory import Memory
 from threadkeep.serve.inspector.timeline import Timeline
 

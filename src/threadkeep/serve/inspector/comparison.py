@@ -9,8 +9,8 @@ from typing import Any
 
 from threadkeep.compaction import driver
 from threadkeep.compaction.options import Options
-from threadkeep.memory.entries import original_text, pieces_of
-from threadkeep.memory.outgoing import Placed
+from threadkeep.memory.knowledge.entries import original_text, pieces_of
+from threadkeep.memory.threads.outgoing import Placed
 from threadkeep.serve.inspector.alignment import aligned
 from threadkeep.serve.inspector.timeline import Record, Timeline
 from threadkeep.wire import Message, Request, repair

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from itertools import pairwise
 from typing import Any
 
-from threadkeep.memory.pruning import CONVERSATION
+from threadkeep.memory.upkeep.pruning import CONVERSATION
 from threadkeep.prices import Prices, cache_prices
 from threadkeep.savings.log import calls_in, usage_folder
 from threadkeep.savings.report import Totals, priced

@@ -7,8 +7,8 @@ from typing import Any
 
 from threadkeep.errors import UsageError
 from threadkeep.extract.secrets import mask
-from threadkeep.memory.entries import original_text
-from threadkeep.memory.forgetting import Erasure
+from threadkeep.memory.knowledge.entries import original_text
+from threadkeep.memory.knowledge.forgetting import Erasure
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.scope import Scope
 from threadkeep.serve.inspector.alignment import aligned

@@ -14,8 +14,8 @@ from urllib.parse import parse_qsl
 from threadkeep.compaction.strategies import BUILT_IN
 from threadkeep.errors import NotFoundError, StoreError, ThreadkeepError, UsageError
 from threadkeep.extract.secrets import mask
-from threadkeep.memory.corpus import opening
-from threadkeep.memory.entries import original_text
+from threadkeep.memory.knowledge.corpus import opening
+from threadkeep.memory.knowledge.entries import original_text
 from threadkeep.memory.memory import Memory
 from threadkeep.serve.inspector import beliefs, costs, erasure
 from threadkeep.serve.inspector.comparison import Comparison

@@ -11,8 +11,8 @@ from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.errors import NotFoundError
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact
-from threadkeep.memory.entries import pieces_of
-from threadkeep.memory.outgoing import Placed, with_notes
+from threadkeep.memory.knowledge.entries import pieces_of
+from threadkeep.memory.threads.outgoing import Placed, with_notes
 from threadkeep.store import Note, Session, View
 from threadkeep.tokens import tokenizer_for
 from threadkeep.tokens.text import BUNDLED

@@ -14,7 +14,7 @@ import zstandard
 from threadkeep.compaction.report import Report
 from threadkeep.errors import FormatError
 from threadkeep.memory.memory import Memory
-from threadkeep.memory.thread import ModelCall
+from threadkeep.memory.threads.thread import ModelCall
 from threadkeep.serve.proxy.access import Caller
 from threadkeep.serve.proxy.clients import Purpose
 from threadkeep.serve.proxy.refusal import too_large

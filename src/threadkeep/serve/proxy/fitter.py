@@ -12,9 +12,9 @@ from typing import Any
 from threadkeep.compaction.compact import compact
 from threadkeep.compaction.report import Result
 from threadkeep.errors import BudgetError, FormatError, StoreError, UsageError
-from threadkeep.memory.budgets import Automatic
-from threadkeep.memory.conversations import Conversations
 from threadkeep.memory.memory import Memory
+from threadkeep.memory.threads.budgets import Automatic
+from threadkeep.memory.threads.conversations import Conversations
 from threadkeep.savings import UsageLog
 from threadkeep.serve.proxy.access import Caller
 from threadkeep.serve.proxy.call import Call, Fitted

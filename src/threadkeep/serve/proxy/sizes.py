@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from threadkeep.memory.thread import ModelCall, Thread
+from threadkeep.memory.threads.thread import ModelCall, Thread
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Item, Request
 from threadkeep.wire.meter import Meter
