@@ -1,5 +1,6 @@
 """Run the models that ship in `model/`. training/reader has their card."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -16,6 +17,7 @@ from threadkeep.extract.reader.screen import JUDGED, features
 MODEL = Path(__file__).parent / "model"
 _PLAINLY_NOTHING = -4.0  # the screen's log odds
 _SECOND_OPINION = 0.35  # the screen's share in a verdict
+_HAS_A_WORD = re.compile(r"[^\W\d]{2}")  # A bare number or code means something only as an answer.
 _NOTHING = Reading()
 
 
@@ -23,7 +25,7 @@ _NOTHING = Reading()
 def read(sentence: str, question: str = "") -> Reading:
     """What `sentence` does and claims. `question` is what the assistant asked, if the sentence may be a bare answer."""
     *opinions, anything = _screen()[features(sentence)].sum(0, dtype=np.float32)
-    if anything < _PLAINLY_NOTHING and not question:
+    if not question and (anything < _PLAINLY_NOTHING or not _HAS_A_WORD.search(sentence)):
         return _NOTHING
     pieces, (acts, *of_pieces) = _encoder().scores(sentence, question)
     if not question:
