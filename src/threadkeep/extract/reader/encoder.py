@@ -17,7 +17,7 @@ from threadkeep.extract.reader.screen import JUDGED, features
 MODEL = Path(__file__).parent / "model"
 _PLAINLY_NOTHING = -4.0  # the screen's log odds
 _SECOND_OPINION = 0.35  # the screen's share in a verdict
-_HAS_A_WORD = re.compile(r"[^\W\d]{2}")  # A bare number or code means something only as an answer.
+_HAS_A_WORD = re.compile(r"[^\W\d]{2}|\b[^\W\d]\b")  # A bare number or code means something only as an answer.
 _NOTHING = Reading()
 
 
