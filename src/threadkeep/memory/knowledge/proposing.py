@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from threadkeep.compaction.helper import Help, Helper
+from threadkeep.compaction.helper import Helper, HelperSession
 from threadkeep.compaction.proposals import is_worth_asking, propose
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
@@ -50,7 +50,7 @@ class Proposer:
             if session.scope.generation != generation:  # the turns may have been forgotten since
                 return ()
             known = Ledger(self._scope.ledger(session).active())
-        help = Help(self._helper)
+        help = HelperSession(self._helper)
         operations = propose(help, self._unread, known)
         if help.failed:
             self._not_before = time.monotonic() + _REST
