@@ -1,4 +1,4 @@
-"""The replay, through LangChain, LlamaIndex and Headroom beside threadkeep. docs/benchmarks.md has the results.
+"""The replay or the hand-over benchmark, through LangChain, LlamaIndex and Headroom beside threadkeep.
 
 make eval-peers TRANSCRIPTS="logs/*.json" BUDGETS=16000
 """
@@ -13,6 +13,8 @@ from pathlib import Path
 
 from threadkeep import ThreadkeepError, UsageError
 from threadkeep.bench import summary
+from threadkeep.bench.handover.benchmark import handover
+from threadkeep.bench.handover.cases import cases_in
 from threadkeep.bench.replay import Threaded, replay, tapes_in
 from threadkeep.bench.runner import Options
 
@@ -35,6 +37,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="Transcripts in Chat Completions format.")
     parser.add_argument("--budget", type=int, action="append", required=True, help="May be repeated.")
+    parser.add_argument("--handover", action="store_true", help="The files are cases of `bench handover`.")
     parser.add_argument("--summariser", help="A model for SummarizationMiddleware, like openai:gpt-4o-mini.")
     parser.add_argument("--run", type=Path, help="Save the run here, or resume the one there.")
     arguments = parser.parse_args()
@@ -48,7 +51,7 @@ def main():
 def compare(arguments):
     import adapters  # the libraries read the environment as they are imported
 
-    tapes, options = tapes_in(arguments.files), Options(arguments.run)
+    tapes, options = (cases_in if arguments.handover else tapes_in)(arguments.files), Options(arguments.run)
     if others := [tape.name for tape in tapes if tape.format != "chat"]:
         raise UsageError(f"The peers are given Chat Completions messages, and these are not: {', '.join(others)}.")
     model = options.model(arguments.summariser) if arguments.summariser else None
@@ -61,10 +64,14 @@ def compare(arguments):
         "Headroom": adapters.Headroom.contender,
     }
     summariser = model.name if model else "the extractive summary of threadkeep's `checkpoint` strategy, not a model"
+    budgets = sorted(set(arguments.budget))
+    if arguments.handover:
+        settings = {"tokenizer": adapters.TOKENIZER, "helper": summariser}
+        return handover(tapes, contenders, budgets, options, follow=True, **settings)
     return replay(
         tapes,
         contenders,
-        sorted(set(arguments.budget)),
+        budgets,
         options,
         tokenizer=adapters.TOKENIZER,
         prices={"read": 0.1, "write": 1.25},

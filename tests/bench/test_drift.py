@@ -272,6 +272,6 @@ def test_a_real_model_answers_and_judges(tmp_path, real_model):
 
 def test_the_template_in_the_manual_runs(tmp_path):
     manual = (Path(__file__).parents[2] / "docs/benchmarks.md").read_text(encoding="utf-8")
-    [example] = re.findall(r"```json\n(.*?)```", manual, re.DOTALL)
+    [example] = re.findall(r"```json\n(.*?)```", manual.partition("## Goal drift")[2], re.DOTALL)
     metrics = ran(tmp_path, json.loads(example), ["keep"]).results[0].metrics
     assert [metrics[name] for name in ("goal", "constraints", "decisions")] == [1, 1, 1]

@@ -30,6 +30,16 @@ def test_strategies_are_scored_beside_the_clients_summary(tmp_path, follow):
     assert scores == {"keep": (1, 1), "truncate": (0, 0), CLIENT: (0.5, 1)}
 
 
+def test_a_reader_answers_from_what_each_hands_over(tmp_path, server):
+    server.script(lambda body: "A stale lock." if "stale lock" in body["messages"][-1]["content"] else "No idea.")
+    needs = [NEEDS[1] | {"question": f"What was the cause, part {n}?"} for n in range(5)]
+    (tmp_path / "a.json").write_text(json.dumps({"request": BODY, "needs": needs}))
+    options = "--model", "tiny", "--base-url", server.url, "--sample", "2", "--strategy", "keep,truncate", "--json"
+    done = threadkeep("bench", "handover", tmp_path / "a.json", "-b", "1500", *options, "--run", tmp_path / "run")
+    means = {row["variant"]: row["metrics"]["answer_f1"]["mean"] for row in json.loads(done.stdout)["variants"]}
+    assert (means, len(server.requests)) == ({"keep": 1, "truncate": 0}, 4)
+
+
 def test_it_runs_with_no_data_and_our_cases_are_sound(tmp_path):
     done = threadkeep("bench", "handover", "--strategy", "none,keep", "--json", "--run", str(tmp_path / "run"))
     means = {row["variant"]: row["metrics"]["evidence"]["mean"] for row in json.loads(done.stdout)["variants"]}

@@ -136,6 +136,28 @@ def test_a_model_answers_in_the_prediction_format(saved, tmp_path, server):
     assert "Asked on 2023/05/30" in server.bodies[0]["messages"][-1]["content"]
 
 
+def test_a_reader_also_answers_from_the_latest_turns_and_from_nothing(saved, tmp_path, server):
+    server.script(lambda body: "Pistachio" if "Pistachio" in body["messages"][-1]["content"] else "No idea")
+    options = Options(tmp_path / "run", quiet=True)
+    contest = benchmark.Contest([2000], [], options.model("tiny", server.url))
+    run = benchmark.run(read_histories(saved(LONGMEMEVAL)), contest, options)
+    scores = {result.variant: result.metrics["answer_f1"] for result in run.results}
+    assert scores == {"threadkeep": 1, "bm25": 1, "latest turns": 1, "nothing": 0}
+
+
+def test_the_seed_decides_a_sample(saved, tmp_path):
+    histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.Contest([100], [])
+
+    def drawn(seed, name):
+        run = benchmark.run(histories, contest, Options(tmp_path / f"{name}{seed}", seed, quiet=True), sample=1)
+        [case] = {result.case for result in run.results}
+        return case
+
+    first = [drawn(seed, "a") for seed in range(4)]
+    assert first == [drawn(seed, "b") for seed in range(4)]
+    assert len(set(first)) > 1
+
+
 def test_a_limit_counts_questions(saved, tmp_path):
     histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.Contest([100], [])
     run = benchmark.run(histories, contest, Options(tmp_path / "run", quiet=True), limit=1)

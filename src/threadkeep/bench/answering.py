@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.results import Metric
+from threadkeep.bench.words import words
 from threadkeep.models import ModelError
 
+ANSWER_F1 = Metric("answer_f1", "higher", "F1 of the answer's words against the reference's.", headline=True)
 JUDGE_ACCURACY = Metric("judge_accuracy", "higher", "A judge model finds the answer right.", headline=True)
 UNKNOWN = "I don't know."
 _READER = (
@@ -22,6 +25,11 @@ _VERDICT = re.compile(r"\W*(?:(?:answer|verdict)\W+)?(yes|no)\b(?! or |/)", re.I
 def read(model: CachedModel, context: str, question: str) -> str:
     prompt = f"Notes:\n{context or '(none)'}\n\nQuestion: {question}"
     return model.ask(prompt, system=_READER, max_tokens=200).strip()
+
+
+def f1(answer: str, reference: str) -> float:
+    given, wanted = Counter(words(answer)), Counter(words(reference))
+    return 2 * (given & wanted).total() / max(1, given.total() + wanted.total())
 
 
 def quoted(**texts: str) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from threadkeep.bench import answering
+from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.handover.cases import Case
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.replay import Tape, Threaded
@@ -27,6 +29,7 @@ HANDOVER = Benchmark(
     [
         Metric("evidence", "higher", "Share of the needs with a passage still there, word for word.", 2, True),
         Metric("answer_words", "higher", "Share of the content words of each need's answer that are there.", 2, True),
+        answering.ANSWER_F1,
         Metric("tokens", None, "The size of what is handed over.", 0),
     ],
 )
@@ -45,6 +48,7 @@ class _Unit:
     budget: int
     follow: bool
     tokenizer: str | None
+    reader: CachedModel | None
 
 
 def handover(
@@ -56,10 +60,11 @@ def handover(
     follow: bool = False,
     tokenizer: str | None = None,
     helper: str | None = None,
+    reader: CachedModel | None = None,
 ) -> Run:
     """With `follow`, a thread fits every request of the run, as in use. Without it, the whole is cut once."""
     units = {
-        f"{case.name}, {name}, {budget}": _Unit(case, name, contender, budget, follow, tokenizer)
+        f"{case.name}, {name}, {budget}": _Unit(case, name, contender, budget, follow, tokenizer, reader)
         for case in cases
         for budget in budgets
         for name, contender in [*contenders.items(), *[(CLIENT, None)] * bool(case.client_summary)]
@@ -71,6 +76,7 @@ def handover(
         "follow": follow,
         "tokenizer": tokenizer,
         "helper": helper,
+        "model": reader and reader.name,
     }
     notes = [_NOTE] * any(case.client_summary for case in cases)
     return execute(HANDOVER, units, _score, settings=settings, options=options, notes=notes)
@@ -88,7 +94,11 @@ def _score(unit: _Unit) -> list[Result]:
         "answer_words": mean(len(answer & held) / len(answer) for answer in answers if answer),
         "tokens": tokenizer_for(unit.tokenizer, whole.model).count(text),
     }
-    return [Result(case.name, unit.name, metrics, budget=unit.budget)]
+    asked = [need for need in case.needs if need.question and need.answer]
+    replies = {need: answering.read(unit.reader, text, need.question) for need in asked} if unit.reader else {}
+    metrics["answer_f1"] = mean(answering.f1(reply, need.answer) for need, reply in replies.items())
+    data = {need.question: reply for need, reply in replies.items()}
+    return [Result(case.name, unit.name, metrics, budget=unit.budget, data=data)]
 
 
 def _handed_over(unit: _Unit, contender: Threaded) -> Any:

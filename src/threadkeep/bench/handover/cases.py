@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from threadkeep.bench.inputs import read_json
@@ -17,6 +18,7 @@ OURS = Path(__file__).with_name("examples")
 
 @dataclass(frozen=True)
 class Need:
+    question: str
     answer: str
     evidence: tuple[str, ...]
     """Passages of the history, any one of which gives the answer."""
@@ -29,6 +31,11 @@ class Case:
     format: str
     needs: tuple[Need, ...]
     client_summary: str
+
+    def sampled(self, needs: int | None, seed: int) -> Case:
+        drawn = list(self.needs)
+        Random(f"{seed} {self.name}").shuffle(drawn)
+        return replace(self, needs=tuple(drawn[:needs])) if needs else self
 
 
 def cases_in(paths: Sequence[Path]) -> list[Case]:
@@ -58,5 +65,5 @@ def _case(path: Path, name: str) -> Case:
 def _need(given: object, where: str) -> Need:
     match given:
         case {"evidence": [_, *_] as texts, **rest} if all(isinstance(text, str) and text.strip() for text in texts):
-            return Need(str(rest.get("answer") or ""), tuple(texts))
+            return Need(str(rest.get("question") or ""), str(rest.get("answer") or ""), tuple(texts))
     raise FormatError(f'{where}: "evidence" must list at least one passage of the history.')

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from random import Random
 
 from threadkeep.bench import answering, runner, summary
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.recall import scores
 from threadkeep.bench.recall.datasets import History, Question
-from threadkeep.bench.recall.retrievers import Bm25, Ours, Retriever
+from threadkeep.bench.recall.retrievers import Bm25, Latest, Nothing, Ours, Retriever
 from threadkeep.bench.results import Benchmark, Metric, Result
 from threadkeep.bench.runs import Run
 from threadkeep.errors import UsageError
@@ -28,12 +29,13 @@ BENCHMARK = Benchmark(
         Metric("conversation_any", "higher", "A passage of at least one evidence conversation came back."),
         Metric("conversation_all", "higher", "A passage of every evidence conversation came back."),
         Metric("conversation_share", "higher", "The share of evidence conversations that came back.", headline=True),
-        Metric("answer_f1", "higher", "F1 of the answer's words against the reference's.", headline=True),
+        answering.ANSWER_F1,
         Metric("abstained", "higher", "The answer to an unanswerable question says so."),
         answering.JUDGE_ACCURACY,
     ),
 )
 _RETRIEVERS: dict[str, Callable[[History], Retriever]] = {OURS: Ours, BM25: Bm25}
+_FOR_A_READER: dict[str, Callable[[History], Retriever]] = {"latest turns": Latest, "nothing": Nothing}
 _TOKENS_A_RANK = 2000
 """Recall takes a budget and no k. This much for each rank leaves room for k distinct turns or conversations."""
 
@@ -52,7 +54,7 @@ class Contest:
 
     def __call__(self, history: History) -> list[Result]:
         results = []
-        for name, build in _RETRIEVERS.items():
+        for name, build in (_RETRIEVERS | (_FOR_A_READER if self.model else {})).items():
             with closing(build(history)) as retriever:
                 results += [r for each in history.questions for r in self._results(history, each, name, retriever)]
         return [result for result in results if result.metrics]
@@ -68,17 +70,28 @@ class Contest:
                 data["hypothesis"] = answering.read(self.model, found.text, question.text + asked)
                 metrics |= scores.answer(question, data["hypothesis"], self.judge)
             yield replace(blank, metrics=metrics, budget=budget, data=data)
-        hits = retriever.recall(question.text, _TOKENS_A_RANK * max(self.ks), question.asked_on).hits if self.ks else ()
+        if not self.ks or name in _FOR_A_READER:
+            return
+        hits = retriever.recall(question.text, _TOKENS_A_RANK * max(self.ks), question.asked_on).hits
         for k in self.ks:
             metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in hits], k)
             yield replace(blank, variant=f"{name} top {k}", metrics=metrics)
 
 
-def run(histories: Sequence[History], contest: Contest, options: runner.Options, limit: int | None = None) -> Run:
-    """`limit` counts questions."""
+def run(
+    histories: Sequence[History],
+    contest: Contest,
+    options: runner.Options,
+    limit: int | None = None,
+    sample: int | None = None,
+) -> Run:
+    """`limit` takes the first so many questions, and `sample` draws so many of those that have an answer."""
     asked = [(history, question) for history in histories for question in history.questions]
     unlabelled = {question for _, question in asked if not (question.is_answerable and _has_evidence(question))}
-    wanted = set([question for _, question in asked if contest.model or question not in unlabelled][:limit])
+    usable = [question for _, question in asked if (contest.model and not sample) or question not in unlabelled][:limit]
+    if sample:
+        Random(options.seed).shuffle(usable)
+    wanted = set(usable[:sample])
     if not wanted:
         raise UsageError("No question in the file has labelled evidence, so there is nothing to measure.")
     kept = (replace(each, questions=tuple(q for q in each.questions if q in wanted)) for each in histories)
@@ -99,7 +112,8 @@ def _has_evidence(question: Question) -> bool:
 def as_text(done: Run) -> str:
     """The usual tables. Differences are paired here, since those at k have variants of their own."""
     paired = summary.differences(done, "BM25", lambda variant: variant.replace(OURS, BM25))
-    return "\n\n".join([*map(str, [*summary.tables(done), paired]), *done.notes])
+    tables = [*summary.tables(done, [OURS] if done.settings.get("model") else []), paired]
+    return "\n\n".join([*map(str, tables), *done.notes])
 
 
 def predictions(done: Run, variant: str = OURS) -> list[dict[str, str]]:

@@ -1,10 +1,10 @@
-"""Our recall and BM25. Both get the same passages and pay for the same layout, so only the ranking differs."""
+"""Our recall and its rivals. All get the same passages and pay for the same layout, so only the ranking differs."""
 
 from __future__ import annotations
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Protocol
 
@@ -43,8 +43,8 @@ class Ours:
         self._memory.close()
 
 
-class Bm25:
-    """SQLite's FTS5 with Porter stems, over speaker and text. Stop words are left out of the query."""
+class Nothing:
+    """What a reader can say with no memory. A subclass ranks the passages."""
 
     def __init__(self, history: History) -> None:
         self.places, self._passages = dict[str, Place](), list[Found]()
@@ -54,16 +54,34 @@ class Bm25:
                 self.places[f"m{number}"] = n, m
                 document = Document(number, str(n), turn.role, turn.speaker or turn.role, conversation.at, turn.text)
                 self._passages += [Found(document, a, turn.text[a:b], 0, {}) for a, b in passage_spans(turn.text)]
+
+    def recall(self, query: str, budget: int, at: datetime | None = None) -> Recall:
+        return Packer(budget, tokenizer_for("o200k_base", Model()).count, None).pack(self._ranked(query), query)
+
+    def close(self) -> None:
+        pass
+
+    def _ranked(self, query: str) -> Iterator[Found]:
+        return iter(())
+
+
+class Latest(Nothing):
+    def _ranked(self, query: str) -> Iterator[Found]:
+        return iter(sorted(self._passages, key=lambda each: each.place, reverse=True))
+
+
+class Bm25(Nothing):
+    """SQLite's FTS5 with Porter stems, over speaker and text. Stop words are left out of the query."""
+
+    def __init__(self, history: History) -> None:
+        super().__init__(history)
         self._index = sqlite3.connect(":memory:")
         self._index.execute("CREATE VIRTUAL TABLE passages USING fts5(text, tokenize = 'porter unicode61')")
         texts = (f"{each.document.author}: {each.text}".encode(errors="replace").decode() for each in self._passages)
         self._index.executemany("INSERT INTO passages (rowid, text) VALUES (?, ?)", enumerate(texts))
 
-    def recall(self, query: str, budget: int, at: datetime | None = None) -> Recall:
+    def _ranked(self, query: str) -> Iterator[Found]:
         words = {word for word in re.findall(r"[^\W_]+", query.lower()) if word not in STOP_WORDS}
-        return Packer(budget, tokenizer_for("o200k_base", Model()).count, None).pack(self._ranked(words), query)
-
-    def _ranked(self, words: Iterable[str]) -> Iterator[Found]:
         if match := " OR ".join(f'"{word}"' for word in sorted(words)):
             sql = "SELECT rowid, rank FROM passages WHERE passages MATCH ? ORDER BY rank, rowid"
             for row, rank in self._index.execute(sql, [match]).fetchall():

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
 
 from threadkeep.bench import answering
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.recall.datasets import History, Place, Question
-from threadkeep.bench.words import words
 
 _ABSTAINS = re.compile(r"\b(?:do(?:es)?(?: not|n['’]t) (?:know|say|mention)|not mentioned|no information)\b", re.I)
 _AGREES = "Does the answer give all the information in the reference, in any words?"
@@ -55,8 +53,7 @@ def _size(text: str) -> int:
 
 def answer(question: Question, hypothesis: str, judge: CachedModel | None) -> dict[str, float]:
     if question.is_answerable:
-        given, wanted = Counter(words(hypothesis)), Counter(words(question.answer))
-        found = {"answer_f1": 2 * (given & wanted).total() / max(1, given.total() + wanted.total())}
+        found = {"answer_f1": answering.f1(hypothesis, question.answer)}
     else:
         found = {"abstained": float(bool(_ABSTAINS.search(hypothesis)))}
     if judge:

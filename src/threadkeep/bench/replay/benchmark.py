@@ -37,7 +37,7 @@ REPLAY = Benchmark(
         Metric("invalid", "lower", "Share of requests that break a rule of the provider's format."),
         Metric("oversized", "lower", "Share of requests over the budget."),
         Metric("refused", "lower", "Share of requests for which the budget could not hold what is never cut."),
-        Metric("helper_failures", "lower", "Compactions of a run that went on without the helper model.", 1),
+        Metric("helper_failures", "lower", "Requests of a run that went on without the helper model.", 1),
         Metric("cpu_ms", None, "Processor time for a request.", 1),
         Metric("wall_ms", None, "Elapsed time for a request.", 1),
     ],

@@ -21,6 +21,7 @@ def recall(
         typer.Option("--k", "-k", min=1, metavar="N", help="The best so many. May be repeated. [default: 5, 10]"),
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many questions.")] = None,
+    sample: Annotated[int | None, typer.Option(min=1, metavar="N", help="Draw so many questions, by --seed.")] = None,
     model: AgentModel = None,
     judge: Judge = None,
     base_url: BaseUrl = None,
@@ -36,7 +37,7 @@ def recall(
 ) -> None:
     """Measure how much evidence recall finds, beside BM25.
 
-    It needs no model. With one, it also answers the questions from the largest budget.
+    It needs no model. With one, it also answers from the largest budget, from the latest turns and from nothing.
 
     Example: threadkeep bench recall locomo10.json --budget 2k -k 10
     """
@@ -51,7 +52,7 @@ def recall(
     contest = benchmark.Contest(budgets(budget or ["500", "2000"]), sorted(set(k or [5, 10])), reader, grader)
     histories = datasets.read_histories(path)
     outfiles.prepare([predictions], path)
-    done = benchmark.run(histories, contest, how, limit)
+    done = benchmark.run(histories, contest, how, limit, sample)
     if model:
         outfiles.write_rows(predictions or done.folder / "predictions.jsonl", benchmark.predictions(done))
     show(json and summary.to_dict(done), benchmark.as_text(done), json=json)
