@@ -66,7 +66,7 @@ def test_a_compaction_block_that_becomes_text_does_not_open_the_history():
     assert "So far." in provider.text(result.request)
 
 
-@pytest.mark.parametrize("summary", ["So far.", None])
+@pytest.mark.parametrize("summary", ["So far. " * 1000, None], ids=["too long to send", "failed"])
 def test_a_compaction_block_that_becomes_text_does_not_end_the_request(summary):
     paused = [{"type": "text", "text": "One moment."}, {"type": "compaction", "content": summary}]
     body = request("anthropic", [User("Go."), *busywork(30)]) | {"model": "claude-fable-5-1"}

@@ -56,7 +56,6 @@ def test_several_conversations_are_listed_and_one_can_be_chosen(file):
 @pytest.mark.parametrize(
     ("content", "arguments", "cause"),
     [
-        ('{"role": "user", "content": "a"}\n{oops}\n{"role": "user", "content": "b"}\n', [], "run.json, line 2"),
         ('[{"role": "user", "content": [7]}]', [], "run.json"),
         (None, ["--budget", "20"], "Raise the budget"),
         (None, ["--strategy", "best"], "Unknown strategy"),
@@ -71,6 +70,13 @@ def test_a_failure_names_its_cause_without_a_traceback(file, content, arguments,
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_torn_line_is_skipped_and_named(file):
+    file.write_text('{"role": "user", "content": "a"}\n{oops}\n{"role": "user", "content": "b"}\n')
+    done = threadkeep("compact", file, "-b", "2k")
+    assert [message["content"] for message in json.loads(done.stdout)] == ["a", "b"]
+    assert "line 2" in done.stderr.lower()
 
 
 def test_budgets_as_people_write_them():

@@ -157,7 +157,7 @@ def test_our_note_does_not_bring_back_a_withdrawn_rule(log):
 def test_what_was_forgotten_stays_out_though_the_transcript_has_it(log):
     log.say("user", "I live in Porto.")
     log.say("assistant", "Noted.")
-    assert "lives in: Porto" in log.compact()
+    assert "I live in Porto." in log.compact()
     with log.memory() as memory:
         memory.forget(fact=next(fact for fact in memory.facts() if fact.object == "Porto"))
     log.say("user", "Now fix the tax lines too.")

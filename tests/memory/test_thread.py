@@ -223,8 +223,9 @@ def test_pins_that_cannot_fit_are_cut_and_reported_and_the_others_stay_whole(mem
 
 
 def test_what_cannot_fit_is_a_budget_error_and_the_message_is_still_logged(memory):
+    prompt = {"role": "system", "content": "Remember all of this. " * 200}
     with pytest.raises(threadkeep.BudgetError):
-        thread_of(memory, budget=500, rules="Remember all of this. " * 200).fit(ask("Hello there"))
+        thread_of(memory, budget=500).fit([prompt, {"role": "user", "content": "Hello there"}])
     assert memory.expand("m1") == "Hello there"
 
 

@@ -1,6 +1,7 @@
 import os
 import stat
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -96,4 +97,6 @@ def test_a_turn_takes_no_more_steps_of_the_database_after_many_compactions():
             history.append({"role": "assistant", "content": f"Town {n} has a river and a market. " * 12})
             steps.append(len(ticks))
         assert memory.threads()[0].compactions > 50
-    assert steps[-1] - steps[-21] < 1.2 * (steps[30] - steps[10])
+    turns = [after - before for before, after in pairwise(steps)]
+    for measure in (min, max):  # a turn without a cut, and one with
+        assert measure(turns[100:]) < 1.2 * measure(turns[30:60])

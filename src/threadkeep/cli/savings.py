@@ -33,7 +33,7 @@ class Grouping(StrEnum):
 
 
 def savings(
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Logs, or folders of them.")] = None,
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE", help="Logs, or folders of them.")] = None,
     by: Annotated[Grouping | None, typer.Option(help="List all of these. [default: the latest of each]")] = None,
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="From this day.")] = None,
     budget: Annotated[
@@ -44,9 +44,10 @@ def savings(
     prices: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own prices, as TOML.")] = None,
     json: Json = False,
 ) -> None:
-    """Show what the calls through threadkeep cost, and an estimate of what they would have cost without it.
+    """Show what your calls cost, and what threadkeep saved.
 
-    Given logs, it estimates what those sessions would have cost with it. Nothing is sent or stored.
+    The saving is an estimate. Given logs, it estimates what those sessions would have cost with threadkeep, and
+    nothing is sent or stored.
 
     Example: threadkeep savings ~/.claude/projects
     """

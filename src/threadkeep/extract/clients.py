@@ -123,7 +123,7 @@ def answers(tool: str, arguments: object, result: str) -> str:
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         asked = {each.get("id", str(n)): each["question"] for n, each in enumerate(arguments["questions"])}
         given = {key: each["answers"] if isinstance(each, dict) else [each] for key, each in _answered(result).items()}
-        return ", ".join(f'"{asked.get(key, key)}"="{", ".join(each)}"' for key, each in given.items())
+        return ", ".join(f'"{asked.get(key, key)}"="{", ".join(map(str, each))}"' for key, each in given.items())
     said = _AROUND_ANSWERS.sub("", without_reminder(result)[0].strip())
     return f'"{arguments["question"]}"="{said}"' if "question" in arguments else said
 

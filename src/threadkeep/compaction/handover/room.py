@@ -26,8 +26,8 @@ _NEEDED = (
     {"asked": WHOLE, "last step": 0.08, "user": 0.10, "carried": WHOLE, "standing": 0.60},
     {"reply": REPLY, "work": 0.05, "user": 0.25, "agent": 0.10, "facts": 0.08},
     {"latest": WHOLE, "standing": 0.75, "carried": 0.60, "first": WHOLE, "rules": 0.70, "user": 0.50},
-    {"agent": 0.12, "work": 0.20, "last step": 0.25, "recent": 0.06},
 )
+_USEFUL = {"agent": 0.12, "work": 0.20, "last step": 0.25, "recent": 0.06}
 # These are shares of the target, and stay within it.
 _WANTED = (
     {"talk": 0.20, "agent": 0.45, "facts": 0.12, "recent": 0.15},
@@ -47,12 +47,15 @@ def share(job: Job, fixed: int, wants: Counter[str], floors: Counter[str]) -> tu
 
     # A chat whose requests can never all stay would otherwise be cut a little at every turn.
     outgrown = wants["user"] > job.most * WHOLE or wants["left out"]
+    ceiling = max(job.room, job.most * MOST_NEEDED)
     for name, part in (rung for rungs in _NEEDED for rung in rungs.items()):
-        room = job.most if name in ("asked", "latest") else max(job.room, job.most * MOST_NEEDED)
+        room = job.most if name in ("asked", "latest") else ceiling
         raise_to(name, part * (job.room if name == "user" and outgrown else job.most), room)
     for name in ("asked", "last step"):  # the model has not seen it yet, so it is whole if the budget can hold it
-        if wants[name] - granted[name] <= job.most - fixed - granted.total():
-            granted[name] = wants[name]
+        if (rest := wants[name] - granted[name]) <= job.most - fixed - granted.total():
+            granted[name], ceiling = wants[name], min(job.most, ceiling + rest)
+    for name, part in _USEFUL.items():
+        raise_to(name, part * job.most, ceiling)
     for name, part in (rung for rungs in _WANTED for rung in rungs.items()):
         raise_to(name, part * job.room, job.room)
     return granted, max(job.room, fixed + granted.total())

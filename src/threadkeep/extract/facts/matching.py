@@ -165,7 +165,7 @@ def _unit(value: str) -> set[str]:
 
 def _are_alike(one: str, other: str) -> bool:
     vectors = static().embed([one, other])
-    return float(vectors[0] @ vectors[1]) >= _ALIKE
+    return float((vectors[0] * vectors[1]).sum()) >= _ALIKE
 
 
 def just_said(old: Fact, now: datetime | None) -> bool:

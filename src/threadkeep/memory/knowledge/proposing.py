@@ -24,37 +24,37 @@ class Proposer:
     def __init__(self, scope: Scope, helper: Helper | None, *, background: bool) -> None:
         self._scope, self._helper = scope, helper
         self._worker = ThreadPoolExecutor(1, "threadkeep-facts") if helper and background else None
-        self._latest: Future[tuple[str, ...]] | None = None
+        self._latest: Future[None] | None = None
         self._unread: list[Turn] = []
         self._generation, self._not_before = 0, 0.0
 
-    def propose(self, turns: Sequence[Turn], generation: int) -> tuple[str, ...]:
-        """Stores the proposals that the turns support, and returns notes for the report."""
-        if not (self._helper and (turns := list(filter(is_worth_asking, turns[-_MOST_WAITING:])))):
-            return ()
-        if self._worker:
-            self._latest = self._worker.submit(self._ask, turns, generation)
-            return ()
-        return self._ask(turns, generation)
+    def propose(self, turns: Sequence[Turn], generation: int) -> HelperSession:
+        """Stores the proposals that the turns support. What it returns tells the report how that went."""
+        help = HelperSession(self._helper)
+        if self._helper and (turns := list(filter(is_worth_asking, turns[-_MOST_WAITING:]))):
+            if self._worker:
+                self._latest = self._worker.submit(self._ask, HelperSession(self._helper), turns, generation)
+            else:
+                self._ask(help, turns, generation)
+        return help
 
     def wait(self, seconds: float | None) -> None:
         if self._latest:
             wait([self._latest], seconds)
 
-    def _ask(self, turns: Sequence[Turn], generation: int) -> tuple[str, ...]:
+    def _ask(self, help: HelperSession, turns: Sequence[Turn], generation: int) -> None:
         waiting = self._unread if generation == self._generation else []
         self._unread, self._generation = [*waiting, *turns][-_MOST_WAITING:], generation
         if time.monotonic() < self._not_before:
-            return ()
+            return
         with self._scope.session() as session:
             if session.scope.generation != generation:  # the turns may have been forgotten since
-                return ()
+                return
             known = Ledger(self._scope.ledger(session).active())
-        help = HelperSession(self._helper)
         operations = propose(help, self._unread, known)
         if help.failed:
             self._not_before = time.monotonic() + _REST
-            return tuple(help.notes)
+            return
         self._unread = []
         with self._scope.session(write=True) as session:
             for operation in operations if session.scope.generation == generation else ():
@@ -65,4 +65,3 @@ class Proposer:
                             self._scope.save(
                                 session, ledger.apply(operation, author=source.author or "user", at=source.at)
                             )
-        return tuple(help.notes)

@@ -57,19 +57,19 @@ class BackgroundCut:
             return False
         return outgoing.numbers.get(made.end - 1) == made.anchor
 
-    def cut(self, cutter: Cutter, outgoing: Outgoing, share: float, *, fold: bool) -> Cut:
+    def cut(self, cutter: Cutter, outgoing: Outgoing, *, fold: bool) -> Cut:
         """Never asks the model."""
         ready, plain = (
             self._cut if self.is_ready(outgoing) else None,
             replace(cutter, options=replace(cutter.options, helper=None)),
         )
         if ready is None:
-            cut = plain.cut(outgoing, share, fold=fold)
+            cut = plain.cut(outgoing, fold=fold)
             return replace(cut, outcome=replace(cut.outcome, report=replace(cut.outcome.report, notes=(_NOT_READY,))))
         self._cut = None
         later = [(at, item) for at, item in outgoing.history if at is not None and at >= ready.outgoing.end]
         outgoing = replace(outgoing, history=[*ready.items, *later])
         if continued := cutter.continued(ready, outgoing):
             return continued
-        cut = plain.cut(outgoing, share, fold=fold)
+        cut = plain.cut(outgoing, fold=fold)
         return replace(cut, outcome=replace(cut.outcome, draft=ready.outcome.draft))

@@ -62,8 +62,11 @@ class Cutter:
     def is_due(self, outgoing: Outgoing) -> bool:
         return isinstance(self.options.strategy, Eager) and driver.is_due(*self._prepared(outgoing)[:2], self.options)
 
-    def cut(self, outgoing: Outgoing, share: float = 1.0, *, fold: bool = True) -> Cut:
-        """`share` lowers the target. Without `fold`, what was recalled for this very turn stays, if it can."""
+    def cut(self, outgoing: Outgoing, *, spare: int = 0, fold: bool = True) -> Cut:
+        """Cuts as if the budget were `spare` tokens smaller, if it can.
+
+        Without `fold`, what was recalled for this very turn stays, if it can.
+        """
         messages, meter, report = self._prepared(outgoing)
         with self.scope.session() as session:
             facts, uses = self.scope.ledger(session).all(moment()), session.facts.uses()
@@ -88,9 +91,9 @@ class Cutter:
         pinned = within(pins, room, self.tokenizer.count)
         report = replace(report, notes=report.notes + warnings(pins, pinned))
         rules = tuple(dict.fromkeys([*(self.options.rules or ()), *map(mask, pinned.values())]))
-        options = replace(self.options, rules=rules, target=self.options.target * min(1.0, share))
+        options = replace(self.options, rules=rules)
         fresh = [] if fold else [note for note in outgoing.notes[-1:] if _is_recall(note, outgoing)]
-        for reserved in (*(meter.text(note.text) + 8 for note in fresh), 0):
+        for reserved in sorted({spare, *(meter.text(note.text) + 8 for note in fresh), 0}, reverse=True):
             try:
                 less = replace(options, budget=options.budget - reserved - SIGNATURE_TOKENS)
                 outcome = driver.run(messages, meter, less, report, **known)

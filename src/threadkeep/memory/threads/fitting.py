@@ -27,6 +27,7 @@ from threadkeep.wire import Meter, Request
 from threadkeep.wire.breakpoints import has_expired
 
 _TRIES = 4
+_LEAST_FORCED = 2000  # tokens; a smaller request would lose what it needs to a cut that was asked for
 _WORTH_A_CUT = 0.15  # of the room, beyond the target
 
 
@@ -63,7 +64,10 @@ def fit(
     reminder = reminder_for(request, scope, corpus, budget, count) if corpus else Reminder()
     # 3. Log the messages, with their facts and our notes. A helper model may find more facts.
     logged, cut = log(request, reminder, cutter), None
-    problems = reminder.problems + logged.problems + proposer.propose(logged.turns, logged.outgoing.generation)
+    helper = proposer.propose(logged.turns, logged.outgoing.generation)
+    problems = (*reminder.problems, *logged.problems, *helper.notes)
+    if helper.failed:  # one request does not wait for it twice
+        cutter = replace(cutter, options=replace(cutter.options, helper=None))
     for attempt in range(_TRIES):
         # 4. Count the standing compaction and what has followed it. If that fits, it is the result.
         outcome, meter = cutter.as_it_stands(logged.outgoing)
@@ -73,7 +77,8 @@ def fit(
             and (attempt or not (force or is_due(logged, outcome, meter, cutter, background)))
         ):
             report = replace(cut or outcome.report, sections_after=outcome.report.sections_after)
-            report = replace(report, notes=tuple(dict.fromkeys(report.notes + problems)))
+            notes = tuple(dict.fromkeys(report.notes + problems))
+            report = replace(report, notes=notes, helper_failed=report.helper_failed or helper.failed)
             return Result(meter.request.write(outcome.sent), report), logged.outgoing.anchor
         # 5. Compact, and look again: another process may have been first, and all must send the same bytes.
         cut = compact(logged, outcome, cutter, background, force=force and not attempt, again=attempt > 0) or cut
@@ -133,8 +138,11 @@ def compact(
     if fitting and logged.rewritten and not force:
         cutter.unbind(logged.outgoing)
         return None
-    share = fitting.report.tokens_after / cutter.options.budget if fitting and force else 1.0
-    cut = (background.cut if background and not force else Cutter.cut)(cutter, logged.outgoing, share, fold=again)
+    if background and not force:
+        cut = background.cut(cutter, logged.outgoing, fold=again)
+    else:  # A request that fits is cut as if it had just filled the budget.
+        size = max(_LEAST_FORCED, fitting.report.tokens_after) if fitting and force else cutter.options.budget
+        cut = cutter.cut(logged.outgoing, spare=max(0, cutter.options.budget - size), fold=again)
     return cut.outcome.report if cutter.store(cut) else None
 
 
