@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import socket
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterable, Iterator, MutableMapping
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -87,18 +87,20 @@ def _on_loopback() -> Iterator[None]:
     asks three clouds' metadata services where it runs, even with the dashboard and usage statistics off. Tasks do not
     need that server, and no setting leaves it out.
     """
-    from unittest.mock import patch
+    from ray._private import ray_constants, services
 
-    settings = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    try:
-        with (
-            patch.dict(os.environ, settings),
-            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-            patch("ray._private.services.start_api_server", return_value=("", None)),
-        ):
-            yield
-    except AttributeError as error:
-        raise RuntimeError(f"this version cannot be kept to this machine ({error}). Give an address.") from None
+    changes: list[tuple[MutableMapping[str, Any], str, object]] = [
+        (vars(ray_constants), "ENABLE_RAY_CLUSTER", False),  # read from the variable below, but when Ray was imported
+        (vars(services), "start_api_server", lambda *_, **__: ("", None)),
+    ]
+    if not all(name in holder for holder, name, _ in changes):
+        raise RuntimeError("this version cannot be kept to this machine. Give an address.")
+    changes += [(os.environ, name, "0") for name in ("RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")]
+    with ExitStack() as undo:
+        for holder, name, value in changes:
+            undo.callback(partial(holder.update, {name: holder[name]}) if name in holder else partial(holder.pop, name))
+            holder[name] = value
+        yield
 
 
 def _check_reachable(address: str) -> None:
