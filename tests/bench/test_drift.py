@@ -160,7 +160,7 @@ def test_words_count_only_together_and_a_constraint_only_whole():
         (template(compression_config={"strategy": "daily"}), "'strategy' must be one of"),
         (template(compression_config={"trigger_every_turns": -1}), "cannot be negative"),
         (template(scoring_weights={"domain_recall": "high"}), "a number from 0 up"),
-        (template(ground_truth_salience={"compression_point_1": "pine"}), "'compression_point_1' must be a list"),
+        (template(ground_truth_salience={"compression_point_1": "pine"}), "'compression_point_1' must be a valid list"),
     ],
 )
 def test_a_bad_template_is_explained(tmp_path, content, message):

@@ -112,11 +112,14 @@ def test_a_file_reads_alike_in_any_encoding(file, encoding):
     ("text", "cause"),
     [
         ("[]", "holds no task"),
-        ("[1]", "task 1 must be an object"),
+        ("[1]", "task 1 must be a valid dictionary"),
         (json.dumps([TASK, TASK]), "task 2: an earlier task has the id 'kiln'"),
         (json.dumps([TASK | {"gold": {}}]), "task 1, gold: 'answer' is missing"),
         (json.dumps([TASK | {"sessions": []}]), "no sessions"),
-        (json.dumps([TASK | {"gold": {"answer": "x", "required_facts": "x"}}]), "'required_facts' must be a list"),
+        (
+            json.dumps([TASK | {"gold": {"answer": "x", "required_facts": "x"}}]),
+            "'required_facts' must be a valid list",
+        ),
         (json.dumps(TASK) + '\n{"id": "cu', "cut off"),
     ],
 )

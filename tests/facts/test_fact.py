@@ -28,19 +28,23 @@ def test_naive_times_are_utc_and_numbers_are_read_as_text():
     assert (fact.object, fact.source_turn_ids, fact.expires_at) == ("40", ("3",), datetime(2025, 3, 1, tzinfo=UTC))
 
 
+def test_half_a_surrogate_pair_is_kept():
+    assert Fact(predicate="name", object="a\ud83d", source_turn_ids=("\ud83d",)).object == "a\ud83d"
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
         ({"object": None}, "needs its object"),
         ({"colour": "red"}, "no field 'colour'"),
-        ({"type": "rumour"}, "one of fact, preference"),
-        ({"confidence": 1.5}, "from 0 to 1"),
-        ({"importance": float("nan")}, "from 0 to 1"),
-        ({"requires_confirmation": "no"}, "true or false"),
-        ({"source_turn_ids": "m1"}, "list of ids"),
+        ({"type": "rumour"}, "type must be 'fact', 'preference'"),
+        ({"confidence": 1.5}, "confidence must be less than or equal to 1, not 1.5"),
+        ({"importance": float("nan")}, "importance must be .*, not nan"),
+        ({"requires_confirmation": "no"}, "requires_confirmation must be a valid boolean"),
+        ({"source_turn_ids": "m1"}, "source_turn_ids must be a valid list"),
         ({"expires_at": "soon"}, "ISO time"),
         ({"date": "Friday"}, "ISO day or month"),
-        ({"object": ["Porto"]}, "a string"),
+        ({"object": ["Porto"]}, "object must be a valid string"),
     ],
 )
 def test_a_bad_field_is_named(fields, message):

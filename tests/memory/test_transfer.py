@@ -52,8 +52,14 @@ def test_an_export_saved_on_windows_reads_the_same(memory, export, encoding):
         (lambda lines: lines[:5] + lines[6:], "rows are missing"),
         (lambda lines: lines[:6] + lines[5:], "line 7"),
         (lambda lines: [lines[0].replace("2", "3"), *lines[1:]], "newer threadkeep"),
-        (lambda lines: [line.replace('"position": 0', '"position": "x"') for line in lines], "its position is 'x'"),
-        (lambda lines: [line.replace('"parent": 0', f'"parent": {2**63}') for line in lines], "its parent is 92"),
+        (
+            lambda lines: [line.replace('"position": 0', '"position": "x"') for line in lines],
+            "its position must be a valid integer",
+        ),
+        (
+            lambda lines: [line.replace('"parent": 0', f'"parent": {2**63}') for line in lines],
+            "its parent must be less",
+        ),
         (lambda lines: [line.replace('"thread": "a"', r'"thread": "a\u0000"') for line in lines], "its thread is"),
     ],
 )

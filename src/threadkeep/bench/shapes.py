@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from threadkeep.errors import FormatError
 from threadkeep.transcripts import records
 from threadkeep.transcripts.decoding import read_text
+from threadkeep.validation import checked
 
 Value = TypeVar("Value")
-_NAMES = {str: "text", int: "a whole number", list: "a list", dict: "an object", bool: "true or false"}
+_checked = partial(checked, error=FormatError)
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Fields:
         value = self.values.get(name)
         if value is None and default is None:
             raise self.wrong(f"{name!r} is missing")
-        return _checked(default if value is None else value, kind, f"{self.place}: {name!r}")
+        return cast(Value, _checked(default if value is None else value, kind, f"{self.place}: {name!r}"))
 
     def texts(self, name: str, default: list[str] | None = None) -> tuple[str, ...]:
         return tuple(_checked(each, str, f"{self.place}: each of {name!r}") for each in self.get(name, list, default))
@@ -55,11 +57,3 @@ def read_objects(path: Path, noun: str) -> list[Fields]:
     if not values:
         raise FormatError(f"{path}: the file holds no {noun}.")
     return objects(values, f"{path}, {noun}")
-
-
-def _checked(value: object, kind: type[Value], place: str) -> Value:
-    if kind is str and type(value) in (int, float):  # the public sets write some ids and answers as numbers
-        value = str(value)
-    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
-        raise FormatError(f"{place} must be {_NAMES[kind]}, not {value!r:.60}.")
-    return value

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from typing import Any
+from functools import lru_cache
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
 from threadkeep.errors import UsageError
+from threadkeep.validation import check_fields, one_of
 
 USER = "user"
 TYPES = ("fact", "preference", "constraint", "goal", "plan", "decision")
@@ -18,53 +22,72 @@ _DATE = r"\d{4}(?:-(?:0[1-9]|1[0-2])(?:-[0-3]\d)?)?"
 _NOTE = re.compile(rf"(?P<date>{_DATE})|(?P<tentative>tentative)|(?P<disputed>disputed)|said by (?P<author>.+)")
 
 
+def utc(when: datetime) -> datetime:
+    """`when` in UTC, taking a naive time to be UTC already."""
+    return when.replace(tzinfo=UTC) if when.tzinfo is None else when.astimezone(UTC)
+
+
+def _read_time(value: Any) -> datetime:
+    try:
+        return utc(value if isinstance(value, datetime) else datetime.fromisoformat(value))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError('should be an ISO time such as "2025-03-01T09:00:00Z"') from None
+
+
+def _read_date(value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(_DATE, value):
+        raise ValueError('should be an ISO day or month such as "2025-03-01"')
+    return value
+
+
+Share = Annotated[float, Field(strict=True, ge=0, le=1)]
+Time = Annotated[datetime, BeforeValidator(_read_time)]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fact:
     """`subject` has the value `object` for the attribute `predicate`. Times are kept in UTC; naive ones are UTC."""
 
     memory_id: str = ""
-    type: str = "fact"
+    type: Annotated[str, one_of(TYPES)] = "fact"
     subject: str = USER
     predicate: str
     object: str
-    confidence: float = 1.0
+    confidence: Share = 1.0
     source_turn_ids: tuple[str, ...] = ()
     source_text: str = ""
-    status: str = "active"
-    updated_from_memory_id: str | None = None
-    expires_at: datetime | None = None
-    importance: float = 0.5
-    task_relevance: float = 0.5
-    requires_confirmation: bool = False
+    status: Annotated[str, one_of(STATUSES)] = "active"
+    updated_from_memory_id: Annotated[str | None, AfterValidator(lambda id: id or None)] = None
+    expires_at: Time | None = None
+    importance: Share = 0.5
+    task_relevance: Share = 0.5
+    requires_confirmation: StrictBool = False
     author: str = USER
-    stated_at: datetime | None = None
-    restated_at: datetime | None = None
+    stated_at: Time | None = None
+    restated_at: Time | None = None
     """When it was last said again. An older statement of another value does not displace it."""
-    ended_at: datetime | None = None
+    ended_at: Time | None = None
     """When it stopped holding."""
     ended_by: tuple[str, ...] = ()
     """The turns that superseded or deleted it."""
-    date: str | None = None
+    date: Annotated[str | None, AfterValidator(_read_date)] = None
     """The ISO day, month or year that a date in the statement resolves to."""
     conflicts_with: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, check in _CHECKS.items():
-            given = getattr(self, name)
-            if (value := check(name, given)) is not given:
-                object.__setattr__(self, name, value)
+        check_fields(self, "A fact")
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, as JSON types."""
-        return {name: _plain(getattr(self, name)) for name in _CHECKS}
+        return {name: _plain(getattr(self, name)) for name in _FIELDS}
 
     @classmethod
     def from_dict(cls, value: Mapping[str, Any]) -> Fact:
         """The inverse of `to_dict`. Missing and null fields take their defaults, but for predicate and object."""
         if not isinstance(value, Mapping):
             raise UsageError(f"A fact is an object with a predicate and an object, not {value!r:.60}.")
-        if unknown := [name for name in value if name not in _CHECKS]:
-            raise UsageError(f"A fact has no field {unknown[0]!r:.60}. Its fields are {', '.join(_CHECKS)}.")
+        if unknown := [name for name in value if name not in _FIELDS]:
+            raise UsageError(f"A fact has no field {unknown[0]!r:.60}. Its fields are {', '.join(_FIELDS)}.")
         given = {name: item for name, item in value.items() if item is not None}
         if missing := [name for name in ("predicate", "object") if name not in given]:
             raise UsageError(f'A fact needs its {missing[0]}, as in {{"predicate": "lives in", "object": "Porto"}}.')
@@ -106,101 +129,17 @@ class Fact:
         )
 
 
+_FIELDS = tuple(field.name for field in fields(Fact))
+
+
+@lru_cache(maxsize=20_000)
 def normal(text: str) -> str:
     """The form in which subjects, predicates and values are compared."""
     words = text.casefold().replace("_", " ").rstrip(". ").split()
     return " ".join(words[1:] if len(words) > 1 and words[0] in ("the", "a", "an") else words)
 
 
-def utc(when: datetime) -> datetime:
-    """`when` in UTC, taking a naive time to be UTC already."""
-    return when.replace(tzinfo=UTC) if when.tzinfo is None else when.astimezone(UTC)
-
-
 def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return value.isoformat()
     return list(value) if isinstance(value, tuple) else value
-
-
-def _wrong(name: str, expected: str, value: object) -> UsageError:
-    return UsageError(f"A fact's {name} must be {expected}, not {value!r:.60}.")
-
-
-def _text(name: str, value: object) -> object:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, int | float) and not isinstance(value, bool):  # Models write 40 for "40".
-        return str(value)
-    raise _wrong(name, "a string", value)
-
-
-def _optional_text(name: str, value: object) -> object:
-    return None if value is None else _text(name, value) or None
-
-
-def _ids(name: str, value: object) -> object:
-    if not isinstance(value, tuple | list):
-        raise _wrong(name, "a list of ids", value)
-    return tuple(_text(name, item) for item in value) if value else ()
-
-
-def _share(name: str, value: object) -> object:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise _wrong(name, "a number from 0 to 1", value)
-    return float(value)
-
-
-def _flag(name: str, value: object) -> object:
-    if not isinstance(value, bool):
-        raise _wrong(name, "true or false", value)
-    return value
-
-
-def _time(name: str, value: Any) -> object:
-    if value is None:
-        return None
-    try:
-        return utc(value if isinstance(value, datetime) else datetime.fromisoformat(value))
-    except (TypeError, ValueError, OverflowError):
-        raise _wrong(name, 'an ISO time such as "2025-03-01T09:00:00Z"', value) from None
-
-
-def _date(name: str, value: object) -> object:
-    if value is not None and not (isinstance(value, str) and re.fullmatch(_DATE, value)):
-        raise _wrong(name, 'an ISO day or month such as "2025-03-01"', value)
-    return value
-
-
-def _one_of(choices: tuple[str, ...]) -> Callable[[str, object], object]:
-    def check(name: str, value: object) -> object:
-        if value not in choices:
-            raise _wrong(name, f"one of {', '.join(choices)}", value)
-        return value
-
-    return check
-
-
-_CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "memory_id": _text,
-    "type": _one_of(TYPES),
-    "subject": _text,
-    "predicate": _text,
-    "object": _text,
-    "confidence": _share,
-    "source_turn_ids": _ids,
-    "source_text": _text,
-    "status": _one_of(STATUSES),
-    "updated_from_memory_id": _optional_text,
-    "expires_at": _time,
-    "importance": _share,
-    "task_relevance": _share,
-    "requires_confirmation": _flag,
-    "author": _text,
-    "stated_at": _time,
-    "restated_at": _time,
-    "ended_at": _time,
-    "ended_by": _ids,
-    "date": _date,
-    "conflicts_with": _ids,
-}

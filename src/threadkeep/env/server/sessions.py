@@ -9,9 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
+from pydantic import StrictBool
+
 from threadkeep.env.catalogue import task_for
 from threadkeep.env.episode import Episode
 from threadkeep.errors import NotFoundError, ThreadkeepError, UsageError
+from threadkeep.validation import checked
 
 Json = dict[str, Any]
 
@@ -37,8 +40,7 @@ class Session:
 
     def reset(self, options: Mapping[str, Any]) -> Json:
         """OpenEnv drops options that it does not know. We name them, since a mistyped one changes the task."""
-        if not isinstance(hints := options.get("hints"), bool | None):
-            raise UsageError(f"hints must be true or false, not {hints!r:.60}.")
+        hints = checked(options.get("hints"), StrictBool | None, "hints")
         task = task_for(
             options.get("seed"), options.get("difficulty"), split=options.get("split"), turns=options.get("turns")
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from threadkeep.extract.dates import DATE, TIME, resolve
@@ -222,6 +223,7 @@ def _with_kind(label: str, claim: Claim) -> str:
     return f"{label} {claim.relation}" if unclear else label
 
 
+@lru_cache(maxsize=10_000)
 def kind(predicate: str, value: str) -> str:
     """The sort of value. One replaces another only within a sort."""
     if (last := predicate.rpartition(" ")[2]) in ("date", "time"):

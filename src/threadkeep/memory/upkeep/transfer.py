@@ -9,22 +9,32 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
-from types import UnionType
-from typing import IO, Any, Literal, get_args, get_origin, get_type_hints
+from typing import IO, Annotated, Any, get_args, get_type_hints
+
+from pydantic import AfterValidator, Field
 
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
+from threadkeep.facts.fact import Time
 from threadkeep.files import write_file
 from threadkeep.memory.knowledge.entries import pieces_of
-from threadkeep.memory.scope import moment
 from threadkeep.store import Entry, Note, Session, View
 from threadkeep.store.records import FactRow, ScopeRow, ThreadRow
 from threadkeep.store.table import Table
+from threadkeep.validation import checked
 
 _KIND, _VERSION = "threadkeep-export", 2
 _NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer", "title")
 _COUNTERS = {"message": "messages", "fact": "facts", "pin": "pins"}
+_Number = Annotated[int, Field(strict=True, ge=-1, le=2**62)]  # with room to count on in 64 bits
+_IN_A_FILE: dict[object, object] = {
+    int: _Number,
+    bytes: Annotated[str, AfterValidator(bytes.fromhex)],
+    datetime: Time,
+    list[tuple[str, int]]: list[tuple[str, _Number]],
+    list[tuple[int | None, dict[str, Any]]] | None: list[tuple[_Number | None, dict[str, Any]]] | None,
+}
 _BAD_REF = re.compile(r"m(?![0-9]{1,18}\Z)")
 
 
@@ -151,30 +161,11 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
 def _field(line: dict[str, Any], field: str, hint: Any) -> Any:
     if field not in line:
         raise ValueError(f"it has no {field}")
-    value = line[field]
-    if hint is bytes:
-        return bytes.fromhex(value)
-    if hint is datetime:
-        return moment(str(value))
+    value = checked(line[field], _IN_A_FILE.get(hint, hint), f"its {field}")
     # One database would take a name that is not printable, and another would not.
-    if not _is_of(value, hint) or (field in _NAMES and not str(value).isprintable()):
+    if field in _NAMES and not str(value).isprintable():
         raise ValueError(f"its {field} is {value!r:.40}")
     return value
-
-
-def _is_of(value: Any, hint: Any) -> bool:
-    """Whether a JSON value is of the type that a row declares."""
-    outer, inner = get_origin(hint), get_args(hint)
-    if outer is UnionType:
-        return any(_is_of(value, each) for each in inner)
-    if outer is Literal:
-        return value in inner
-    if outer in (list, tuple) and isinstance(value, list):
-        hints = inner * len(value) if outer is list else inner
-        return len(value) == len(hints) and all(map(_is_of, value, hints))
-    if hint is int:
-        return type(value) is int and -1 <= value <= 2**62  # with room to count on in 64 bits
-    return hint is Any or isinstance(value, (int, float) if hint is float else outer or hint)
 
 
 def _keys(kind: str, row: Any) -> list[tuple[object, ...]]:
