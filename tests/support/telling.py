@@ -8,7 +8,7 @@ from threadkeep.extract.facts import PatternExtractor, Turn
 from threadkeep.facts import Ledger
 
 MONDAY = datetime(2025, 1, 6, 9, tzinfo=UTC)
-MISREAD = pytest.mark.xfail(reason="the shipped encoder misreads this", strict=False)
+MISREAD = pytest.mark.xfail(reason="the shipped encoder misreads this", strict=True)
 
 
 def tell(*messages, ledger=None, author="user", at=None, previous=""):
