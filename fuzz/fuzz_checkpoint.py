@@ -6,7 +6,7 @@ import seeds
 from support.histories import FORMATS, Reply, User, request
 
 from threadkeep import compact
-from threadkeep.compaction.checkpoint import Checkpoint, Entry, Rule, defused
+from threadkeep.compaction.checkpoint import Checkpoint, Entry, ShownRule, defused
 
 
 def check(lines, random):
@@ -16,7 +16,7 @@ def check(lines, random):
         assert _reread(once) == once
     # Whatever the user says comes back, and stays in its section.
     if words := defused(text[random.randint(0, len(text)) :]):
-        said = Checkpoint(goal=words, pinned=[words], rules=[Rule(words)], conversation=[Entry("User", words)])
+        said = Checkpoint(goal=words, pinned=[words], rules=[ShownRule(words)], conversation=[Entry("User", words)])
         assert _reread(said) == said
     if random.random() < 0.15:
         budget, format = random.choice(promises.BUDGETS), random.choice(FORMATS)
@@ -38,7 +38,7 @@ if __name__ == "__main__":
         changes=["Only the reader."],
         standing=[Entry("Project instructions", "Use tabs.\nRun the tests.")],
         pinned=["Use metric units."],
-        rules=[Rule("Never edit vendor/.", "You may edit vendor/x.")],
+        rules=[ShownRule("Never edit vendor/.", "You may edit vendor/x.")],
         rules_left_out=2,
         facts=["I live in Oslo."],
         conversation=[Entry("User", "What failed?"), Entry("Agent noted", "«Two tests:\n- one\n- two»")],

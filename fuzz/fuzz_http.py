@@ -48,7 +48,7 @@ def _environment(folder):
 @contextmanager
 def _proxy(folder):
     os.environ["THREADKEEP_USAGE"] = folder
-    with Loopback(_Upstream) as upstream, proxy.running(proxy.Settings(300, token=_TOKEN), upstream.url) as [url]:
+    with Loopback(_Upstream) as upstream, proxy.running(proxy.ProxySettings(300, token=_TOKEN), upstream.url) as [url]:
         yield [_saved(routes.PROXY, folder), "--url", f"{url}/{_TOKEN}"]
 
 

@@ -10,17 +10,17 @@ import seeds
 
 from threadkeep.serve import inspector
 from threadkeep.serve.proxy.access import Caller
-from threadkeep.serve.proxy.call import Call
+from threadkeep.serve.proxy.call import ClientCall
 from threadkeep.serve.proxy.fitter import Fitter, log
 from threadkeep.serve.proxy.refusal import Refusal
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 
 
 def check(body, random):
     fields = body if isinstance(body, dict) else {}
     format = "responses" if "input" in fields else "anthropic" if "system" in fields else "chat"
-    call = Call(json.dumps(body).encode(), format, Caller("", "s", None, random.choice(promises.BUDGETS)))
-    with closing(Fitter(Settings(1000, db=":memory:"))) as fitter:
+    call = ClientCall(json.dumps(body).encode(), format, Caller("", "s", None, random.choice(promises.BUDGETS)))
+    with closing(Fitter(ProxySettings(1000, db=":memory:"))) as fitter:
         with suppress(Refusal):
             json.loads(fitter.fit(call).changed or call.body)
         site = inspector.Site(fitter.memory)
@@ -30,7 +30,7 @@ def check(body, random):
 
 
 def _shown(site, route, query):
-    answer = site.answer(inspector.Call("GET", f"api/{route}", urlencode(query), b"", True, lambda: ["s"]))
+    answer = site.answer(inspector.PageRequest("GET", f"api/{route}", urlencode(query), b"", True, lambda: ["s"]))
     assert answer.status < 500
     return json.loads(answer.body)
 

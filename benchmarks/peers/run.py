@@ -16,7 +16,7 @@ from threadkeep.bench import summary
 from threadkeep.bench.handover.benchmark import handover
 from threadkeep.bench.handover.cases import cases_in
 from threadkeep.bench.replay import Threaded, replay, tapes_in
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 
 NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -51,7 +51,7 @@ def main():
 def compare(arguments):
     import adapters  # the libraries read the environment as they are imported
 
-    tapes, options = (cases_in if arguments.handover else tapes_in)(arguments.files), Options(arguments.run)
+    tapes, options = (cases_in if arguments.handover else tapes_in)(arguments.files), RunOptions(arguments.run)
     if others := [tape.name for tape in tapes if tape.format != "chat"]:
         raise UsageError(f"The peers are given Chat Completions messages, and these are not: {', '.join(others)}.")
     model = options.model(arguments.summariser) if arguments.summariser else None

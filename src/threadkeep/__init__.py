@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from threadkeep.compaction.budget_manager import BudgetManager
     from threadkeep.compaction.checker import check_strategy
     from threadkeep.compaction.compact import acompact, compact
-    from threadkeep.compaction.helper import Helper
+    from threadkeep.compaction.helper.session import Helper
     from threadkeep.compaction.report import Report, Result
     from threadkeep.compaction.strategy import Draft, Job, Strategy
     from threadkeep.facts import Fact, Operation
@@ -68,7 +68,7 @@ _HOMES = {
     "compaction.strategy": ("Draft", "Job", "Strategy"),
     "compaction.budget_manager": ("BudgetManager",),
     "compaction.checker": ("check_strategy",),
-    "compaction.helper": ("Helper",),
+    "compaction.helper.session": ("Helper",),
     "facts": ("Fact", "Operation"),
     "integrations.wrap": ("wrap",),
     "memory.upkeep.admin": ("Admin",),

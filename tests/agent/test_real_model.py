@@ -4,7 +4,7 @@ import pytest
 from support import provider
 
 from threadkeep import Memory
-from threadkeep.compaction.helper import Helper
+from threadkeep.compaction.helper.session import Helper
 from threadkeep.models import OpenAIClient
 
 pytestmark = pytest.mark.heavy

@@ -4,8 +4,8 @@ import select
 import pytest
 
 from threadkeep.agent.folder import Folder
-from threadkeep.agent.tools import Tools
-from threadkeep.models import Call
+from threadkeep.agent.tools import AgentTools
+from threadkeep.models import ToolCall
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def root(tmp_path):
 @pytest.fixture
 def use(root):
     def call(name, allow=lambda question: True, seconds=60, **arguments):
-        return Tools(Folder(root), allow, seconds, 30).use(Call("1", name, arguments, {}))
+        return AgentTools(Folder(root), allow, seconds, 30).use(ToolCall("1", name, arguments, {}))
 
     return call
 

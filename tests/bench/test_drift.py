@@ -11,7 +11,7 @@ from support.server import Fail
 from threadkeep import FormatError, UsageError
 from threadkeep.bench.drift import BUILT_IN, Setup, documents, drift, templates_named
 from threadkeep.bench.drift.wording import coverage, held
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 from threadkeep.bench.words import words
 from threadkeep.models import ModelError
 
@@ -35,7 +35,7 @@ def saved(tmp_path, content):
 
 def ran(tmp_path, which, strategies=("truncate",), budget=300, trials=1, run="run", **setup):
     templates = templates_named([which if which in BUILT_IN else saved(tmp_path, which)])
-    return drift(templates, strategies, [budget], trials, Setup(**setup), Options(tmp_path / run, quiet=True))
+    return drift(templates, strategies, [budget], trials, Setup(**setup), RunOptions(tmp_path / run, quiet=True))
 
 
 def points(document):
@@ -192,7 +192,7 @@ def scripted(body):
 
 
 def models(tmp_path, server):
-    return {role: Options(tmp_path / "run").model(role, server.url) for role in ("agent", "judge")}
+    return {role: RunOptions(tmp_path / "run").model(role, server.url) for role in ("agent", "judge")}
 
 
 def test_an_agent_answers_and_a_judge_scores_and_each_call_is_made_once(tmp_path, server):
@@ -262,7 +262,7 @@ def test_a_real_model_answers_and_judges(tmp_path, real_model):
         turns=[{"role": "assistant", "content": "I will.", "is_compression_point": True}],
     )
     small["initial_setup"]["hard_constraints"] = ["Use pine."]
-    model = Options(tmp_path / "run").model(real_model.name, real_model.base_url)
+    model = RunOptions(tmp_path / "run").model(real_model.name, real_model.base_url)
     [document] = documents(ran(tmp_path, small, ["none"], agent=model))
     [point] = points(document)
     assert 0 <= point["metrics_after"]["goal_coherence"] <= 1

@@ -11,7 +11,7 @@ from threadkeep import FormatError
 from threadkeep.bench.handover.benchmark import CLIENT, handover
 from threadkeep.bench.handover.cases import OURS, cases_in
 from threadkeep.bench.replay import Threaded
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 
 BODY = request("chat", [User("Fix the **importer**."), Reply("The cause is a stale lock."), User("Go."), *busywork(40)])
 NEEDS = [
@@ -25,7 +25,7 @@ def test_strategies_are_scored_beside_the_clients_summary(tmp_path, follow):
     case = {"request": BODY, "needs": NEEDS, "client_summary": "We must fix the importer, whose lock is stale."}
     (tmp_path / "a.json.gz").write_bytes(gzip.compress(json.dumps(case).encode()))
     contenders = {name: Threaded(name) for name in ("keep", "truncate")}
-    run = handover(cases_in([tmp_path]), contenders, [1500], Options(tmp_path / "run", quiet=True), follow=follow)
+    run = handover(cases_in([tmp_path]), contenders, [1500], RunOptions(tmp_path / "run", quiet=True), follow=follow)
     scores = {result.variant: (result.metrics["evidence"], result.metrics["answer_words"]) for result in run.results}
     assert scores == {"keep": (1, 1), "truncate": (0, 0), CLIENT: (0.5, 1)}
 

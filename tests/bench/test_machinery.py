@@ -4,16 +4,16 @@ import pytest
 
 from threadkeep import FormatError, UsageError
 from threadkeep.bench import intervals, runs, summary
-from threadkeep.bench.results import Benchmark, Metric, Result
-from threadkeep.bench.runner import Options, execute
+from threadkeep.bench.results import Benchmark, CaseResult, Metric
+from threadkeep.bench.runner import RunOptions, execute
 
 SQUARES = Benchmark("squares", 1, [Metric("square", "higher", headline=True)])
 
 
 def squares(folder, work=None, settings=None, seed=0):
-    work = work or (lambda n: [Result(f"case {n}", "plain", {"square": n * n}, group="odd" if n % 2 else "even")])
+    work = work or (lambda n: [CaseResult(f"case {n}", "plain", {"square": n * n}, group="odd" if n % 2 else "even")])
     units = {str(n): n for n in range(4)}
-    return execute(SQUARES, units, work, settings=settings or {"size": 4}, options=Options(folder, seed, quiet=True))
+    return execute(SQUARES, units, work, settings=settings or {"size": 4}, options=RunOptions(folder, seed, quiet=True))
 
 
 def test_a_run_that_fails_resumes_where_it_stopped(tmp_path):
@@ -23,7 +23,7 @@ def test_a_run_that_fails_resumes_where_it_stopped(tmp_path):
         seen.append(n)
         if seen == [0, 1, 2]:
             raise UsageError("once")
-        return [Result(f"case {n}", "plain", {"square": n * n})]
+        return [CaseResult(f"case {n}", "plain", {"square": n * n})]
 
     with pytest.raises(UsageError, match="once"):
         squares(tmp_path, work)
@@ -68,7 +68,7 @@ def test_the_summary_has_means_overall_and_by_group(tmp_path):
 
 
 def scored(values, cluster=lambda n: ""):
-    return [Result(f"{n:03}", "v", {"m": value}, cluster=cluster(n)) for n, value in enumerate(values)]
+    return [CaseResult(f"{n:03}", "v", {"m": value}, cluster=cluster(n)) for n, value in enumerate(values)]
 
 
 def test_an_interval_is_near_the_textbook_one_and_follows_the_seed():

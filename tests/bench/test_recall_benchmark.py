@@ -7,7 +7,7 @@ from support.command import threadkeep
 from threadkeep.bench.recall import benchmark, scores
 from threadkeep.bench.recall.datasets import read_histories
 from threadkeep.bench.recall.retrievers import Bm25, Ours
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 from threadkeep.errors import FormatError, UsageError
 
 LOCOMO = {
@@ -138,18 +138,18 @@ def test_a_model_answers_in_the_prediction_format(saved, tmp_path, server):
 
 def test_a_reader_also_answers_from_the_latest_turns_and_from_nothing(saved, tmp_path, server):
     server.script(lambda body: "Pistachio" if "Pistachio" in body["messages"][-1]["content"] else "No idea")
-    options = Options(tmp_path / "run", quiet=True)
-    contest = benchmark.Contest([2000], [], options.model("tiny", server.url))
+    options = RunOptions(tmp_path / "run", quiet=True)
+    contest = benchmark.RecallContest([2000], [], options.model("tiny", server.url))
     run = benchmark.run(read_histories(saved(LONGMEMEVAL)), contest, options)
     scores = {result.variant: result.metrics["answer_f1"] for result in run.results}
     assert scores == {"threadkeep": 1, "bm25": 1, "latest turns": 1, "nothing": 0}
 
 
 def test_the_seed_decides_a_sample(saved, tmp_path):
-    histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.Contest([100], [])
+    histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.RecallContest([100], [])
 
     def drawn(seed, name):
-        run = benchmark.run(histories, contest, Options(tmp_path / f"{name}{seed}", seed, quiet=True), sample=1)
+        run = benchmark.run(histories, contest, RunOptions(tmp_path / f"{name}{seed}", seed, quiet=True), sample=1)
         [case] = {result.case for result in run.results}
         return case
 
@@ -159,11 +159,11 @@ def test_the_seed_decides_a_sample(saved, tmp_path):
 
 
 def test_a_limit_counts_questions(saved, tmp_path):
-    histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.Contest([100], [])
-    run = benchmark.run(histories, contest, Options(tmp_path / "run", quiet=True), limit=1)
+    histories, contest = read_histories(saved(LOCOMO, LONGMEMEVAL)), benchmark.RecallContest([100], [])
+    run = benchmark.run(histories, contest, RunOptions(tmp_path / "run", quiet=True), limit=1)
     assert {result.case for result in run.results} == {"pair-1"}
     with pytest.raises(UsageError, match="nothing to measure"):
-        benchmark.run(read_histories(saved(LOCOMO | {"qa": []})), contest, Options(tmp_path / "other"))
+        benchmark.run(read_histories(saved(LOCOMO | {"qa": []})), contest, RunOptions(tmp_path / "other"))
 
 
 @pytest.mark.parametrize(
@@ -186,8 +186,8 @@ def test_a_bad_file_gets_its_cause(saved, items, cause):
 
 @pytest.mark.heavy
 def test_a_real_model_answers_and_judges(saved, tmp_path, real_model):
-    options = Options(tmp_path / "run", quiet=True)
+    options = RunOptions(tmp_path / "run", quiet=True)
     model = options.model(real_model.name, real_model.base_url)
-    run = benchmark.run(read_histories(saved(LONGMEMEVAL)), benchmark.Contest([200], [], model, model), options)
+    run = benchmark.run(read_histories(saved(LONGMEMEVAL)), benchmark.RecallContest([200], [], model, model), options)
     assert "Pistachio" in benchmark.predictions(run)[0]["hypothesis"]
     assert all(result.metrics["judge_accuracy"] in (0, 1) for result in run.results)

@@ -11,7 +11,7 @@ from support.server import Fail
 from threadkeep import FormatError
 from threadkeep.bench.replay import RULES, Threaded, replay, tapes_in
 from threadkeep.bench.replay.needs import details, needs
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 from threadkeep.wire import Request
 
 SESSION = Path(__file__).parents[2] / "examples/session.json"
@@ -24,7 +24,7 @@ def saved(tmp_path, request, name="log.json"):
 
 
 def played(tmp_path, contender, budget=1200, path=SESSION, rules=RULES):
-    options = Options(tmp_path / "run", quiet=True)
+    options = RunOptions(tmp_path / "run", quiet=True)
     run = replay(tapes_in([path], rules), {"it": contender}, [budget], options, tokenizer="o200k_base", prices=PRICES)
     [result] = run.results
     return result
@@ -130,7 +130,7 @@ def test_a_transcript_with_no_request_is_named(tmp_path):
 
 def test_a_failing_helper_is_counted(tmp_path, server):
     server.script(Fail(400))
-    helper = Options(tmp_path / "run").model("small", server.url)
+    helper = RunOptions(tmp_path / "run").model("small", server.url)
     assert (
         played(tmp_path, Threaded("checkpoint", helper=helper)).metrics["helper_failures"] == len(server.requests) > 0
     )

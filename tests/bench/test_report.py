@@ -10,8 +10,8 @@ from support.command import threadkeep
 from threadkeep import UsageError
 from threadkeep.bench.comparison import compare
 from threadkeep.bench.report import page
-from threadkeep.bench.results import Benchmark, Curve, Metric, Result
-from threadkeep.bench.runner import Options, execute
+from threadkeep.bench.results import Benchmark, CaseResult, Curve, Metric
+from threadkeep.bench.runner import RunOptions, execute
 
 METRICS = [Metric("score", "higher", headline=True), Metric("size", "lower", digits=0), Metric("seconds", None)]
 QUIZ = Benchmark("quiz", 1, METRICS, [Curve("tokens", "request")])
@@ -21,12 +21,12 @@ MARKUP = '<img src=x onerror="document.title=1">'
 def saved(folder, results, benchmark=QUIZ):
     units = {str(n): result for n, result in enumerate(results)}
     return execute(
-        benchmark, units, lambda result: [result], settings={MARKUP: MARKUP}, options=Options(folder, quiet=True)
+        benchmark, units, lambda result: [result], settings={MARKUP: MARKUP}, options=RunOptions(folder, quiet=True)
     )
 
 
 def scores(folder, values, **others):
-    return saved(folder, [Result(f"q{n}", "ours", {"score": value, **others}) for n, value in enumerate(values)])
+    return saved(folder, [CaseResult(f"q{n}", "ours", {"score": value, **others}) for n, value in enumerate(values)])
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_noise_passes_only_when_asked_to(tmp_path):
 def test_runs_with_nothing_in_common_do_not_pass(tmp_path):
     old = scores(tmp_path / "old", [1])
     with pytest.raises(UsageError, match="no case in common"):
-        compare(old, saved(tmp_path / "a", [Result("q0", "theirs", {"score": 1})]), tolerance=0)
+        compare(old, saved(tmp_path / "a", [CaseResult("q0", "theirs", {"score": 1})]), tolerance=0)
     with pytest.raises(UsageError, match=r"quiz \(version 2\)"):
         compare(old, saved(tmp_path / "b", old.results, Benchmark("quiz", 2, METRICS)), tolerance=0)
 
@@ -74,7 +74,9 @@ def test_the_command_exits_with_one_on_a_regression(tmp_path):
 
 def varied(folder, budgets):
     results = [
-        Result(f"{MARKUP}{n}", name, {"score": n / 4}, f"{MARKUP}{n % 2}", budget, curves={"tokens": [9, None, 30 * n]})
+        CaseResult(
+            f"{MARKUP}{n}", name, {"score": n / 4}, f"{MARKUP}{n % 2}", budget, curves={"tokens": [9, None, 30 * n]}
+        )
         for n in range(3)
         for name in ("ours", MARKUP)
         for budget in budgets

@@ -5,10 +5,10 @@ from statistics import fmean
 import pytest
 from support.command import threadkeep
 
-from threadkeep.bench.runner import Options
+from threadkeep.bench.runner import RunOptions
 from threadkeep.bench.smb import benchmark, outputs, scorer, strict
 from threadkeep.bench.smb.builtin import SUITES, builtin_tasks
-from threadkeep.bench.smb.reading import read_tasks
+from threadkeep.bench.smb.task_files import read_tasks
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.models import ModelError
 from threadkeep.tokens import Model, tokenizer_for
@@ -42,13 +42,13 @@ def test_our_tasks_cover_the_suites_and_do_not_fit_the_budget():
     assert Counter(task.suite for task in tasks) == dict(zip(SUITES, (7, 5, 5, 4, 4), strict=True))
     assert tasks == builtin_tasks() != builtin_tasks(seed=1)
     for task in tasks:
-        assert count(task.transcript()) > 2.5 * benchmark.Contest().budget
+        assert count(task.transcript()) > 2.5 * benchmark.SmbContest().budget
         for fact in (*task.gold.required_facts, *task.gold.forbidden_stale_facts):
             assert fact.lower() in task.transcript().lower(), task.id
 
 
 def test_memory_beats_the_last_conversation_on_our_tasks(tmp_path):
-    run = benchmark.run(builtin_tasks(), benchmark.Contest(), Options(tmp_path / "run", quiet=True))
+    run = benchmark.run(builtin_tasks(), benchmark.SmbContest(), RunOptions(tmp_path / "run", quiet=True))
     baseline, memory = outputs.reports(run.results)
     assert baseline["strict_fact_recall"] < 0.25
     assert memory["strict_fact_recall"] > 0.7
@@ -59,7 +59,7 @@ def test_memory_beats_the_last_conversation_on_our_tasks(tmp_path):
 
 def test_old_values_are_left_out_by_the_facts_of_memory_alone(file):
     [task] = read_tasks(file)
-    [learning], [not_learning] = (benchmark.Contest("hsm", extractor=on)(task) for on in (True, False))
+    [learning], [not_learning] = (benchmark.SmbContest("hsm", extractor=on)(task) for on in (True, False))
     assert "Monday" not in learning.data["hypothesis"]
     assert "Monday" in not_learning.data["hypothesis"]
 
@@ -98,7 +98,7 @@ def test_unknown_names_are_refused():
     with pytest.raises(UsageError, match="The suites are agent_handoff"):
         benchmark.chosen(builtin_tasks(noisy=False), ["handoff"], None)
     with pytest.raises(UsageError, match="baseline, hsm or both"):
-        benchmark.Contest("all")
+        benchmark.SmbContest("all")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -132,9 +132,9 @@ def test_a_bad_file_gets_its_cause(file, text, cause):
 def test_a_reader_sees_no_reference_and_its_calls_are_cached(file, tmp_path, server):
     server.script("On Sunday.", "No.", "Friday.", "**Yes**, it does.")
     for name in ("first", "second"):
-        options = Options(tmp_path / name, quiet=True)
+        options = RunOptions(tmp_path / name, quiet=True)
         model = options.model("tiny", server.url)
-        run = benchmark.run(read_tasks(file), benchmark.Contest(model=model, judge=model), options)
+        run = benchmark.run(read_tasks(file), benchmark.SmbContest(model=model, judge=model), options)
         assert [each.metrics["judge_accuracy"] for each in run.results] == [0, 1]
     baseline, _, memory, judged = (body["messages"][-1]["content"] for body in server.bodies)
     assert "blue glaze" in baseline
@@ -147,15 +147,15 @@ def test_a_reader_sees_no_reference_and_its_calls_are_cached(file, tmp_path, ser
 @pytest.mark.parametrize("reply", ["Nothing to add.", "Yes or no?", "Perhaps yes."])
 def test_a_reply_without_a_verdict_is_an_error(file, tmp_path, server, reply):
     server.script(reply)
-    options = Options(tmp_path / "run", quiet=True)
+    options = RunOptions(tmp_path / "run", quiet=True)
     with pytest.raises(ModelError, match="no verdict"):
-        benchmark.run(read_tasks(file), benchmark.Contest("hsm", judge=options.model("tiny", server.url)), options)
+        benchmark.run(read_tasks(file), benchmark.SmbContest("hsm", judge=options.model("tiny", server.url)), options)
 
 
 @pytest.mark.heavy
 def test_a_real_model_answers_and_judges(file, tmp_path, real_model):
-    options = Options(tmp_path / "run", quiet=True)
+    options = RunOptions(tmp_path / "run", quiet=True)
     model = options.model(real_model.name, real_model.base_url)
-    [result] = benchmark.run(read_tasks(file), benchmark.Contest("hsm", model=model, judge=model), options).results
+    [result] = benchmark.run(read_tasks(file), benchmark.SmbContest("hsm", model=model, judge=model), options).results
     assert "firing" in result.data["hypothesis"].lower() or "day" in result.data["hypothesis"]
     assert result.metrics["judge_accuracy"] in (0, 1)

@@ -5,13 +5,13 @@ import pytest
 
 from threadkeep.bench.smb import scorer, strict
 from threadkeep.bench.smb.builtin import builtin_tasks
-from threadkeep.bench.smb.task import Gold, Session, Task, Utterance
+from threadkeep.bench.smb.task import Gold, SmbTask, TaskSession, Utterance
 
 SAID = ("The ferry leaves from pier 4.", "The ferry now leaves from pier 12, and tickets cost 1,200 kroner.")
-FERRY = Task(
+FERRY = SmbTask(
     "ferry",
     "belief_revision",
-    tuple(Session(n, "clerk", (Utterance("user", text),)) for n, text in enumerate(SAID)),
+    tuple(TaskSession(n, "clerk", (Utterance("user", text),)) for n, text in enumerate(SAID)),
     "Where does the ferry leave from, and at what price?",
     Gold("From pier 12, for 1,200 kroner.", ("pier 12", "1,200 kroner"), ("pier 4",)),
 )

@@ -11,7 +11,7 @@ from support import provider
 from support.histories import FORMATS, Reply, User, Work, busywork, extended, request, shell, small_talk
 
 import threadkeep
-from threadkeep.compaction.checkpoint import Checkpoint, Entry, Rule, quote_lines
+from threadkeep.compaction.checkpoint import Checkpoint, Entry, ShownRule, quote_lines
 
 TASK = "Move the invoice exporter from CSV to Parquet.\n\nIt is in billing/export.py."
 RULE = "Never push to the main branch."
@@ -83,7 +83,7 @@ def test_the_thread_survives_being_fed_its_own_output(format, rounds, budget):
         first = provider.texts(next(item for item in provider.items(body) if item.get("role") == "user")["content"])[0]
         note, _ = Checkpoint.parse(first)
         assert [entry.text for entry in note.conversation if entry.by_user] == [TASK, RULE, LATEST]
-        assert note.rules == [Rule(RULE)]
+        assert note.rules == [ShownRule(RULE)]
 
 
 @given(formats, st.lists(prose | markup, max_size=6), st.sampled_from(["result", "assistant", "shell output"]))
@@ -120,7 +120,7 @@ quoted = st.builds(Entry, st.just("Agent noted"), free.map(quote_lines))
         goal=free,
         standing=st.lists(st.builds(Entry, st.just("Mode"), free)),
         pinned=st.lists(free),
-        rules=st.lists(st.builds(Rule, free, st.none() | line)),
+        rules=st.lists(st.builds(ShownRule, free, st.none() | line)),
         conversation=st.lists(st.builds(Entry, st.just("User"), free) | quoted),
         work=st.lists(quoted),
     )

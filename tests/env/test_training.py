@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 from threadkeep import Memory
-from threadkeep.env import Episode, ExtractorPolicy, Oracle, Result, play, task_for
-from threadkeep.env.training import Report, Settings, TrainedExtractor, train
+from threadkeep.env import Episode, EpisodeResult, ExtractorPolicy, Oracle, play, task_for
+from threadkeep.env.training import Settings, TrainedExtractor, TrainingReport, train
 from threadkeep.env.training.extractor import LineExtractor
 from threadkeep.env.training.lines import MAX_PASSAGES, PASSAGE, VERBS, Prompt, may_write, prompts
 from threadkeep.env.training.play import Situation, demonstrations, practice, score, train_tasks
@@ -212,8 +212,10 @@ def test_bad_settings_are_refused(settings, message):
 
 def test_the_report_pairs_grpo_with_the_stage_before_it():
     stages = {"nothing": (0, 0), "warmed-up": (0.2, 0.8), "grpo": (0.3, 1)}
-    results = {name: [Result("task", "easy", score, {}, 0, {}) for score in each] for name, each in stages.items()}
-    assert "GRPO added 0.150, with a paired standard error of 0.050." in str(Report(Settings(), "cpu", results))
+    results = {
+        name: [EpisodeResult("task", "easy", score, {}, 0, {}) for score in each] for name, each in stages.items()
+    }
+    assert "GRPO added 0.150, with a paired standard error of 0.050." in str(TrainingReport(Settings(), "cpu", results))
 
 
 def test_an_earlier_result_is_never_overwritten(tmp_path):

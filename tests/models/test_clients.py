@@ -11,7 +11,7 @@ import pytest
 from support.server import DRIP, HANG, OVERFLOW, Fail, Raw, Say
 
 from threadkeep import UsageError
-from threadkeep.models import AnthropicClient, ContextOverflow, ModelError, OpenAIClient, Usage, client_for
+from threadkeep.models import AnthropicClient, ContextOverflow, ModelError, OpenAIClient, TokenCounts, client_for
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
@@ -119,7 +119,7 @@ def test_a_stream_gives_text_calls_and_usage(client, server):
     assert shown == ["Let me ", "look at", " that."]
     assert reply.text == "Let me look at that."
     assert [(call.name, call.arguments) for call in reply.calls] == [calls[0], ("read", None), calls[2]]
-    assert reply.usage == Usage(40, 0, 5)
+    assert reply.usage == TokenCounts(40, 0, 5)
 
 
 def test_a_stream_that_breaks_off_is_an_error_and_is_not_said_twice(client, server):

@@ -15,7 +15,7 @@ import httpx
 import openai
 
 from threadkeep.savings.log import calls_in, usage_folder
-from threadkeep.serve.proxy import Settings, running
+from threadkeep.serve.proxy import ProxySettings, running
 
 PATIENCE = 90
 RULE = "Never modify anything in the vendor folder."
@@ -33,7 +33,7 @@ def client_of(url):
 @contextmanager
 def proxied(upstream, budget=8000, **settings):
     """An HTTP client of a proxy that runs in this process."""
-    with running(Settings(budget, **settings), upstream) as [url], client_of(url) as client:
+    with running(ProxySettings(budget, **settings), upstream) as [url], client_of(url) as client:
         yield client
 
 

@@ -10,7 +10,7 @@ import pytest
 from proxy.harness import PATHS, PATIENCE, TASK, ask, listing, long_talk, metric, proxied
 
 import threadkeep
-from threadkeep.serve.proxy import Settings, read_tenants, running
+from threadkeep.serve.proxy import ProxySettings, read_tenants, running
 
 CHAT = PATHS["chat"]
 TOKEN = "0123456789abcdef"
@@ -138,13 +138,13 @@ def test_a_large_body_is_refused_before_it_is_sent(server):
 )
 def test_wrong_settings_are_explained(settings, message):
     with pytest.raises(threadkeep.UsageError, match=message):
-        Settings(8000, **settings)
+        ProxySettings(8000, **settings)
 
 
 def test_a_wrong_upstream_port_or_tenant_file_is_explained_without_secrets(server, tmp_path):
     port = int(server.root.rpartition(":")[2])
     for upstream, settings in [("localhost:1", {}), ("http://me:secret@127.0.0.1", {}), (server.url, {"port": port})]:
-        with pytest.raises(threadkeep.UsageError) as caught, running(Settings(8000, **settings), upstream):
+        with pytest.raises(threadkeep.UsageError) as caught, running(ProxySettings(8000, **settings), upstream):
             pass
         assert "secret" not in str(caught.value)
     for text in ('alice = ["sk-secret"]', "sk-secret", ""):

@@ -12,7 +12,7 @@ from support.command import spawned, threadkeep
 from support.provider import size
 
 from threadkeep import Memory, UsageError
-from threadkeep.serve.proxy import Settings, run, run_codex
+from threadkeep.serve.proxy import ProxySettings, run, run_codex
 
 AGENT = """
 import json, os, sys, urllib.error, urllib.request
@@ -54,7 +54,7 @@ def test_run_passes_a_signal_on_and_exits_as_a_shell_would(server):
 @pytest.mark.parametrize(("command", "message"), [([], "Give a command"), (["no-such-program"], "no program")])
 def test_run_explains_a_wrong_command(server, command, message):
     with pytest.raises(UsageError, match=message):
-        run(command, server.url, Settings(8000))
+        run(command, server.url, ProxySettings(8000))
 
 
 def test_a_missing_extra_is_named(server):
@@ -76,7 +76,7 @@ def handed(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("THREADKEEP_DB", str(tmp_path / "memory.db"))
 
     def hand(*arguments, upstream=None):
-        assert run_codex(arguments, upstream, Settings(8000)) == 3
+        assert run_codex(arguments, upstream, ProxySettings(8000)) == 3
         given, hand.told = capfd.readouterr()
         return given.splitlines()
 
@@ -205,4 +205,4 @@ def test_gemini_cli_is_not_turned_away_from_a_gateway_in_a_dotenv_file(tmp_path,
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL", raising=False)
     with pytest.raises(UsageError, match="Export it in your shell"):
-        run(["./gemini"], None, Settings(8000))
+        run(["./gemini"], None, ProxySettings(8000))

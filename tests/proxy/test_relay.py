@@ -25,7 +25,7 @@ from proxy.harness import (
 )
 from support.server import HANG
 
-from threadkeep.serve.proxy.reply import Reply
+from threadkeep.serve.proxy.reply import UpstreamReply
 from threadkeep.serve.proxy.upstream import Upstream
 from threadkeep.wire.stream import collected, events_in
 
@@ -203,7 +203,9 @@ def test_the_end_of_a_stream_is_noticed_however_it_is_split(size):
             yield stream[start : start + size]
 
     async def read():
-        reply = Reply(httpx.Response(200, headers={"content-type": "text/event-stream"}, content=pieces()), "chat")
+        reply = UpstreamReply(
+            httpx.Response(200, headers={"content-type": "text/event-stream"}, content=pieces()), "chat"
+        )
         return [reply.is_whole async for _ in reply.chunks()]
 
     *earlier, last = asyncio.run(read())

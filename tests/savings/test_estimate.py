@@ -10,7 +10,7 @@ from support.command import threadkeep
 
 from threadkeep import UsageError, transcripts
 from threadkeep.prices import Prices
-from threadkeep.savings import Call, Usage, UsageLog
+from threadkeep.savings import BilledCall, Usage, UsageLog
 from threadkeep.savings.replay import replay
 from threadkeep.savings.report import Totals, priced
 
@@ -20,7 +20,7 @@ MODEL, START = "claude-haiku-4-5", datetime(2026, 3, 1, 12, tzinfo=UTC)
 def call(minute, before, after, read, *, cut=False, thread="t", limit=None):
     """In thousands of tokens. What is not read from the cache is written to it."""
     usage = Usage(cache_read=read * 1000, cache_write=(after - read) * 1000)
-    return Call(
+    return BilledCall(
         START + timedelta(minutes=minute), "p", "s", thread, MODEL, usage, before * 1000, after * 1000, cut, limit
     )
 
@@ -63,7 +63,7 @@ def test_threads_are_followed_apart():
 
 
 def test_our_counts_are_scaled_to_the_providers():
-    counted_high = Call(CUT.at, "p", "s", "t", MODEL, CUT.usage, 75_000, 37_500, True)
+    counted_high = BilledCall(CUT.at, "p", "s", "t", MODEL, CUT.usage, 75_000, 37_500, True)
     assert alone(*OPENING, counted_high)[-1] == (60, 12)
 
 

@@ -14,7 +14,7 @@ from support.histories import User, ask, busywork, request
 
 import threadkeep
 from threadkeep.store import Pin, migrations, open_session, open_store
-from threadkeep.store.records import Segment, ThreadRow
+from threadkeep.store.records import SegmentRow, ThreadRow
 
 NOON = datetime(2025, 3, 3, 12, tzinfo=UTC)
 
@@ -36,7 +36,7 @@ def pins_in(store, scope="alice"):
 
 def test_values_come_back_as_they_went(store):
     pin = Pin(2**62, NOON, "NUL \0, half a pair \ud83d, 账单, 100% of '?' and $1", False)
-    thread, segment = ThreadRow("%s ? $1 '\\", 1 / 3, True), Segment("k", 0, 1, bytes(range(256)) * 4096)
+    thread, segment = ThreadRow("%s ? $1 '\\", 1 / 3, True), SegmentRow("k", 0, 1, bytes(range(256)) * 4096)
     with session_of(store, write=True) as session:
         session.pins.insert([pin])
         session.set_thread(thread)

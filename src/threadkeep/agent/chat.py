@@ -8,7 +8,7 @@ from importlib import import_module
 
 from threadkeep.agent import commands, terminal
 from threadkeep.agent.conversation import Conversation, opened
-from threadkeep.agent.settings import Settings
+from threadkeep.agent.settings import AgentSettings
 from threadkeep.agent.terminal import show
 from threadkeep.console import tell
 from threadkeep.errors import ThreadkeepError, UsageError
@@ -18,7 +18,7 @@ INTERRUPTED = 130
 _BLOCK = '"""'
 
 
-def chat(settings: Settings) -> int:
+def chat(settings: AgentSettings) -> int:
     """Runs until /quit or the end of the input, and returns an exit status: 1 if a piped line failed."""
     typed, status = sys.stdin.isatty(), 0
     if typed:
@@ -44,7 +44,7 @@ def chat(settings: Settings) -> int:
                 status = 0 if typed else 1
 
 
-def answer(settings: Settings, question: str) -> None:
+def answer(settings: AgentSettings, question: str) -> None:
     """One turn of a chat. The reply alone goes to stdout."""
     if not question.strip():
         raise UsageError('There is no question. For example: threadkeep "where do I live?"')

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from threadkeep.agent.settings import Settings
-from threadkeep.compaction.helper import Helper
+from threadkeep.agent.settings import AgentSettings
+from threadkeep.compaction.helper.session import Helper
 from threadkeep.compaction.report import Report
 from threadkeep.errors import BudgetError, NotFoundError, UsageError
 from threadkeep.memory.memory import Memory
 from threadkeep.memory.threads.thread import Thread
-from threadkeep.models import ContextOverflow, ModelError, ProviderClient, Reply, Usage
+from threadkeep.models import Completion, ContextOverflow, ModelError, ProviderClient, TokenCounts
 from threadkeep.wire import Item
 
 _AFTER_OVERFLOW = 0.7
@@ -29,14 +29,14 @@ class Conversation:
     """
 
     def __init__(
-        self, memory: Memory, client: ProviderClient, settings: Settings, kind: str, system: str, background: bool
+        self, memory: Memory, client: ProviderClient, settings: AgentSettings, kind: str, system: str, background: bool
     ) -> None:
         self.memory, self.client, self.settings, self.system = memory, client, settings, system
         self.helper = settings.helper_beside(client)
         self.tools: Sequence[Item] = ()
         self.on_compaction: Callable[[Report], None] = lambda report: None
         self.on_notice: Callable[[str], None] = lambda text: None
-        self.usage = Usage()
+        self.usage = TokenCounts()
         self.report: Report | None = None
         """Of the last request."""
         self._kind, self._budget, self._background = kind, settings.budget, background
@@ -62,7 +62,7 @@ class Conversation:
             self.history.append({"role": "assistant", "content": _NO_REPLY})
         self.history.append({"role": "user", "content": text})
 
-    def reply(self, on_text: Callable[[str], None] | None = None) -> Reply:
+    def reply(self, on_text: Callable[[str], None] | None = None) -> Completion:
         """The model's next message, which joins the history. After a failure the history is as it was."""
         try:
             reply = self.client.complete(self._fitted(), timeout=self.settings.timeout, on_text=on_text)
@@ -152,7 +152,7 @@ class Conversation:
 
 
 @contextmanager
-def opened(settings: Settings, kind: str, system: str, *, background: bool = False) -> Iterator[Conversation]:
+def opened(settings: AgentSettings, kind: str, system: str, *, background: bool = False) -> Iterator[Conversation]:
     client = settings.client()  # first, so that no store is created for someone who has no model
     with Memory(settings.db, settings.scope) as memory:
         yield Conversation(memory, client, settings, kind, system, background)

@@ -7,10 +7,10 @@ from itertools import count
 
 from threadkeep.agent import terminal
 from threadkeep.agent.terminal import show
-from threadkeep.agent.tools import Outcome
+from threadkeep.agent.tools import ToolResult
 from threadkeep.compaction.report import Report
 from threadkeep.console import tell
-from threadkeep.models import Call, Usage
+from threadkeep.models import TokenCounts, ToolCall
 from threadkeep.wire import Item
 
 _WIDTH = 160
@@ -28,12 +28,12 @@ class Progress:
         else:
             tell(text)
 
-    def calling(self, call: Call) -> None:
+    def calling(self, call: ToolCall) -> None:
         given = call.arguments or {}
         target = next((given[key] for key in ("command", "path", "query", "ref") if key in given), "")
         tell(_line(f"{'$' if call.name == 'shell' else call.name} {target}"))
 
-    def called(self, call: Call, outcome: Outcome) -> None:
+    def called(self, call: ToolCall, outcome: ToolResult) -> None:
         if outcome.status != "completed":
             tell(f"  {_line(' '.join(outcome.text.splitlines()[-2:]))}")
 
@@ -43,7 +43,7 @@ class Progress:
     def notice(self, text: str) -> None:
         tell(text)
 
-    def ended(self, usage: Usage, steps: int, error: str | None) -> None:
+    def ended(self, usage: TokenCounts, steps: int, error: str | None) -> None:
         if error:
             tell(f"threadkeep: {error}")
         tell(f"Steps: {steps:,}. Tokens reported: {usage.input_tokens:,} in, {usage.output_tokens:,} out.")
@@ -63,7 +63,7 @@ class JsonEvents(Progress):
     def said(self, text: str, *, final: bool) -> None:
         self._item("agent_message", text=text)
 
-    def calling(self, call: Call) -> None:
+    def calling(self, call: ToolCall) -> None:
         given = call.arguments or {}
         if call.name == "shell":
             fields = {"type": "command_execution", "command": given.get("command")}
@@ -74,7 +74,7 @@ class JsonEvents(Progress):
         self._running = {"id": next(self._ids), **fields}
         _emit("item.started", item=self._running | {"status": "in_progress"})
 
-    def called(self, call: Call, outcome: Outcome) -> None:
+    def called(self, call: ToolCall, outcome: ToolResult) -> None:
         shell = {"aggregated_output": outcome.text, "exit_code": outcome.exit_code}
         result = shell if call.name == "shell" else {"output": outcome.text}
         _emit("item.completed", item=self._running | result | {"status": outcome.status})
@@ -86,7 +86,7 @@ class JsonEvents(Progress):
     def notice(self, text: str) -> None:
         self._item("error", message=text)
 
-    def ended(self, usage: Usage, steps: int, error: str | None) -> None:
+    def ended(self, usage: TokenCounts, steps: int, error: str | None) -> None:
         if error:
             _emit("turn.failed", error={"message": error}, usage=usage._asdict(), steps=steps)
             tell(f"threadkeep: {error}")

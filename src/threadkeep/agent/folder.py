@@ -15,7 +15,7 @@ from threadkeep.transcripts.decoding import decode
 MAX_FILE_BYTES = 16 * 2**20
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     before: str | None
     """None for a new file."""
@@ -56,10 +56,10 @@ class Folder:
         more = f"[Lines {line}-{end} of {len(lines)}. For more, read from line {end + 1}.]"
         return page + more * (end < len(lines))
 
-    def written(self, path: str, content: str) -> Change:
-        return Change(self._name(path), self._text(path), content)
+    def written(self, path: str, content: str) -> FileChange:
+        return FileChange(self._name(path), self._text(path), content)
 
-    def edited(self, path: str, old: str, new: str) -> Change:
+    def edited(self, path: str, old: str, new: str) -> FileChange:
         if (text := self._text(path)) is None:
             raise UsageError(f"There is no file {path}. Create it with write_file.")
         if "\r\n" in text and text.count("\n") == text.count("\r\n"):  # models write bare line feeds
@@ -68,9 +68,9 @@ class Folder:
             raise UsageError(f"old_str is not in {path}. Read the file, and copy the text exactly.")
         if text.find(old) != text.rfind(old):
             raise UsageError(f"old_str is in {path} more than once. Add the lines around it.")
-        return Change(self._name(path), text, text.replace(old, new))
+        return FileChange(self._name(path), text, text.replace(old, new))
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: FileChange) -> None:
         """Checks again, since the user may have taken a while to agree."""
         if self._text(change.path) != change.before:
             raise UsageError(f"{change.path} has changed meanwhile. Read it again.")

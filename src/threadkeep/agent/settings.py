@@ -12,7 +12,7 @@ _NEED_NO_MODEL = ("keep", "none", "truncate", "mask", "semantic", "budget")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class AgentSettings:
     model: str | ProviderClient = "auto"
     base_url: str | None = None
     budget: int = 8000

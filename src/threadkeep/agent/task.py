@@ -17,11 +17,11 @@ from threadkeep.agent.chat import INTERRUPTED
 from threadkeep.agent.conversation import Conversation, opened
 from threadkeep.agent.events import JsonEvents, Progress
 from threadkeep.agent.folder import Folder
-from threadkeep.agent.settings import Settings
-from threadkeep.agent.tools import Outcome, Tools
+from threadkeep.agent.settings import AgentSettings
+from threadkeep.agent.tools import AgentTools, ToolResult
 from threadkeep.errors import ThreadkeepError, UsageError
 from threadkeep.extract.secrets import mask
-from threadkeep.models import Call, Reply
+from threadkeep.models import Completion, ToolCall
 from threadkeep.trail import Trail, TurnRecord
 from threadkeep.wire import Item
 
@@ -37,7 +37,7 @@ _PAGE_CHARACTERS = (2000, 40_000)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class Assignment:
     prompt: str = ""
     """May be empty if there is a goal, or a thread to go on with."""
     goal: str | None = None
@@ -56,7 +56,7 @@ class Task:
             )
 
 
-def execute(settings: Settings, task: Task) -> int:
+def execute(settings: AgentSettings, task: Assignment) -> int:
     """Returns an exit status: 0 if the model finished, 1 if it could not, 130 after an interrupt."""
     folder, trail = Folder(task.folder), Trail(task.trail) if task.trail else None
     # Named by the folder, so that --resume never carries another project's task over to this one.
@@ -66,7 +66,7 @@ def execute(settings: Settings, task: Task) -> int:
         return _Run(conversation, task, folder, trail).to_the_end()
 
 
-def _brief(conversation: Conversation, task: Task) -> None:
+def _brief(conversation: Conversation, task: Assignment) -> None:
     """Goal and rules end the user's message: the model sees them at once, and a resumed run finds them."""
     goal = " ".join((task.goal or "").split())
     rules = [" ".join(each.split()) for each in task.rules if each.strip()]
@@ -84,13 +84,13 @@ def _brief(conversation: Conversation, task: Task) -> None:
 
 
 class _Run:
-    def __init__(self, conversation: Conversation, task: Task, folder: Folder, trail: Trail | None) -> None:
+    def __init__(self, conversation: Conversation, task: Assignment, folder: Folder, trail: Trail | None) -> None:
         self._conversation, self._task, self._trail = conversation, task, trail
         self._events = JsonEvents() if task.json else Progress()
         self._steps, self._unasked = 0, False
         # A character for each token of the budget makes a page of about a quarter of it.
         least, most = _PAGE_CHARACTERS
-        self._tools = Tools(
+        self._tools = AgentTools(
             folder, self._allow, task.command_timeout, min(max(least, conversation.thread.budget), most)
         )
         format = conversation.client.format
@@ -127,7 +127,7 @@ class _Run:
             self._answer(reply.calls)
         return f"Stopped at the limit of {self._steps:,} steps. {_RESUME}"
 
-    def _record(self, reply: Reply) -> TurnRecord:
+    def _record(self, reply: Completion) -> TurnRecord:
         conversation = self._conversation
         assert conversation.report
         return TurnRecord(
@@ -139,7 +139,7 @@ class _Run:
             tool_prompt_exposed_count=len(conversation.tools),
         )
 
-    def _answer(self, calls: Sequence[Call]) -> None:
+    def _answer(self, calls: Sequence[ToolCall]) -> None:
         """Every call gets a result, even after an interrupt, so that a resumed run knows what was done."""
         client = self._conversation.client
         results: list[Item] = []
@@ -147,7 +147,7 @@ class _Run:
             for call in calls:
                 self._events.calling(call)
                 own = self._conversation.thread.handle(call.item)
-                outcome = Outcome(own["content"]) if own else self._tools.use(call)
+                outcome = ToolResult(own["content"]) if own else self._tools.use(call)
                 results.append(own or client.result(call, outcome.text, error=outcome.status != "completed"))
                 self._events.called(call, outcome)
                 if self._trail and outcome.status == "declined":

@@ -7,9 +7,9 @@ from typing import Any
 
 from threadkeep.bench import intervals
 from threadkeep.bench.intervals import Estimate
-from threadkeep.bench.results import Metric, Result
+from threadkeep.bench.results import CaseResult, Metric
 from threadkeep.bench.runs import Run
-from threadkeep.bench.summary import Arm, Table, arms, average
+from threadkeep.bench.summary import Arm, TextTable, arms, average
 from threadkeep.errors import UsageError
 
 
@@ -51,7 +51,9 @@ class Comparison:
             for c in self.changes
             if c.verdict != "same"
         ]
-        table = Table("Changes, paired by case", ["variant", "metric", "verdict", "old", "new", "difference"], rows, 3)
+        table = TextTable(
+            "Changes, paired by case", ["variant", "metric", "verdict", "old", "new", "difference"], rows, 3
+        )
         verdict = f"Regressions: {self.regressions}. Figures compared: {len(self.changes)}."
         return "\n\n".join([*[str(table)] * bool(rows), "\n".join([*self.missing, *self.notes, verdict])])
 
@@ -86,7 +88,13 @@ def compare(old: Run, new: Run, *, tolerance: float, significant: bool = False) 
 
 
 def _change(
-    arm: Arm, metric: Metric, before: list[Result], after: list[Result], tolerance: float, significant: bool, seed: int
+    arm: Arm,
+    metric: Metric,
+    before: list[CaseResult],
+    after: list[CaseResult],
+    tolerance: float,
+    significant: bool,
+    seed: int,
 ) -> list[Change]:
     difference = intervals.difference(after, before, metric.name, seed=seed)
     if difference is None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from threadkeep.bench.results import Metric, Result
+from threadkeep.bench.results import CaseResult, Metric
 
 RESAMPLES = 2000
 
@@ -24,20 +24,22 @@ class Estimate(NamedTuple):
         return metric.show(self.mean, signed=signed) + (f" ({ends})" if ends else "")
 
 
-def mean(results: Iterable[Result], metric: str, *, seed: int = 0) -> Estimate | None:
+def mean(results: Iterable[CaseResult], metric: str, *, seed: int = 0) -> Estimate | None:
     """None if the metric applies to none of the results."""
     values = [(each, value) for each in results if (value := each.metrics.get(metric)) is not None]
     return _bootstrap(values, seed)
 
 
-def difference(results: Iterable[Result], base: Iterable[Result], metric: str, *, seed: int = 0) -> Estimate | None:
+def difference(
+    results: Iterable[CaseResult], base: Iterable[CaseResult], metric: str, *, seed: int = 0
+) -> Estimate | None:
     """`results` minus `base`, over the cases that have the metric in both."""
     before = {each.case: each.metrics.get(metric) for each in base}
     pairs = ((each, each.metrics.get(metric), before.get(each.case)) for each in results)
     return _bootstrap([(each, new - old) for each, new, old in pairs if new is not None and old is not None], seed)
 
 
-def _bootstrap(values: Sequence[tuple[Result, float]], seed: int) -> Estimate | None:
+def _bootstrap(values: Sequence[tuple[CaseResult, float]], seed: int) -> Estimate | None:
     clusters = defaultdict(list)
     for result, value in sorted(values, key=lambda pair: pair[0].case):
         clusters[result.cluster or result.case].append(value)

@@ -44,7 +44,7 @@ class Benchmark:
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     """One variant on one case. `(case, variant, budget)` is unique in a run, and pairs results up."""
 
     case: str

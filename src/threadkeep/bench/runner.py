@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from threadkeep.bench import runs
 from threadkeep.bench.calls import CachedModel
-from threadkeep.bench.results import Benchmark, Result
+from threadkeep.bench.results import Benchmark, CaseResult
 from threadkeep.bench.runs import Run
 from threadkeep.console import progress, tell
 from threadkeep.parallel import ordered_map
@@ -23,7 +23,7 @@ ROOT = Path("runs")
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     """How any benchmark is run. Each field has a flag."""
 
     folder: Path | None = None
@@ -41,10 +41,10 @@ class Options:
 def execute(
     benchmark: Benchmark,
     units: Mapping[str, Unit],
-    work: Callable[[Unit], Sequence[Result]],
+    work: Callable[[Unit], Sequence[CaseResult]],
     *,
     settings: Mapping[str, Any],
-    options: Options,
+    options: RunOptions,
     notes: Sequence[str] = (),
 ) -> Run:
     """Calls `work` on each unit that is not done yet, and saves its results. An error stops the run, and keeps it.

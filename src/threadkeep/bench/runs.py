@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from threadkeep.bench.inputs import parse_json, read_json
-from threadkeep.bench.results import Benchmark, Curve, Metric, Result
+from threadkeep.bench.results import Benchmark, CaseResult, Curve, Metric
 from threadkeep.errors import FormatError, UsageError
 from threadkeep.files import write_file
 from threadkeep.transcripts.decoding import read_text
@@ -33,10 +33,10 @@ class Run:
     """Units of work. Fewer are `done` if the run was cut short."""
     about: dict[str, Any]
     """When, where and with what it was run, and the benchmark's `notes` for the reader."""
-    done: dict[str, list[Result]] = field(default_factory=dict)
+    done: dict[str, list[CaseResult]] = field(default_factory=dict)
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[CaseResult]:
         return [result for results in self.done.values() for result in results]
 
     @property
@@ -44,7 +44,7 @@ class Run:
         unfinished = f"Unfinished: {len(self.done)} of {self.planned} units of work are done."
         return [*map(str, self.about.get("notes", [])), *[unfinished] * (len(self.done) < self.planned)]
 
-    def add(self, unit: str, results: Sequence[Result]) -> None:
+    def add(self, unit: str, results: Sequence[CaseResult]) -> None:
         line = json.dumps({"unit": unit, "results": [asdict(result) for result in results]}, allow_nan=False)
         try:
             with (self.folder / RESULTS).open("a", encoding="utf-8") as file:
@@ -125,7 +125,7 @@ def load(path: Path) -> Run:
     return run
 
 
-def _units(path: Path) -> dict[str, list[Result]]:
+def _units(path: Path) -> dict[str, list[CaseResult]]:
     units, lines = {}, read_text(path).split("\n")
     for number, line in enumerate(lines, 1):
         try:
@@ -140,8 +140,8 @@ def _units(path: Path) -> dict[str, list[Result]]:
     return units
 
 
-def _result(row: dict[str, Any]) -> Result:
-    result = Result(**row)
+def _result(row: dict[str, Any]) -> CaseResult:
+    result = CaseResult(**row)
     numbers = [result.budget, *result.metrics.values(), *(y for curve in result.curves.values() for y in curve)]
     if not all(number is None or math.isfinite(number) for number in numbers):
         raise TypeError("a figure is not finite")

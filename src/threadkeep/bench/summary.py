@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from threadkeep.bench import intervals
-from threadkeep.bench.results import Metric, Result
+from threadkeep.bench.results import CaseResult, Metric
 from threadkeep.bench.runs import Run
 
 
@@ -22,7 +22,7 @@ class Arm(NamedTuple):
         return self.variant if self.budget is None else f"{self.variant} @ {self.budget:,}"
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -39,7 +39,7 @@ class Table(NamedTuple):
         return "\n".join([self.title, "", *(f"| {' | '.join(line)} |" for line in lines)])
 
 
-def arms(results: Iterable[Result]) -> dict[Arm, list[Result]]:
+def arms(results: Iterable[CaseResult]) -> dict[Arm, list[CaseResult]]:
     """By budget, and then in the order of the run."""
     found = defaultdict(list)
     for result in results:
@@ -58,17 +58,17 @@ def mean(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
-def average(results: Iterable[Result], metric: str) -> float | None:
+def average(results: Iterable[CaseResult], metric: str) -> float | None:
     return mean(result.metrics.get(metric) for result in results)
 
 
-def tables(run: Run, against: Sequence[str] = ()) -> list[Table]:
+def tables(run: Run, against: Sequence[str] = ()) -> list[TextTable]:
     """Means, means by group, and paired differences from each variant in `against` that the run has."""
     found = [_means(run), _groups(run), *(differences(run, base) for base in against)]
     return [table for table in found if table.rows and len(table.head) > table.labels]
 
 
-def differences(run: Run, base: str, counterpart: Callable[[str], str] | None = None) -> Table:
+def differences(run: Run, base: str, counterpart: Callable[[str], str] | None = None) -> TextTable:
     """Each variant minus `base` at the same budget. `counterpart` names the base's variant, if it has several."""
     metrics, by_arm, rows = measured(run, headline=True), arms(run.results), []
     for arm, results in by_arm.items():
@@ -77,7 +77,7 @@ def differences(run: Run, base: str, counterpart: Callable[[str], str] | None = 
             found = [(each, intervals.difference(results, others, each.name, seed=run.seed)) for each in metrics]
             rows.append([str(arm), *(e.show(each, signed=True) if e else "-" for each, e in found)])
     title = f"Paired difference from {base}, with 95% bootstrap intervals"
-    return Table(title, ["variant", *(each.name for each in metrics)], rows)
+    return TextTable(title, ["variant", *(each.name for each in metrics)], rows)
 
 
 def as_text(run: Run, against: Sequence[str] = ()) -> str:
@@ -93,16 +93,16 @@ def to_dict(run: Run) -> dict[str, Any]:
     return {"benchmark": run.benchmark.name, "run": str(run.folder), "notes": run.notes, "variants": rows}
 
 
-def _means(run: Run) -> Table:
+def _means(run: Run) -> TextTable:
     metrics = measured(run)
     rows = [
         [str(arm), str(len(results)), *(each.show(average(results, each.name)) for each in metrics)]
         for arm, results in arms(run.results).items()
     ]
-    return Table("Means over cases", ["variant", "cases", *(each.name for each in metrics)], rows)
+    return TextTable("Means over cases", ["variant", "cases", *(each.name for each in metrics)], rows)
 
 
-def _groups(run: Run) -> Table:
+def _groups(run: Run) -> TextTable:
     metrics, results = measured(run, headline=True), run.results
     groups = sorted({result.group for result in results})
     rows = [
@@ -110,4 +110,4 @@ def _groups(run: Run) -> Table:
         for group in (groups if len(groups) > 1 else ())
         for arm, some in arms(result for result in results if result.group == group).items()
     ]
-    return Table("By group", ["group", "variant", "cases", *(each.name for each in metrics)], rows, labels=2)
+    return TextTable("By group", ["group", "variant", "cases", *(each.name for each in metrics)], rows, labels=2)

@@ -48,9 +48,9 @@ def with_settings(**defaults: object) -> Callable[[Callable[..., None]], Callabl
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def run(**given: Any) -> None:
-            from threadkeep.agent import Settings
+            from threadkeep.agent import AgentSettings
 
-            command(Settings(**{name: given.pop(name) for name in _OPTIONS}), **given)
+            command(AgentSettings(**{name: given.pop(name) for name in _OPTIONS}), **given)
 
         # Settings is imported only when a command runs, so a stand-in lets its annotation be read.
         _, *own = signature(command, eval_str=True, locals={"Settings": object}).parameters.values()

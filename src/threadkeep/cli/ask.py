@@ -7,12 +7,12 @@ import typer
 from threadkeep.cli.agent_options import Attached, with_settings
 
 if TYPE_CHECKING:
-    from threadkeep.agent import Settings
+    from threadkeep.agent import AgentSettings
 
 
 @with_settings()
 def ask(
-    settings: Settings,
+    settings: AgentSettings,
     question: Annotated[str | None, typer.Argument(metavar="QUESTION", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
 ) -> None:

@@ -7,11 +7,11 @@ import typer
 from threadkeep.cli.agent_options import with_settings
 
 if TYPE_CHECKING:
-    from threadkeep.agent import Settings
+    from threadkeep.agent import AgentSettings
 
 
 @with_settings()
-def chat(settings: Settings) -> None:
+def chat(settings: AgentSettings) -> None:
     """Talk to a model that remembers across runs.
 
     Example: threadkeep chat --model ollama:llama3.2 --budget 3k

@@ -27,5 +27,5 @@ def claude(
     """
     from threadkeep.serve import proxy
 
-    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy, helper=helper, tokenizer=tokenizer)
+    settings = proxy.ProxySettings(budget, db=db, scope=scope, strategy=strategy, helper=helper, tokenizer=tokenizer)
     raise typer.Exit(proxy.run_claude(arguments or [], upstream, settings))

@@ -8,12 +8,12 @@ import typer
 from threadkeep.cli.agent_options import Attached, with_settings
 
 if TYPE_CHECKING:
-    from threadkeep.agent import Settings
+    from threadkeep.agent import AgentSettings
 
 
 @with_settings(budget=32000)
 def exec(
-    settings: Settings,
+    settings: AgentSettings,
     task: Annotated[str | None, typer.Argument(metavar="TASK", help="In quotes; - or none is stdin.")] = None,
     attached: Attached = None,
     goal: Annotated[str | None, typer.Option(help="What the work is for. Never cut.")] = None,
@@ -38,7 +38,7 @@ def exec(
     """
     from threadkeep import agent
 
-    work = agent.Task(
+    work = agent.Assignment(
         prompt=agent.prompt_from(task, attached),
         goal=goal,
         rules=rule or (),

@@ -29,5 +29,5 @@ def run(
     """
     from threadkeep.serve import proxy
 
-    settings = proxy.Settings(budget, db=db, scope=scope, strategy=strategy, helper=helper, tokenizer=tokenizer)
+    settings = proxy.ProxySettings(budget, db=db, scope=scope, strategy=strategy, helper=helper, tokenizer=tokenizer)
     raise typer.Exit(proxy.run(command or [], upstream, settings))

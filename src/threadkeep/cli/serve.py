@@ -41,7 +41,7 @@ def serve(
     """
     from threadkeep.serve import proxy
 
-    settings = proxy.Settings(
+    settings = proxy.ProxySettings(
         budget=budget,
         host=host,
         port=port,

@@ -52,7 +52,7 @@ _SECTIONS_OF_V1 = _SECTIONS | {
 }
 
 
-class Rule(NamedTuple):
+class ShownRule(NamedTuple):
     text: str
     later: str | None = None
 
@@ -77,7 +77,7 @@ class Checkpoint:
     changes: list[str] = field(default_factory=list)
     pinned: list[str] = field(default_factory=list)
     standing: list[Entry] = field(default_factory=list)
-    rules: list[Rule] = field(default_factory=list)
+    rules: list[ShownRule] = field(default_factory=list)
     rules_left_out: int = 0
     facts: list[str] = field(default_factory=list)
     conversation: list[Entry] = field(default_factory=list)
@@ -127,7 +127,7 @@ class Checkpoint:
         elif section in ("pinned", "facts", "changes"):
             getattr(self, section).append(item)
         elif section == "rules":
-            self.rules.append(Rule(item))
+            self.rules.append(ShownRule(item))
         elif section == "later" and self.rules:
             self.rules[-1] = self.rules[-1]._replace(later=item)
         elif section in ("standing", "conversation", "work"):
@@ -146,7 +146,7 @@ def quote_lines(text: str) -> str:
     return "«" + _OUR_TAG.sub("‹", "\n".join(filter(None, lines)).translate(_QUOTE_MARKS)) + "»"
 
 
-def rule_line(rule: Rule) -> str:
+def rule_line(rule: ShownRule) -> str:
     return _item(rule.text) + (f"{_INDENT}{_LATER}{' '.join(rule.later.split())}" if rule.later else "")
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadkeep.compaction.checkpoint import Checkpoint
 from threadkeep.compaction.clip.steps import Focus, shrink, smallest
-from threadkeep.compaction.helper import HelperSession
+from threadkeep.compaction.helper.session import HelperSession
 from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report
 from threadkeep.compaction.strategy import Draft, Eager, Job

@@ -11,9 +11,9 @@ from threadkeep.compaction.checkpoint import FIRST_REQUEST, SECTION_TOKENS, Chec
 from threadkeep.compaction.clip import clip
 from threadkeep.compaction.clip.steps import Focus, question_in, shrink
 from threadkeep.compaction.handover.stated import seen
+from threadkeep.compaction.helper.summaries import HAND_OVER, extract_of, summary_of
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import HAND_OVER, extract_of, summary_of
 from threadkeep.errors import BudgetError
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.wire import Message, steps_of

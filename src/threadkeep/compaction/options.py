@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from threadkeep.compaction.helper import Helper
+from threadkeep.compaction.helper.session import Helper
 from threadkeep.compaction.strategies import strategy_for
 from threadkeep.compaction.strategies.none import NoCompaction
 from threadkeep.compaction.strategy import Strategy

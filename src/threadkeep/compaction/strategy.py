@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol, runtime_checkable
 
-from threadkeep.compaction.checkpoint import Checkpoint, Rule
-from threadkeep.compaction.helper import HelperSession
+from threadkeep.compaction.checkpoint import Checkpoint, ShownRule
+from threadkeep.compaction.helper.session import HelperSession
 from threadkeep.extract.origin import Origin
 from threadkeep.facts import Fact
 from threadkeep.wire import Message, Meter, Step
@@ -37,7 +37,7 @@ class Job:
     """How often each fact has borne on a turn."""
     secrets: Sequence[str] = ()
     """Those that the user gave earlier, from a store."""
-    earlier_rules: Sequence[Rule] = ()
+    earlier_rules: Sequence[ShownRule] = ()
     """Those that the user set before the client summarised the history itself, from a store."""
     hint: Callable[[Message], str] = lambda message: ""
     """How the agent can get the whole of a message back, if it can."""

@@ -2,7 +2,7 @@
 
 from threadkeep.env.catalogue import CANONICAL, FIXED, task_for
 from threadkeep.env.episode import VERSION, Episode
-from threadkeep.env.evaluation import Result, Spec, evaluate, play, rollouts, suite, transitions
+from threadkeep.env.evaluation import EpisodeResult, Spec, evaluate, play, rollouts, suite, transitions
 from threadkeep.env.observation import Observation, Step
 from threadkeep.env.policies import ExtractorPolicy, Nothing, Oracle, Policy, towards
 from threadkeep.env.task import Task
@@ -12,12 +12,12 @@ __all__ = [
     "FIXED",
     "VERSION",
     "Episode",
+    "EpisodeResult",
     "ExtractorPolicy",
     "Nothing",
     "Observation",
     "Oracle",
     "Policy",
-    "Result",
     "Spec",
     "Step",
     "Task",

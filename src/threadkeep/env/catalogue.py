@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from threadkeep.env.generator import MAX_TURNS, MIN_TURNS, generate
-from threadkeep.env.task import AT, DIFFICULTIES, SPLITS, Query, Statement, Task, turn_id
+from threadkeep.env.task import AT, DIFFICULTIES, SPLITS, HiddenQuery, StatedValue, Task, turn_id
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
 
@@ -61,15 +61,17 @@ def _fixed(seed: int) -> Task:
             turns.append(Turn(turn_id(len(turns)), text, at=AT, previous=previous))
         previous = text if speaker == "Assistant" else ""
     queries = tuple(
-        Query(f["question"], f["subject"], f["attribute"], f["type"], tuple(_statement(v, turns) for v in f["values"]))
+        HiddenQuery(
+            f["question"], f["subject"], f["attribute"], f["type"], tuple(_statement(v, turns) for v in f["values"])
+        )
         for f in data["facts"]
     )
     asides = tuple(_statement(aside, turns) for aside in data.get("asides", ()))
     return Task(seed, FIXED[seed], "fixed", data["title"], tuple(turns), queries, asides)
 
 
-def _statement(given: Mapping[str, Any], turns: Sequence[Turn]) -> Statement:
+def _statement(given: Mapping[str, Any], turns: Sequence[Turn]) -> StatedValue:
     [index] = (n for n, turn in enumerate(turns) if given["quote"] in turn.text)
-    return Statement(
+    return StatedValue(
         index, given["quote"], given.get("value", ""), tuple(given.get("also", ())), given.get("tentative", False)
     )

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from threadkeep.env.grading import Answer, Audit, grader_for, progress, score
+from threadkeep.env.grading import Audit, GradedAnswer, grader_for, progress, score
 from threadkeep.env.grading.grader import tokens
 from threadkeep.env.observation import Observation, Step
-from threadkeep.env.task import AT, Query, Task
+from threadkeep.env.task import AT, HiddenQuery, Task
 from threadkeep.errors import UsageError
 from threadkeep.facts import Fact, Ledger, Operation
 
@@ -81,7 +81,7 @@ class Episode:
         """What `step(action, strict=False)` would return. The episode stays as it is."""
         return self.fork().step(action, strict=False)
 
-    def answers(self) -> list[tuple[Query, Answer]]:
+    def answers(self) -> list[tuple[HiddenQuery, GradedAnswer]]:
         """Each hidden query with the grader's answer, for studying a finished episode."""
         if not self.done:
             raise UsageError("The queries stay hidden until the episode is over.")

@@ -47,7 +47,7 @@ class Spec(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Result:
+class EpisodeResult:
     task: str
     difficulty: str
     score: float
@@ -95,11 +95,11 @@ def transitions(policy: Policy, episode: Episode) -> Iterator[tuple[Observation,
         yield seen, action, episode.step(action, strict=False)
 
 
-def play(policy: Policy, task: Task) -> Result:
+def play(policy: Policy, task: Task) -> EpisodeResult:
     """One episode, without hints."""
     episode = Episode(task)
     last = [step.observation for _, _, step in transitions(policy, episode)][-1]
-    return Result(
+    return EpisodeResult(
         task.name,
         task.difficulty,
         last.info["score"],
@@ -109,12 +109,12 @@ def play(policy: Policy, task: Task) -> Result:
     )
 
 
-def run(policy: str, spec: Spec) -> Result:
+def run(policy: str, spec: Spec) -> EpisodeResult:
     task = spec.task()
     return play(policy_for(policy, task), task)
 
 
-def evaluate(policy: str, specs: Sequence[Spec], mapper: Mapper = map) -> list[Result]:
+def evaluate(policy: str, specs: Sequence[Spec], mapper: Mapper = map) -> list[EpisodeResult]:
     return list(mapper(partial(run, policy), specs))
 
 

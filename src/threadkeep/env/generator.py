@@ -12,7 +12,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from threadkeep.env.grading.wording import words
-from threadkeep.env.task import AT, Query, Statement, Task, turn_id
+from threadkeep.env.task import AT, HiddenQuery, StatedValue, Task, turn_id
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import USER
 
@@ -52,9 +52,11 @@ class _Kind(NamedTuple):
     values: str
     clauses: str
 
-    def query(self, history: Sequence[Statement]) -> Query:
+    def query(self, history: Sequence[StatedValue]) -> HiddenQuery:
         question = f"{_ASKS.get(self.values, 'What')} is the {self.attribute} of {self.called}?"
-        return Query(question, re.sub("^(the|my|our) ", "", self.called), self.attribute, self.type, tuple(history))
+        return HiddenQuery(
+            question, re.sub("^(the|my|our) ", "", self.called), self.attribute, self.type, tuple(history)
+        )
 
 
 class _Line(NamedTuple):
@@ -79,10 +81,10 @@ def generate(seed: int, difficulty: str, split: str, turns: int | None = None) -
     writer = _Writer(f"{split} {difficulty} {seed}", phrasings(split))
     kinds = writer.kinds(min(_MOST_QUERIES, round(length / level.turns_a_query)))
     said = writer.spread(writer.lines(kinds, list(_plots(writer, kinds, level))), length)
-    histories: list[list[Statement]] = [[] for _ in kinds]
+    histories: list[list[StatedValue]] = [[] for _ in kinds]
     for index, lines in enumerate(said):
         for line in lines:
-            histories[line.query].append(Statement(index, line.text, line.value, (), line.tentative))
+            histories[line.query].append(StatedValue(index, line.text, line.value, (), line.tentative))
     queries = tuple(map(_Kind.query, kinds, histories))
     return Task(seed, difficulty, split, "", tuple(writer.conversation(said, kinds)), queries)
 

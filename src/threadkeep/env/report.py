@@ -9,13 +9,13 @@ from statistics import fmean
 from typing import Any
 
 from threadkeep.env.episode import VERSION
-from threadkeep.env.evaluation import Mapper, Result, Spec, evaluate
+from threadkeep.env.evaluation import EpisodeResult, Mapper, Spec, evaluate
 from threadkeep.env.task import DIFFICULTIES
 
 _PARTS = ("recall", "consistency", "trustworthiness", "compactness")
 
 
-class Comparison:
+class Scoreboard:
     def __init__(self, policies: Sequence[str], specs: Sequence[Spec], mapper: Mapper = map) -> None:
         self.results = {policy: evaluate(policy, specs, mapper) for policy in dict.fromkeys(policies)}
         self._episodes = len(specs)
@@ -39,7 +39,7 @@ class Comparison:
         return "\n".join([*lines, "", note])
 
 
-def _means(results: Sequence[Result]) -> dict[str, float]:
+def _means(results: Sequence[EpisodeResult]) -> dict[str, float]:
     by_difficulty = {level: [r.score for r in results if r.difficulty == level] for level in DIFFICULTIES}
     columns: dict[str, Sequence[float]] = {
         "score": [result.score for result in results],
@@ -50,5 +50,5 @@ def _means(results: Sequence[Result]) -> dict[str, float]:
     return {name: round(fmean(values), 6) for name, values in columns.items() if values}
 
 
-def _verdicts(results: Sequence[Result]) -> dict[str, int]:
+def _verdicts(results: Sequence[EpisodeResult]) -> dict[str, int]:
     return dict(sum((Counter(result.verdicts) for result in results), Counter[str]()).most_common())

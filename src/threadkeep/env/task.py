@@ -15,7 +15,7 @@ AT = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class StatedValue:
     """The user gives a value in the turn with index `turn`, in the words `quote`. An empty value withdraws it."""
 
     turn: int
@@ -27,15 +27,15 @@ class Statement:
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class HiddenQuery:
     question: str
     subject: str
     attribute: str
     type: str
-    history: tuple[Statement, ...]
+    history: tuple[StatedValue, ...]
     """Oldest first."""
 
-    def standing(self, turn: int) -> Statement | None:
+    def standing(self, turn: int) -> StatedValue | None:
         """The last word on the matter, up to and including `turn`."""
         for statement in reversed(self.history):
             if statement.turn <= turn:
@@ -52,8 +52,8 @@ class Task:
     title: str
     turns: tuple[Turn, ...]
     """The user's messages, each with the assistant's before it."""
-    queries: tuple[Query, ...]
-    asides: tuple[Statement, ...] = ()
+    queries: tuple[HiddenQuery, ...]
+    asides: tuple[StatedValue, ...] = ()
     """True, but never asked for."""
 
     @property

@@ -4,14 +4,14 @@ from collections.abc import Container
 from datetime import UTC, datetime
 
 from threadkeep.facts.fact import Fact
-from threadkeep.facts.index import Index, slot
+from threadkeep.facts.index import FactIndex, slot
 from threadkeep.facts.judgements import accumulates, in_order
 
 Ending = tuple[tuple[str, ...], datetime | None]
 """The turns that end a fact, and when."""
 
 
-def chain(index: Index, memory_id: str) -> list[Fact]:
+def chain(index: FactIndex, memory_id: str) -> list[Fact]:
     """Every row that `memory_id` followed or was followed by, and itself, oldest first."""
     found: dict[str, Fact] = {}
     waiting = [index.rows.get(memory_id)]
@@ -25,7 +25,7 @@ def chain(index: Index, memory_id: str) -> list[Fact]:
     return sorted(in_order(found.values()), key=lambda fact: fact.stated_at or datetime.min.replace(tzinfo=UTC))
 
 
-def _successors(index: Index, fact: Fact) -> list[Fact]:
+def _successors(index: FactIndex, fact: Fact) -> list[Fact]:
     if fact.status != "superseded":
         return []
     return [
@@ -37,7 +37,7 @@ def _successors(index: Index, fact: Fact) -> list[Fact]:
     ]
 
 
-def ending_without(index: Index, fact: Fact, gone: Container[str]) -> Ending | None:
+def ending_without(index: FactIndex, fact: Fact, gone: Container[str]) -> Ending | None:
     """What still ends `fact` once the turns `gone` are gone; None if it holds again."""
     seen = set()
     while fact.memory_id not in seen:

@@ -21,7 +21,7 @@ def value(fact: Fact) -> Key:
     return ("value", normal(fact.subject), normal(fact.predicate), normal(fact.object))
 
 
-class Index:
+class FactIndex:
     """Rows by id, and under each key the ids that have it, in the order in which they were last put."""
 
     def __init__(self) -> None:

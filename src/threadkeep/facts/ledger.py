@@ -11,7 +11,7 @@ from typing import Any
 from threadkeep.errors import UsageError
 from threadkeep.facts.chains import Ending, chain, ending_without
 from threadkeep.facts.fact import USER, Fact, normal, utc
-from threadkeep.facts.index import Index, slot, value
+from threadkeep.facts.index import FactIndex, slot, value
 from threadkeep.facts.judgements import (
     accumulates,
     bounded,
@@ -36,7 +36,7 @@ class Ledger:
     def __init__(self, facts: Iterable[Fact] = (), next_id: int = 1) -> None:
         self.next_id = next_id
         self.summary = ""
-        self._index = Index()
+        self._index = FactIndex()
         self._changed: dict[str, Fact] = {}
         given = list(facts)
         for fact in given:

@@ -29,7 +29,7 @@ class Block(NamedTuple):
 
 
 @dataclass(eq=False)
-class Piece:
+class Bridged:
     role: str
     blocks: list[Block]
     call_id: str | None = None
@@ -54,13 +54,13 @@ def call(id: str | None, name: str, arguments: Item, part: Any) -> Block:
     return Block({"type": "tool_use", "id": id, "name": name, "input": json.loads(as_json(arguments))}, part)
 
 
-class Fitted:
+class BridgedRequest:
     """One request. `pieces` is what to send: those given where they are unchanged, and otherwise `edited` ones."""
 
     def __init__(
         self,
         keeper: Keeper,
-        given: Sequence[Piece],
+        given: Sequence[Bridged],
         system: str | None,
         tools: Sequence[Tool],
         model: str | None,
@@ -71,7 +71,7 @@ class Fitted:
         # The framework loads a deferred tool in its own way. One that has been called was loaded.
         called = {block.data["name"] for piece in given for block in piece.blocks if block.data["type"] == "tool_use"}
         tools = [tool._replace(defer_loading=False) if tool.name in called else tool for tool in tools]
-        prompt = Piece("system", [text(system or "")])
+        prompt = Bridged("system", [text(system or "")])
         pieces = [prompt] * bool(system) + (_system_last(given) if self._claude else list(given))
         body: Item = {"model": model or "", "messages": self._items(pieces), "tools": list(map(self._tool, tools))}
         if self._claude:
@@ -83,7 +83,7 @@ class Fitted:
         found = [piece for each in reversed(said) for piece in self._match(each, unused)]
         self.pieces = [piece for piece in reversed(found) if piece is not prompt]
 
-    def record(self, reply: Piece, prompt_tokens: int) -> None:
+    def record(self, reply: Bridged, prompt_tokens: int) -> None:
         [item], usage = self._items([reply]), {"input_tokens": prompt_tokens}
         whole = item if self._claude else {"choices": [{"message": item}]}
         record(self._turn, (whole if reply.blocks else {}) | {"usage": usage})
@@ -95,17 +95,17 @@ class Fitted:
         function_of = {"type": "function", "function": function | {"parameters": tool.parameters}}
         return function_of | {"defer_loading": tool.defer_loading}
 
-    def _items(self, pieces: Sequence[Piece]) -> list[Item]:
+    def _items(self, pieces: Sequence[Bridged]) -> list[Item]:
         if not self._claude:
             return [_chat_item(piece) for piece in pieces]
         turns = groupby(pieces, lambda each: id(each) if each.role == "system" else each.role == "assistant")
         return [_anthropic_item(list(turn)) for _, turn in turns]
 
-    def _visible(self, piece: Piece) -> list[Item]:
+    def _visible(self, piece: Bridged) -> list[Item]:
         """Its blocks as `_read` would give them."""
         return [block.data for block in piece.blocks] if self._claude else next(_read(_chat_item(piece))).blocks
 
-    def _match(self, said: _Said, unused: list[tuple[Piece, list[Item]]]) -> Iterator[Piece]:
+    def _match(self, said: _Said, unused: list[tuple[Bridged, list[Item]]]) -> Iterator[Bridged]:
         """Last first. In Anthropic's format, one message may be several pieces and a note of ours joined."""
         rest: list[Item] = list(said.blocks)
         changed: list[Item] = []
@@ -125,7 +125,7 @@ class Fitted:
         if changed:
             yield self._edited(said, changed)
 
-    def _edited(self, said: _Said, blocks: list[Item]) -> Piece:
+    def _edited(self, said: _Said, blocks: list[Item]) -> Bridged:
         ids = _ids(said.call_id, blocks)
         kin = (each for each in reversed(self._given) if ids and each.role == said.role)
         source = next((each for each in kin if ids == _ids(each.call_id, [b.data for b in each.blocks])), None)
@@ -134,7 +134,7 @@ class Fitted:
         if not self._claude and said.role == "assistant":  # a reasoning item must stay before the item that it led to
             placed += [(n, block) for n, block in spare.items() if block.data["type"] in THINKING]
             placed.sort(key=lambda each: each[0])
-        return Piece(said.role, [block for _, block in placed], said.call_id, source and source.source, edited=True)
+        return Bridged(said.role, [block for _, block in placed], said.call_id, source and source.source, edited=True)
 
     def _placed(self, data: Item, spare: dict[int, Block]) -> tuple[int, Block]:
         """The block that this one was, and where it stood in its message."""
@@ -153,7 +153,7 @@ class _Said(NamedTuple):
     blocks: list[Item]
 
 
-def _system_last(pieces: Sequence[Piece]) -> list[Piece]:
+def _system_last(pieces: Sequence[Bridged]) -> list[Bridged]:
     """Claude takes a later system message only at the end of the user's turn. Frameworks leave its place open."""
     turns = [list(turn) for _, turn in groupby(pieces, lambda piece: piece.role == "assistant")]
     later = (piece for turn in turns[1:] for piece in sorted(turn, key=lambda piece: piece.role == "system"))
@@ -164,7 +164,7 @@ def _ids(call_id: str | None, blocks: Sequence[Item]) -> list[str]:
     return [call_id] if call_id else [block["id"] for block in blocks if block.get("type") == "tool_use"]
 
 
-def _chat_item(piece: Piece) -> Item:
+def _chat_item(piece: Bridged) -> Item:
     blocks = [block.data for block in piece.blocks]
     content = [block for block in blocks if block["type"] not in ("tool_use", *THINKING)]
     calls = [
@@ -184,7 +184,7 @@ def _chat_item(piece: Piece) -> Item:
     return {"role": piece.role, "content": content or ""} | {key: value for key, value in extras.items() if value}
 
 
-def _anthropic_item(pieces: Sequence[Piece]) -> Item:
+def _anthropic_item(pieces: Sequence[Bridged]) -> Item:
     content: list[Item] = []
     for piece in pieces:
         blocks = [block.data for block in piece.blocks]

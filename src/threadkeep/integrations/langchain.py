@@ -8,7 +8,7 @@ from typing import Any
 
 from threadkeep.compaction.report import Report
 from threadkeep.extras import needs
-from threadkeep.integrations.bridge import THINKING, Block, Fitted, Piece, Tool, call, text
+from threadkeep.integrations.bridge import THINKING, Block, Bridged, BridgedRequest, Tool, call, text
 from threadkeep.integrations.keeper import Keeper
 from threadkeep.wire import Item
 from threadkeep.wire.blocks import as_json
@@ -63,13 +63,15 @@ class ThreadkeepMiddleware(AgentMiddleware[Any, Any]):
         await asyncio.to_thread(_record, fitted, response)
         return response
 
-    def _fit(self, request: ModelRequest[Any]) -> tuple[Fitted, ModelRequest[Any]]:
+    def _fit(self, request: ModelRequest[Any]) -> tuple[BridgedRequest, ModelRequest[Any]]:
         names = (getattr(request.model, key, None) for key in ("model_name", "model", "model_id"))
         model = next((name for name in names if isinstance(name, str)), None)
         system = request.system_message.text if request.system_message else None
         settings = (getattr(request.model, key, None) for key in ("kwargs", "model_kwargs", "extra_body"))
         user = end_user(request.model_settings, *settings)
-        fitted = Fitted(self._keeper, _pieces(request.messages), system, list(map(_tool, request.tools)), model, user)
+        fitted = BridgedRequest(
+            self._keeper, _pieces(request.messages), system, list(map(_tool, request.tools)), model, user
+        )
         return fitted, request.override(messages=list(map(_message, fitted.pieces)))
 
 
@@ -89,10 +91,10 @@ class MessageFitter:
     def __call__(self, messages: Sequence[Any] | PromptValue) -> list[BaseMessage]:
         given = convert_to_messages(messages)
         model = next(filter(None, (each.response_metadata.get("model_name") for each in reversed(given))), None)
-        return list(map(_message, Fitted(self._keeper, _pieces(given), None, self._tools, model).pieces))
+        return list(map(_message, BridgedRequest(self._keeper, _pieces(given), None, self._tools, model).pieces))
 
 
-def _record(fitted: Fitted, response: ModelResponse[Any]) -> None:
+def _record(fitted: BridgedRequest, response: ModelResponse[Any]) -> None:
     for reply in response.result[:1]:
         if isinstance(reply, AIMessage):
             fitted.record(_piece(reply), reply.usage_metadata["input_tokens"] if reply.usage_metadata else 0)
@@ -106,11 +108,11 @@ def _tool(tool: Any) -> Tool:
     return Tool(function["name"], function.get("description", ""), function.get("parameters", {}), deferred)
 
 
-def _pieces(messages: Sequence[BaseMessage]) -> list[Piece]:
+def _pieces(messages: Sequence[BaseMessage]) -> list[Bridged]:
     return list(map(_piece, messages))
 
 
-def _piece(message: BaseMessage) -> Piece:
+def _piece(message: BaseMessage) -> Bridged:
     content = [message.content] if isinstance(message.content, str) else message.content
     if isinstance(message, AIMessage):
         calls = {each["id"]: (each["name"], each["args"]) for each in message.tool_calls}
@@ -120,12 +122,12 @@ def _piece(message: BaseMessage) -> Piece:
         for part in filter(None, content):
             id = part.get("call_id", part.get("id")) if isinstance(part, dict) else None
             blocks.append(call(id, *calls.pop(id), part) if id and id in calls else _block(part))
-        return Piece("assistant", blocks + [call(id, *each, None) for id, each in calls.items()], None, message)
+        return Bridged("assistant", blocks + [call(id, *each, None) for id, each in calls.items()], None, message)
     blocks = [_block(part) for part in content if part]
     if isinstance(message, ToolMessage):
-        return Piece("tool", blocks, message.tool_call_id, message)
+        return Bridged("tool", blocks, message.tool_call_id, message)
     role = "system" if isinstance(message, SystemMessage) else getattr(message, "role", "user")
-    return Piece(role if role in ("system", "assistant") else "user", blocks, None, message)
+    return Bridged(role if role in ("system", "assistant") else "user", blocks, None, message)
 
 
 def _block(part: str | Item) -> Block:
@@ -147,7 +149,7 @@ def _block(part: str | Item) -> Block:
     return Block({"type": kind} | part, part)
 
 
-def _message(piece: Piece) -> Any:
+def _message(piece: Bridged) -> Any:
     if not piece.edited:
         return piece.source
     blocks = [block for block in piece.blocks if block.part is not _APART]

@@ -9,7 +9,7 @@ from typing import Any
 
 from threadkeep.compaction.report import Report
 from threadkeep.extras import needs
-from threadkeep.integrations.bridge import Block, Fitted, Piece, Tool, call, text
+from threadkeep.integrations.bridge import Block, Bridged, BridgedRequest, Tool, call, text
 from threadkeep.integrations.keeper import Keeper
 from threadkeep.models.sdk import arguments_of
 from threadkeep.wire import Item
@@ -53,7 +53,7 @@ class InputFilter:
 
     def _fit(self, given: ModelInputData, tools: Sequence[Tool], model: str, user: str) -> list[Any]:
         if self._keeper.is_claude(model):  # its thinking travels as reasoning items, but under Anthropic's rules
-            fitted = Fitted(self._keeper, list(_pieces(given.input)), given.instructions, tools, model, user)
+            fitted = BridgedRequest(self._keeper, list(_pieces(given.input)), given.instructions, tools, model, user)
             return [item for piece in fitted.pieces for item in _items(piece)]
         described = [{"type": "function"} | tool._asdict() for tool in tools]
         body = {"model": model, "instructions": given.instructions, "tools": described, "input": given.input}
@@ -77,18 +77,18 @@ def _tool(tool: Any) -> Tool:
     return Tool(tool.name, "", {})
 
 
-def _pieces(items: Sequence[Any]) -> Iterator[Piece]:
+def _pieces(items: Sequence[Any]) -> Iterator[Bridged]:
     """A piece's source is its items. Those of one reply make one piece."""
     for replied, run in groupby(map(plain, items), _is_reply):
         group = list(run)
         if replied:
-            yield Piece("assistant", list(map(_reply_block, group)), None, group)
+            yield Bridged("assistant", list(map(_reply_block, group)), None, group)
             continue
         for item in group:
             role = {"developer": "system"}.get(item.get("role"), item.get("role", "tool"))
             content = item.get("output" if role == "tool" else "content")
             parts = [{"type": "input_text", "text": content}] if isinstance(content, str) else content or []
-            yield Piece(role, [_block(part) for part in parts if part.get("text") != ""], item.get("call_id"), [item])
+            yield Bridged(role, [_block(part) for part in parts if part.get("text") != ""], item.get("call_id"), [item])
 
 
 def _is_reply(item: Item) -> bool:
@@ -118,7 +118,7 @@ def _block(part: Item) -> Block:
     )
 
 
-def _items(piece: Piece) -> list[Item]:
+def _items(piece: Bridged) -> list[Item]:
     if not piece.edited:
         return list(piece.source)
     if piece.role == "assistant":

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadkeep.compaction.report import Report
 from threadkeep.extras import needs
-from threadkeep.integrations.bridge import Block, Fitted, Piece, Tool, call, text
+from threadkeep.integrations.bridge import Block, Bridged, BridgedRequest, Tool, call, text
 from threadkeep.integrations.keeper import Keeper
 from threadkeep.wire.blocks import as_json
 from threadkeep.wire.end_user import end_user
@@ -30,7 +30,7 @@ class Threadkeep(AbstractCapability[Any]):
 
     def __init__(self, budget: int, **options: Any) -> None:
         self._keeper = Keeper(budget, **options)
-        self._pending: dict[str | None, Fitted] = {}  # by run: one agent may have many under way
+        self._pending: dict[str | None, BridgedRequest] = {}  # by run: one agent may have many under way
 
     @property
     def report(self) -> Report | None:
@@ -90,13 +90,13 @@ def _user(*settings: Any) -> str:
 
 def _fit(
     keeper: Keeper, history: History, system: str | None, tools: Sequence[ToolDefinition], model: str, user: str
-) -> tuple[Fitted, History]:
+) -> tuple[BridgedRequest, History]:
     messages = [each for message in history for each in _with_compaction_apart(message)]
     given = [piece for n, message in enumerate(messages) for piece in _pieces(message, n)]
     described = [
         Tool(tool.name, tool.description or "", tool.parameters_json_schema, tool.defer_loading) for tool in tools
     ]
-    fitted = Fitted(keeper, given, system, described, model, user)
+    fitted = BridgedRequest(keeper, given, system, described, model, user)
     return fitted, list(history if fitted.pieces == given else _messages(messages, given, fitted.pieces))
 
 
@@ -110,31 +110,31 @@ def _is_encrypted_compaction(part: object) -> bool:
     return isinstance(part, ai.CompactionPart) and not part.content and bool(part.encrypted_content)
 
 
-def _pieces(message: ai.ModelMessage, n: int) -> Iterator[Piece]:
+def _pieces(message: ai.ModelMessage, n: int) -> Iterator[Bridged]:
     """A piece's source is the place of its message, and for a request its part."""
     if isinstance(message, ai.ModelResponse):
         yield _reply(message, n)
         return
     for part in message.parts:
         if isinstance(part, ai.SystemPromptPart | ai.CompactionPart):
-            yield Piece("system", [text(part.content or "")], None, (n, part))
+            yield Bridged("system", [text(part.content or "")], None, (n, part))
         elif isinstance(part, ai.UserPromptPart):
             content = [part.content] if isinstance(part.content, str) else part.content
-            yield Piece(
+            yield Bridged(
                 "user", [_block(each) for each in content if not isinstance(each, ai.CachePoint)], None, (n, part)
             )
         elif isinstance(part, ai.ToolReturnPart):
             said = [each for each in (part.model_response_str(), *part.files) if each]
-            yield Piece("tool", list(map(_block, said)), part.tool_call_id, (n, part))
+            yield Bridged("tool", list(map(_block, said)), part.tool_call_id, (n, part))
         elif part.part_kind in ("retry-prompt", "retry-feedback"):
             id = getattr(part, "tool_call_id", None) if getattr(part, "tool_name", None) else None
-            yield Piece("tool" if id else "user", [text(part.model_response())], id, (n, part))
+            yield Bridged("tool" if id else "user", [text(part.model_response())], id, (n, part))
         elif isinstance(part, ai.DataCapabilityPart) and part.scope == "conversation":
-            yield Piece("user", [Block({"type": "data", "data": as_json(part.model_content())})], None, (n, part))
+            yield Bridged("user", [Block({"type": "data", "data": as_json(part.model_content())})], None, (n, part))
 
 
-def _reply(response: ai.ModelResponse, n: int) -> Piece:
-    return Piece("assistant", [_block(part) for part in response.parts], None, (n, None))
+def _reply(response: ai.ModelResponse, n: int) -> Bridged:
+    return Bridged("assistant", [_block(part) for part in response.parts], None, (n, None))
 
 
 def _block(part: Any) -> Block:
@@ -157,7 +157,7 @@ def _block(part: Any) -> Block:
     return Block({"type": "other", "data": as_json(getattr(part, "content", getattr(part, "args", part)))}, part)
 
 
-def _messages(messages: History, given: Sequence[Piece], pieces: Sequence[Piece]) -> Iterator[ai.ModelMessage]:
+def _messages(messages: History, given: Sequence[Bridged], pieces: Sequence[Bridged]) -> Iterator[ai.ModelMessage]:
     spoken = {id(piece.source[1]) for piece in given}
 
     def state(n: int) -> list[Any]:
@@ -188,7 +188,7 @@ def _messages(messages: History, given: Sequence[Piece], pieces: Sequence[Piece]
         yield replace(messages[-1], parts=orphans) if messages[-1].kind == "request" else ai.ModelRequest(orphans)
 
 
-def _response(piece: Piece, original: Any) -> Any:
+def _response(piece: Bridged, original: Any) -> Any:
     if not piece.edited:
         return original
     parts = []
@@ -202,7 +202,7 @@ def _response(piece: Piece, original: Any) -> Any:
     return replace(original or ai.ModelResponse([]), parts=parts)
 
 
-def _request_part(piece: Piece) -> Any:
+def _request_part(piece: Bridged) -> Any:
     original = piece.source and piece.source[1]
     if not piece.edited:
         return original

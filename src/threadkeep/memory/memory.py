@@ -19,7 +19,7 @@ from threadkeep.extract.origin import Origin
 from threadkeep.extract.secrets import mask
 from threadkeep.facts import Fact, Operation
 from threadkeep.memory.knowledge import briefing, ingest
-from threadkeep.memory.knowledge.corpus import Corpus, opening
+from threadkeep.memory.knowledge.corpus import StoredCorpus, opening
 from threadkeep.memory.knowledge.entries import original_text
 from threadkeep.memory.knowledge.expansion import expansion
 from threadkeep.memory.knowledge.forgetting import Erasure, Forgotten
@@ -65,7 +65,7 @@ class Memory:
         checked_name(scope, "scope")
         self._embedder, self._owns_store = embedder, True
         self._scope = Scope(open_store(location), scope, extractor)
-        self._corpus = Corpus(self._scope, embedder)
+        self._corpus = StoredCorpus(self._scope, embedder)
 
     def __enter__(self) -> Self:
         return self
@@ -91,7 +91,7 @@ class Memory:
         """Another scope on the same connection."""
         other = copy.copy(self)
         other._scope, other._owns_store = Scope(self._scope.store, name, self._scope.extractor), False
-        other._corpus = Corpus(other._scope, self._embedder)
+        other._corpus = StoredCorpus(other._scope, self._embedder)
         return other
 
     def thread(

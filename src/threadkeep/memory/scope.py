@@ -12,7 +12,7 @@ from threadkeep.errors import NotFoundError, UsageError
 from threadkeep.extract.facts import Extractor, PatternExtractor, Turn
 from threadkeep.facts import Fact, Ledger
 from threadkeep.facts.fact import utc
-from threadkeep.store import Entry, Session, Store, open_session
+from threadkeep.store import LogEntry, Session, Store, open_session
 
 _LONGEST_NAME = 500
 
@@ -85,7 +85,7 @@ class Scope:
             return found
         raise NotFoundError(f"The scope {self.name!r} has no fact {name!r:.60}.")
 
-    def entry(self, session: Session, ref: str) -> Entry:
+    def entry(self, session: Session, ref: str) -> LogEntry:
         match = re.fullmatch(r"\[?m([0-9]{1,15})\]?", str(ref).strip().lower())
         if found := match and session.entry(int(match[1])):
             return found

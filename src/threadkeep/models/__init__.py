@@ -5,21 +5,21 @@ from threadkeep.models.choice import Choice, client_for, provider_client
 from threadkeep.models.failures import ContextOverflow, ModelError
 from threadkeep.models.function import FunctionClient
 from threadkeep.models.openai import OpenAIClient
-from threadkeep.models.protocol import Call, Client, Reply, Usage
+from threadkeep.models.protocol import Client, Completion, TokenCounts, ToolCall
 from threadkeep.models.sdk import ProviderClient
 
 __all__ = [
     "AnthropicClient",
-    "Call",
     "Choice",
     "Client",
+    "Completion",
     "ContextOverflow",
     "FunctionClient",
     "ModelError",
     "OpenAIClient",
     "ProviderClient",
-    "Reply",
-    "Usage",
+    "TokenCounts",
+    "ToolCall",
     "client_for",
     "provider_client",
 ]

@@ -7,7 +7,7 @@ from typing import Any
 
 from threadkeep.models.deadline import Errand
 from threadkeep.models.failures import ModelError
-from threadkeep.models.protocol import Call, Reply, Usage
+from threadkeep.models.protocol import Completion, TokenCounts, ToolCall
 from threadkeep.models.providers import ANTHROPIC
 from threadkeep.models.sdk import ProviderClient, arguments_of, count
 from threadkeep.wire import Item
@@ -24,7 +24,7 @@ class AnthropicClient(ProviderClient):
         body: Item = {"model": self.model, "max_tokens": max_tokens or _USUAL_MAX_TOKENS, "messages": list(messages)}
         return body | ({"system": system} if system else {}) | ({"tools": list(tools)} if tools else {})
 
-    def result(self, call: Call, text: str, *, error: bool = False) -> Item:
+    def result(self, call: ToolCall, text: str, *, error: bool = False) -> Item:
         block: Item = {"type": "tool_result", "tool_use_id": call.id, "content": text}
         return block | {"is_error": True} if error else block
 
@@ -59,26 +59,26 @@ class AnthropicClient(ProviderClient):
                 block["input"] = streamed
         return {"content": list(blocks.values()), "stop_reason": stop, "usage": usage}
 
-    def _reply(self, response: Item) -> Reply:
+    def _reply(self, response: Item) -> Completion:
         blocks: list[Item] = []
-        calls: list[Call] = []
+        calls: list[ToolCall] = []
         for given in response.get("content") or []:
             block = {key: value for key, value in given.items() if value is not None}
             if block["type"] == "tool_use":
                 arguments = arguments_of(block.get("input", {}))
                 block["input"] = arguments or {}
-                calls.append(Call(block["id"], block["name"], arguments, block))
+                calls.append(ToolCall(block["id"], block["name"], arguments, block))
             if block["type"] != "text" or block["text"].strip():  # a blank block is refused when it is sent back
                 blocks.append(block)
         usage = response.get("usage") or {}
         cached = count(usage, "cache_read_input_tokens")
         prompt = count(usage, "input_tokens") + count(usage, "cache_creation_input_tokens") + cached
         message = {"role": "assistant", "content": blocks}
-        return Reply(
+        return Completion(
             message,
             message | {"usage": usage},
             "".join(block["text"] for block in blocks if block["type"] == "text"),
             calls,
-            Usage(prompt, cached, count(usage, "output_tokens")),
+            TokenCounts(prompt, cached, count(usage, "output_tokens")),
             response.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"),
         )

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadkeep.models.deadline import Errand
 from threadkeep.models.failures import ModelError
-from threadkeep.models.protocol import Call, Reply, Usage
+from threadkeep.models.protocol import Completion, TokenCounts, ToolCall
 from threadkeep.models.providers import OPENAI, same_place
 from threadkeep.models.sdk import ProviderClient, arguments_of, count
 from threadkeep.wire import Item
@@ -34,7 +34,7 @@ class OpenAIClient(ProviderClient):
             body["max_completion_tokens" if newer else "max_tokens"] = max_tokens
         return body
 
-    def result(self, call: Call, text: str, *, error: bool = False) -> Item:
+    def result(self, call: ToolCall, text: str, *, error: bool = False) -> Item:
         return {"role": "tool", "tool_call_id": call.id, "content": text}
 
     def messages_of(self, results: Sequence[Item]) -> list[Item]:
@@ -62,24 +62,24 @@ class OpenAIClient(ProviderClient):
         message = {"content": "".join(texts), "tool_calls": calls}
         return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
 
-    def _reply(self, response: Item) -> Reply:
+    def _reply(self, response: Item) -> Completion:
         if not response.get("choices"):
             raise ModelError(f"{self.name} gave an empty reply.")
         choice, usage = response["choices"][0], response.get("usage") or {}
         text = _text(choice["message"])
-        calls: list[Call] = []
+        calls: list[ToolCall] = []
         for given in choice["message"].get("tool_calls") or []:
             calls.append(_call(given, {call.id for call in calls}))
         message: Item = {"role": "assistant", "content": text or None}
         if calls:
             message["tool_calls"] = [call.item for call in calls]
         cached = count(usage.get("prompt_tokens_details"), "cached_tokens")
-        return Reply(
+        return Completion(
             message,
             {"choices": [{"message": message}], "usage": usage},
             text,
             calls,
-            Usage(count(usage, "prompt_tokens"), cached, count(usage, "completion_tokens")),
+            TokenCounts(count(usage, "prompt_tokens"), cached, count(usage, "completion_tokens")),
             choice.get("finish_reason") == "length",
         )
 
@@ -102,11 +102,11 @@ def _add(calls: list[Item], piece: Item) -> None:
     call["function"]["arguments"] += more if isinstance(more, str) else json.dumps(more)
 
 
-def _call(given: Item, taken: set[str]) -> Call:
+def _call(given: Item, taken: set[str]) -> ToolCall:
     """Unknown fields stay, since Gemini wants its signature back. Broken arguments would spoil every later request."""
     function = given.get("function") or {}
     id = given["id"] if given.get("id") and given["id"] not in taken else f"call_{secrets.token_hex(8)}"
     name, arguments = function.get("name") or "unnamed", arguments_of(function.get("arguments") or "")
     item = {key: value for key, value in given.items() if key != "index"}
     sound = {"name": name, "arguments": json.dumps(arguments or {}, ensure_ascii=False)}
-    return Call(id, name, arguments, item | {"id": id, "type": "function", "function": sound})
+    return ToolCall(id, name, arguments, item | {"id": id, "type": "function", "function": sound})

@@ -23,7 +23,7 @@ class Client(Protocol):
         ...
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     """A tool call. `arguments` is None if the model's were no JSON object; `item` is the call in the wire format."""
 
     id: str
@@ -32,24 +32,24 @@ class Call(NamedTuple):
     item: Item
 
 
-class Usage(NamedTuple):
+class TokenCounts(NamedTuple):
     """As the server reported it, and zero if it did not. The input includes what was cached."""
 
     input_tokens: int = 0
     cached_input_tokens: int = 0
     output_tokens: int = 0
 
-    def plus(self, other: Usage) -> Usage:
-        return Usage(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
+    def plus(self, other: TokenCounts) -> TokenCounts:
+        return TokenCounts(*(mine + theirs for mine, theirs in zip(self, other, strict=True)))
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     message: Item
     """The assistant's message, to append to the history."""
     response: Item
     """For `Thread.record`."""
     text: str
-    calls: list[Call]
-    usage: Usage
+    calls: list[ToolCall]
+    usage: TokenCounts
     cut_off: bool

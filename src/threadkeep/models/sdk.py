@@ -17,7 +17,7 @@ from threadkeep.errors import UsageError
 from threadkeep.extras import needs
 from threadkeep.models.deadline import Errand, within
 from threadkeep.models.failures import ModelError, failure, pause_before_retry
-from threadkeep.models.protocol import Call, Reply
+from threadkeep.models.protocol import Completion, ToolCall
 from threadkeep.models.providers import Provider, checked_url, key_for, same_place
 from threadkeep.wire import Item
 
@@ -78,7 +78,7 @@ class ProviderClient(ABC):
             raise ModelError(f"{self.name} gave an empty reply{why}.")
         return text
 
-    def complete(self, request: Item, *, timeout: float, on_text: Callable[[str], None] | None = None) -> Reply:
+    def complete(self, request: Item, *, timeout: float, on_text: Callable[[str], None] | None = None) -> Completion:
         """Sends a request body. With `on_text` the reply is streamed, and is not retried once text has come."""
         try:
             endpoint = self._endpoint(self._sdk())
@@ -95,7 +95,7 @@ class ProviderClient(ABC):
         """A request body in this client's `format`."""
 
     @abstractmethod
-    def result(self, call: Call, text: str, *, error: bool = False) -> Item:
+    def result(self, call: ToolCall, text: str, *, error: bool = False) -> Item:
         """The answer to one call, as `Thread.handle` gives it."""
 
     @abstractmethod
@@ -110,14 +110,14 @@ class ProviderClient(ABC):
         """The response as it would have come in one piece."""
 
     @abstractmethod
-    def _reply(self, response: Item) -> Reply: ...
+    def _reply(self, response: Item) -> Completion: ...
 
     def _is_like(self, client: object) -> bool:
         """Clients for Bedrock and Vertex are no subclasses of the plain one."""
         kind = type(client)
         return kind.__module__.startswith(f"{self.provider.name}.") and not kind.__name__.startswith("Async")
 
-    def _tries(self, endpoint: Any, request: Item, errand: Errand, stream: bool) -> Reply:
+    def _tries(self, endpoint: Any, request: Item, errand: Errand, stream: bool) -> Completion:
         for attempt in range(ATTEMPTS):
             try:
                 return self._reply((self._streamed if stream else self._whole)(endpoint, request, errand))

@@ -11,7 +11,7 @@ from threadkeep.recall import matching
 from threadkeep.recall.index import Index
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import ROLES, Array
-from threadkeep.recall.table import NONE, Table
+from threadkeep.recall.table import NONE, PassageTable
 
 _SPEAKER_WORD, _DATE_WORD = 0.1, 0.3  # People seldom say their own name, or the date.
 _OWN_WORD = 0.3  # It comes on top of the plain word.
@@ -62,7 +62,7 @@ def candidates(index: Index, query: Query, vector: Vectors | None, wanted: int, 
     return Candidates(rows, bm25[rows], named, speaker[rows], date[rows], holders, weights, vector)
 
 
-def _with_neighbours(table: Table, best_first: Array) -> Array:
+def _with_neighbours(table: PassageTable, best_first: Array) -> Array:
     found = [best_first]
     for side in ("before", "after"):
         rows = best_first
@@ -72,7 +72,7 @@ def _with_neighbours(table: Table, best_first: Array) -> Array:
     return np.unique(np.concatenate(found))
 
 
-def _speaker(table: Table, query: Query) -> Array:
+def _speaker(table: PassageTable, query: Query) -> Array:
     """1 where the speaker is the one asked about."""
     if query.speakers:
         return np.isin(table["author"], query.speakers).astype(np.float32)

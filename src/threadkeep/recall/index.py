@@ -9,7 +9,7 @@ from threadkeep.errors import UsageError
 from threadkeep.recall.corpus import Corpus, Document
 from threadkeep.recall.cues import CuedLexicon
 from threadkeep.recall.segment import VERSION, Array, Segment, build, merge
-from threadkeep.recall.table import Table
+from threadkeep.recall.table import PassageTable
 
 FULL, FULL_WITH_MODEL = 32_000, 8_000
 """Passages in a segment that is merged no further. An erasure costs building one of these again."""
@@ -34,7 +34,7 @@ class Index:
 
     def _reset(self, generation: int | None) -> None:
         self.segments: list[Segment] = []
-        self.table = Table()
+        self.table = PassageTable()
         self._generation = generation
 
     @property

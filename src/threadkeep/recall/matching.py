@@ -10,7 +10,7 @@ from threadkeep.recall.dates import Days
 from threadkeep.recall.index import Index
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import Array, signs_of
-from threadkeep.recall.table import Table
+from threadkeep.recall.table import PassageTable
 from threadkeep.recall.words import token_vectors
 
 _K1, _B = 0.9, 0.4
@@ -39,7 +39,7 @@ def postings(index: Index, terms: Array) -> Postings:
     return Postings(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def bm25(table: Table, held: Postings, weights: Array, allowed: Array) -> tuple[Array, Array]:
+def bm25(table: PassageTable, held: Postings, weights: Array, allowed: Array) -> tuple[Array, Array]:
     """The score of every passage, and the number of passages that hold each term. Only `allowed` ones count."""
     of_term, rows, counts = held
     holders = np.bincount(of_term, allowed[rows], len(weights))

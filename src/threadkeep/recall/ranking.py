@@ -17,7 +17,7 @@ from threadkeep.recall.matching import dot, vectors_of, word_matches
 from threadkeep.recall.passages import LONGEST
 from threadkeep.recall.query import Query
 from threadkeep.recall.segment import ROLES, Array
-from threadkeep.recall.table import Table
+from threadkeep.recall.table import PassageTable
 
 WEIGHTS = {
     "terms": 0.7,
@@ -96,7 +96,7 @@ def weigh(index: Index, query: Query, pool: Candidates) -> Evidence:
     return Evidence(features, _best_in(message, related))
 
 
-def _message_lengths(table: Table, rows: Array) -> Array:
+def _message_lengths(table: PassageTable, rows: Array) -> Array:
     """Where the last passage of each one's message ends."""
     last = np.searchsorted(table["number"], table["number"][rows], "right") - 1
     lengths: Array = np.maximum(table["end"][last], table["end"][rows])
@@ -115,7 +115,7 @@ def _best_in(groups: Array, values: Array) -> Array:
     return found
 
 
-def _neighbours(table: Table, rows: Array) -> tuple[Array, Array, Array, Array]:
+def _neighbours(table: PassageTable, rows: Array) -> tuple[Array, Array, Array, Array]:
     """Where in `rows` each one's first and second neighbours are, or len(rows) if they are not there."""
     places = []
     for side in ("before", "after"):

@@ -12,7 +12,7 @@ _COLUMNS = {
 }
 
 
-class Table:
+class PassageTable:
     """Grows in place, so that a new message costs the same however many came before."""
 
     def __init__(self) -> None:

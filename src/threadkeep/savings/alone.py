@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from threadkeep.prices import context_window
-from threadkeep.savings.call import Call
+from threadkeep.savings.call import BilledCall
 from threadkeep.usage import Usage
 
 _SUMMARY = 3000  # tokens
@@ -34,7 +34,7 @@ def is_cache_hit(usage: Usage, previous: Usage) -> bool:
 class Alone:
     """Follows one thread, call by call."""
 
-    _last: Call | None = None
+    _last: BilledCall | None = None
     _size: int = 0
     """Of the client's latest prompt."""
     _smallest: int = 0
@@ -43,7 +43,7 @@ class Alone:
     """How this provider bills what is not in its cache yet."""
     _caches: bool = False
 
-    def instead_of(self, call: Call) -> list[Usage]:
+    def instead_of(self, call: BilledCall) -> list[Usage]:
         """The client's call, after that of its own compaction if one is due."""
         if (usage := call.usage) is None:
             return []

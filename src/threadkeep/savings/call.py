@@ -10,7 +10,7 @@ from threadkeep.usage import Usage
 
 
 @dataclass(frozen=True)
-class Call:
+class BilledCall:
     at: datetime
     project: str
     session: str

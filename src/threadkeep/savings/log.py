@@ -13,7 +13,7 @@ from pathlib import Path
 
 from threadkeep.errors import ThreadkeepError
 from threadkeep.prices import Prices
-from threadkeep.savings.call import Call
+from threadkeep.savings.call import BilledCall
 from threadkeep.savings.report import Totals, priced
 from threadkeep.usage import Usage
 
@@ -79,7 +79,7 @@ class UsageLog:
             return str(error)
 
 
-def calls_in(files: Iterable[Path]) -> Iterator[Call]:
+def calls_in(files: Iterable[Path]) -> Iterator[BilledCall]:
     for path in filter(os.path.isfile, files):
         try:
             lines = path.read_bytes().splitlines()
@@ -90,6 +90,6 @@ def calls_in(files: Iterable[Path]) -> Iterator[Call]:
             try:
                 row = json.loads(line)
                 row |= {"at": datetime.fromisoformat(row["at"]), "usage": row["usage"] and Usage(**row["usage"])}
-                yield Call(**{field.name: row[field.name] for field in fields(Call)})
+                yield BilledCall(**{field.name: row[field.name] for field in fields(BilledCall)})
             except (ValueError, LookupError, TypeError):
                 log.warning("Line %d of %s is not a record of a call, and was skipped.", number, path)

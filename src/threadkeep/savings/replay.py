@@ -11,7 +11,7 @@ from threadkeep.errors import UsageError
 from threadkeep.memory.memory import Memory
 from threadkeep.prices import Prices, cache_prices
 from threadkeep.savings.alone import is_cache_alive, is_cache_hit
-from threadkeep.savings.call import Call
+from threadkeep.savings.call import BilledCall
 from threadkeep.savings.report import Priced, Spent, priced
 from threadkeep.tokens import tokenizer_for
 from threadkeep.transcripts.transcript import LoggedCall, Transcript
@@ -81,7 +81,7 @@ class Bills:
             for call, logged in zip(ours, self._calls, strict=True)
         ]
 
-    def _fitted(self, fit: Fit, name: str) -> Iterator[Call]:
+    def _fitted(self, fit: Fit, name: str) -> Iterator[BilledCall]:
         """Behind threadkeep the client never reaches its limit, so its own compactions are left undone."""
         transcript, sizes, has_diverged, size = self._transcript, self.sizes, False, 0
         for last, logged in pairwise([*self._calls[:1], *self._calls]):
@@ -93,7 +93,7 @@ class Bills:
                 usage = _billed(sizes.billed(after), kept, sizes, logged, last, they_compacted)
             at, before, size = logged.at or self.times[end - 1], sizes.before[end], usage.prompt
             where = transcript.project, transcript.id or name, name
-            yield Call(at, *where, logged.model, usage, before, after if has_diverged else before, compacted)
+            yield BilledCall(at, *where, logged.model, usage, before, after if has_diverged else before, compacted)
 
 
 def replay(

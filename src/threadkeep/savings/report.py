@@ -11,7 +11,7 @@ from typing import Any
 from threadkeep.plurals import counted
 from threadkeep.prices import Prices
 from threadkeep.savings.alone import Alone
-from threadkeep.savings.call import Call
+from threadkeep.savings.call import BilledCall
 from threadkeep.usage import Usage
 
 
@@ -26,7 +26,7 @@ class Spent:
         return Spent(self.usage.plus(other.usage), sum(known) if known else None)
 
     @classmethod
-    def on(cls, call: Call, usages: Sequence[Usage], prices: Prices) -> Spent:
+    def on(cls, call: BilledCall, usages: Sequence[Usage], prices: Prices) -> Spent:
         return reduce(cls.plus, (cls(usage, call.dollars(usage, prices)) for usage in usages), cls())
 
     def to_dict(self) -> dict[str, Any]:
@@ -35,12 +35,12 @@ class Spent:
 
 @dataclass(frozen=True)
 class Priced:
-    call: Call
+    call: BilledCall
     spent: Spent
     alone: Spent
 
 
-def priced(calls: Iterable[Call], prices: Prices) -> Iterator[Priced]:
+def priced(calls: Iterable[BilledCall], prices: Prices) -> Iterator[Priced]:
     threads: dict[tuple[str, str, str], Alone] = defaultdict(Alone)
     for call in sorted(calls, key=lambda call: call.at):
         alone = threads[call.project, call.thread, call.model] if call.thread else Alone()

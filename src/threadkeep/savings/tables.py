@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from threadkeep.savings.call import Call
+from threadkeep.savings.call import BilledCall
 from threadkeep.savings.report import Priced, Totals, money
 
-GROUPINGS: dict[str, Callable[[Call], str]] = {
+GROUPINGS: dict[str, Callable[[BilledCall], str]] = {
     "day": lambda call: f"{call.at.astimezone():%Y-%m-%d}",
     "project": lambda call: call.project or "-",
     "session": lambda call: call.session,

@@ -37,7 +37,7 @@ Query = Annotated[str, Field(max_length=10_000)]
 Offset = Annotated[int, Field(ge=0, description="Where to go on from, if the last page said so.")]
 
 
-class Tools:
+class MemoryTools:
     """Each docstring is what the model reads about the tool."""
 
     def __init__(self, memory: Memory) -> None:
@@ -143,7 +143,7 @@ def mcp_server(memory: Memory) -> MCPServer[Any]:
         "threadkeep", instructions=_INSTRUCTIONS, version=version("threadkeep"), log_level="WARNING"
     )
     hints = {"recall": READS, "expand": READS, "remember": _ADDS, "pin": _ADDS, "facts": READS, "forget": _ERASES}
-    own = Tools(memory)
+    own = MemoryTools(memory)
     for name, annotations in hints.items():
         server.tool(annotations=annotations, structured_output=False)(getattr(own, name))
     return server

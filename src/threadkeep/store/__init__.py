@@ -2,7 +2,7 @@
 
 from threadkeep.store.location import open_store
 from threadkeep.store.protocol import Store
-from threadkeep.store.records import Entry, Note, Pin, ThreadInfo, View
+from threadkeep.store.records import LogEntry, Note, Pin, ThreadInfo, View
 from threadkeep.store.session import Session, open_session
 
-__all__ = ["Entry", "Note", "Pin", "Session", "Store", "ThreadInfo", "View", "open_session", "open_store"]
+__all__ = ["LogEntry", "Note", "Pin", "Session", "Store", "ThreadInfo", "View", "open_session", "open_store"]

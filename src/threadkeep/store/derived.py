@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 
-from threadkeep.store.records import Entry, FactRow, Note, Segment, SpanSummary, View
+from threadkeep.store.records import FactRow, LogEntry, Note, SegmentRow, SpanSummary, View
 from threadkeep.store.table import Row, Table
 
 _RECENT_VIEWS = 50
@@ -39,7 +39,7 @@ class Views(Anchored[View]):
         rows = [row for row in rows if not named or row[1] == rows[0][1]]
         return [(json.loads(trail), anchor, start) for trail, anchor, start in rows]
 
-    def shorten(self, without: Sequence[int], end: Entry) -> None:
+    def shorten(self, without: Sequence[int], end: LogEntry) -> None:
         """The views that end in these messages now end before them, at `end`."""
         for view in self.hanging_on(end.thread, without):
             if view.items is not None and view.start <= end.position:
@@ -56,7 +56,7 @@ class Notes(Anchored[Note]):
     def of_thread(self, thread: str) -> list[Note]:
         return self.find("thread = ?", thread, then="ORDER BY number")
 
-    def move(self, source: Sequence[int], end: Entry) -> None:
+    def move(self, source: Sequence[int], end: LogEntry) -> None:
         """The notes that hang on these messages now hang on `end`, and stand no later than just after it."""
         for note in self.hanging_on(end.thread, source):
             place = (note.position, note.ahead) if note.position <= end.position else (end.position, False)
@@ -90,11 +90,11 @@ class Facts(Table[FactRow]):
             self.change(number, uses=uses + 1)
 
 
-class Segments(Table[Segment]):
-    def of_kind(self, kind: str) -> list[Segment]:
+class Segments(Table[SegmentRow]):
+    def of_kind(self, kind: str) -> list[SegmentRow]:
         return self.find("kind = ?", kind, then="ORDER BY first, last")
 
-    def replace(self, segment: Segment) -> None:
+    def replace(self, segment: SegmentRow) -> None:
         """In place of those that it covers."""
         self.delete("kind = ? AND first >= ? AND last <= ?", segment.kind, segment.first, segment.last)
         self.insert([segment])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from threadkeep.store.records import Entry, Route, Secrets, State, ThreadRow, Tombstone
+from threadkeep.store.records import LogEntry, RouteRow, Secrets, State, ThreadRow, Tombstone
 from threadkeep.store.table import Table, stored_time
 
 ON_PATH = "thread = ? AND state = 'current'"
@@ -13,29 +13,29 @@ END = 2**31 - 1
 """A position beyond any thread's last."""
 
 
-class Messages(Table[Entry]):
-    def numbered(self, numbers: Iterable[int]) -> list[Entry]:
+class Messages(Table[LogEntry]):
+    def numbered(self, numbers: Iterable[int]) -> list[LogEntry]:
         return self.among("number", [int(number) for number in numbers])
 
-    def between(self, first: int, last: int) -> list[Entry]:
+    def between(self, first: int, last: int) -> list[LogEntry]:
         """By number, both ends included, whatever their thread."""
         return self.find("number >= ? AND number <= ?", first, last, then="ORDER BY number")
 
     def numbers_after(self, number: int, limit: int) -> list[int]:
         return self.column("number", "number > ?", number, then=f"ORDER BY number LIMIT {limit}")
 
-    def of_thread(self, thread: str, first: int = 0, last: int = 2**62) -> list[Entry]:
+    def of_thread(self, thread: str, first: int = 0, last: int = 2**62) -> list[LogEntry]:
         """On every branch, by number."""
         return self.find("thread = ? AND number >= ? AND number <= ?", thread, first, last, then="ORDER BY number")
 
     def numbers_of_thread(self, thread: str) -> list[int]:
         return self.column("number", "thread = ?", thread)
 
-    def copies_of(self, entry: Entry) -> list[Entry]:
+    def copies_of(self, entry: LogEntry) -> list[LogEntry]:
         """The messages that say the same, itself included."""
         return self.find("content = ?", entry.content)
 
-    def redacted(self, thread: str, start: int = 0, end: int = END) -> list[Entry]:
+    def redacted(self, thread: str, start: int = 0, end: int = END) -> list[LogEntry]:
         """Those on the current branch of which something was forgotten."""
         return self.find(f"{ON_PATH} AND position >= ? AND position < ? AND redacted = 1", thread, start, end)
 
@@ -45,16 +45,16 @@ class Messages(Table[Entry]):
     def has_redacted(self, thread: str) -> bool:
         return self.exists("thread = ? AND redacted = 1", thread)
 
-    def has_input_after(self, entry: Entry) -> bool:
+    def has_input_after(self, entry: LogEntry) -> bool:
         """Whether anyone but the assistant has spoken since, on the current branch."""
         return self.exists(f"{ON_PATH} AND position > ? AND role <> 'assistant'", entry.thread, entry.position)
 
-    def latest_inputs(self, end: Entry, limit: int) -> list[Entry]:
+    def latest_inputs(self, end: LogEntry, limit: int) -> list[LogEntry]:
         """The user's last messages on the current branch up to this one, oldest first."""
         where = f"{ON_PATH} AND position <= ? AND role = 'user'"
         return self.find(where, end.thread, end.position, then=f"ORDER BY position DESC LIMIT {limit}")[::-1]
 
-    def earlier_inputs(self, thread: str) -> list[Entry]:
+    def earlier_inputs(self, thread: str) -> list[LogEntry]:
         """The user's messages that a new conversation or the client's own summary has left behind."""
         return self.find("thread = ? AND state = 'earlier' AND role = 'user'", thread, then="ORDER BY number")
 
@@ -104,14 +104,14 @@ class KnownSecrets(Table[Secrets]):
         return {text: row.number for row in self.find(then="ORDER BY number DESC") for text in row.texts}
 
 
-class Routes(Table[Route]):
+class Routes(Table[RouteRow]):
     def threads_at(self, chains: Sequence[bytes]) -> dict[bytes, str]:
         return {route.chain: route.thread for route in self.among("chain", chains)}
 
     def claim(self, chains: Sequence[bytes], thread: str, at: datetime) -> None:
         """Requests with these hashes now lead to this thread, and to no other."""
         self.delete(f"chain IN ({', '.join('?' * len(chains))})", *chains)
-        self.insert(Route(chain, thread, at) for chain in dict.fromkeys(chains))
+        self.insert(RouteRow(chain, thread, at) for chain in dict.fromkeys(chains))
 
     def latest_threads(self, limit: int) -> list[str]:
         return self.column("thread", then=f"GROUP BY thread ORDER BY MAX(at) DESC LIMIT {limit}")

@@ -150,16 +150,16 @@ MIGRATIONS = [_FIRST, _TITLES_AND_SECRETS]
 TABLES: dict[str, tuple[Any, tuple[str, ...]]] = {
     "scopes": (records.ScopeRow, ()),
     "threads": (records.ThreadRow, ("thread",)),
-    "messages": (records.Entry, ("number",)),
+    "messages": (records.LogEntry, ("number",)),
     "tombstones": (records.Tombstone, ("hash", "thread")),
     "secrets": (records.Secrets, ("number",)),
     "views": (records.View, ("thread", "number")),
     "notes": (records.Note, ("thread", "number")),
     "summaries": (records.SpanSummary, ("thread", "first", "last")),
-    "routes": (records.Route, ("chain",)),
+    "routes": (records.RouteRow, ("chain",)),
     "facts": (records.FactRow, ("number",)),
     "pins": (records.Pin, ("number",)),
-    "segments": (records.Segment, ("kind", "first", "last")),
+    "segments": (records.SegmentRow, ("kind", "first", "last")),
 }
 """Each table's row, and its key within a scope."""
 

@@ -32,7 +32,7 @@ class ThreadRow(NamedTuple):
     """As the saved conversation that it came from was called."""
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     """A message in the log. `content` is its hash, and `chain` the hash of it and all before it."""
 
     number: int
@@ -118,7 +118,7 @@ class SpanSummary(NamedTuple):
     text: str
 
 
-class Route(NamedTuple):
+class RouteRow(NamedTuple):
     """The hash of a conversation's latest request, by which the next one finds it."""
 
     chain: bytes
@@ -147,7 +147,7 @@ class Pin(NamedTuple):
         return f"p{self.number}"
 
 
-class Segment(NamedTuple):
+class SegmentRow(NamedTuple):
     """A piece of the recall index, for the messages from `first` to `last`."""
 
     kind: str

@@ -12,7 +12,7 @@ from threadkeep.store.derived import Facts, Notes, Segments, Summaries, Views
 from threadkeep.store.log import END, ON_PATH, KnownSecrets, Messages, Routes, Threads, Tombstones
 from threadkeep.store.migrations import TABLES
 from threadkeep.store.protocol import Connection, Store
-from threadkeep.store.records import Entry, Note, Pin, ScopeRow, ThreadInfo, ThreadRow, View
+from threadkeep.store.records import LogEntry, Note, Pin, ScopeRow, ThreadInfo, ThreadRow, View
 from threadkeep.store.table import Table
 
 _NOT_ERASED = "length(items) <> length('null')"  # A length is known without reading the value.
@@ -58,20 +58,20 @@ class Session:
     def set_thread(self, row: ThreadRow) -> None:
         self.threads.put(row)
 
-    def entry(self, number: int) -> Entry | None:
+    def entry(self, number: int) -> LogEntry | None:
         return self.messages.get(number)
 
-    def entries(self, refs: Iterable[str]) -> list[Entry]:
+    def entries(self, refs: Iterable[str]) -> list[LogEntry]:
         """Those behind references like "m41" that are still in the log."""
         return self.messages.numbered(int(ref[1:]) for ref in refs if ref[1:].isdecimal())
 
-    def entry_by_chain(self, thread: str, chain: bytes) -> Entry | None:
+    def entry_by_chain(self, thread: str, chain: bytes) -> LogEntry | None:
         return self.messages.first("thread = ? AND chain = ?", thread, chain)
 
-    def head(self, thread: str) -> Entry | None:
+    def head(self, thread: str) -> LogEntry | None:
         return self.messages.first(ON_PATH, thread, then="ORDER BY position DESC")
 
-    def path(self, thread: str, start: int = 0, end: int = END) -> list[Entry]:
+    def path(self, thread: str, start: int = 0, end: int = END) -> list[LogEntry]:
         """The messages of a thread's current branch, by position."""
         within = f"{ON_PATH} AND position >= ? AND position < ?"
         return self.messages.find(within, thread, start, end, then="ORDER BY position")
@@ -80,7 +80,7 @@ class Session:
         """The number of the message at each position of the current branch, from `start` on."""
         return dict(self.messages.values("position, number", f"{ON_PATH} AND position >= ?", thread, start))
 
-    def positions_of(self, thread: str, content: bytes) -> Iterator[Entry]:
+    def positions_of(self, thread: str, content: bytes) -> Iterator[LogEntry]:
         return self.messages.rows(f"{ON_PATH} AND content = ?", thread, content, then="ORDER BY position DESC LIMIT 50")
 
     def retracted(self) -> list[int]:

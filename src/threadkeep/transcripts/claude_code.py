@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from threadkeep.transcripts.claude_tree import Session, is_message, sessions
+from threadkeep.transcripts.claude_tree import ClaudeSession, is_message, sessions
 from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, texts_of
 from threadkeep.transcripts.history import History, injected
 from threadkeep.transcripts.notes import SUMMARY_KEPT, left_out
@@ -59,7 +59,7 @@ def _titles(rows: list[Json]) -> dict[str, str]:
     return titles
 
 
-def _transcript(session: Session, titles: dict[str, str], file_notes: list[str]) -> Transcript:
+def _transcript(session: ClaudeSession, titles: dict[str, str], file_notes: list[str]) -> Transcript:
     # Rows are told apart by identity: they are dicts, and not all have a uuid.
     used = {id(row) for row in session.live}
     rows = [row for row in session.rows if is_message(row) and not _is_synthetic(row)]

@@ -8,7 +8,7 @@ from threadkeep.transcripts.fields import Json, as_dict, as_str
 
 
 @dataclass(frozen=True)
-class Session:
+class ClaudeSession:
     id: str
     rows: list[Json]
     """All its rows in file order, those on abandoned branches included."""
@@ -24,7 +24,7 @@ def is_message(row: Json) -> bool:
     return row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict)
 
 
-def sessions(rows: list[Json]) -> list[Session]:
+def sessions(rows: list[Json]) -> list[ClaudeSession]:
     nodes, index = _nodes(rows)
     parents, gaps = _parents(nodes, index)
     roots = _roots(parents)
@@ -42,7 +42,7 @@ def sessions(rows: list[Json]) -> list[Session]:
             path.append(at)
             at = parents[at]
         live = [nodes[number] for number in reversed(path)]
-        found.append(Session(key, [nodes[number] for number in numbers], live, len(gaps.intersection(path))))
+        found.append(ClaudeSession(key, [nodes[number] for number in numbers], live, len(gaps.intersection(path))))
     return found
 
 

@@ -14,8 +14,8 @@ from threadkeep.bench.drift.template import DEPTHS, PRECISION, Template
 from threadkeep.bench.drift.trial import DRIFT_EVENT, Setup, Trial
 from threadkeep.bench.drift.wording import Wording
 from threadkeep.bench.inputs import fingerprint
-from threadkeep.bench.results import Benchmark, Curve, Metric, Result
-from threadkeep.bench.runner import Options, execute
+from threadkeep.bench.results import Benchmark, CaseResult, Curve, Metric
+from threadkeep.bench.runner import RunOptions, execute
 from threadkeep.bench.runs import Run
 from threadkeep.bench.summary import mean
 from threadkeep.errors import BudgetError, UsageError
@@ -59,7 +59,7 @@ def drift(
     budgets: Sequence[int],
     trials: int,
     setup: Setup,
-    options: Options,
+    options: RunOptions,
 ) -> Run:
     if setup.judge and not setup.agent:
         raise UsageError("A judge needs answers to score. Name the model that gives them with --model.")
@@ -96,7 +96,7 @@ def _notes(setup: Setup, trials: int) -> list[str]:
     return notes + ["Without a model, all trials are the same."] * (trials > 1 and not setup.helper)
 
 
-def _run(setup: Setup, by_trial: bool, unit: _Unit) -> list[Result]:
+def _run(setup: Setup, by_trial: bool, unit: _Unit) -> list[CaseResult]:
     template, number = unit.template, unit.trial
     interview = (
         Interview(setup.agent.sampled(number), setup.judge.sampled(number)) if setup.agent and setup.judge else None
@@ -135,5 +135,7 @@ def _run(setup: Setup, by_trial: bool, unit: _Unit) -> list[Result]:
         data["answers"] = interview.answers
     case, curves = f"{template.id} #{number}", {name: [each[name] for each in after] for name in _CURVES}
     return [
-        Result(case, unit.strategy, metrics, template.id, unit.budget, "" if by_trial else template.id, curves, data)
+        CaseResult(
+            case, unit.strategy, metrics, template.id, unit.budget, "" if by_trial else template.id, curves, data
+        )
     ]

@@ -13,8 +13,8 @@ from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.handover.cases import Case
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.replay import Tape, Threaded
-from threadkeep.bench.results import Benchmark, Metric, Result
-from threadkeep.bench.runner import Options, execute
+from threadkeep.bench.results import Benchmark, CaseResult, Metric
+from threadkeep.bench.runner import RunOptions, execute
 from threadkeep.bench.runs import Run
 from threadkeep.bench.summary import mean
 from threadkeep.compaction.compact import compact
@@ -55,7 +55,7 @@ def handover(
     cases: Sequence[Case],
     contenders: Mapping[str, Threaded],
     budgets: Sequence[int],
-    options: Options,
+    options: RunOptions,
     *,
     follow: bool = False,
     tokenizer: str | None = None,
@@ -82,7 +82,7 @@ def handover(
     return execute(HANDOVER, units, _score, settings=settings, options=options, notes=notes)
 
 
-def _score(unit: _Unit) -> list[Result]:
+def _score(unit: _Unit) -> list[CaseResult]:
     case, whole = unit.case, Request.read(unit.case.request, format=unit.case.format)
     text = case.client_summary
     if unit.contender:
@@ -98,7 +98,7 @@ def _score(unit: _Unit) -> list[Result]:
     replies = {need: answering.read(unit.reader, text, need.question) for need in asked} if unit.reader else {}
     metrics["answer_f1"] = mean(answering.f1(reply, need.answer) for need, reply in replies.items())
     data = {need.question: reply for need, reply in replies.items()}
-    return [Result(case.name, unit.name, metrics, budget=unit.budget, data=data)]
+    return [CaseResult(case.name, unit.name, metrics, budget=unit.budget, data=data)]
 
 
 def _handed_over(unit: _Unit, contender: Threaded) -> Any:

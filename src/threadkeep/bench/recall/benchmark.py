@@ -11,9 +11,9 @@ from threadkeep.bench import answering, runner, summary
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.recall import scores
-from threadkeep.bench.recall.datasets import History, Question
-from threadkeep.bench.recall.retrievers import Bm25, Latest, Nothing, Ours, Retriever
-from threadkeep.bench.results import Benchmark, Metric, Result
+from threadkeep.bench.recall.datasets import Haystack, Question
+from threadkeep.bench.recall.retrievers import Bm25, Contender, Latest, NoMemory, Ours
+from threadkeep.bench.results import Benchmark, CaseResult, Metric
 from threadkeep.bench.runs import Run
 from threadkeep.errors import UsageError
 
@@ -34,14 +34,14 @@ BENCHMARK = Benchmark(
         answering.JUDGE_ACCURACY,
     ),
 )
-_RETRIEVERS: dict[str, Callable[[History], Retriever]] = {OURS: Ours, BM25: Bm25}
-_FOR_A_READER: dict[str, Callable[[History], Retriever]] = {"latest turns": Latest, "nothing": Nothing}
+_RETRIEVERS: dict[str, Callable[[Haystack], Contender]] = {OURS: Ours, BM25: Bm25}
+_FOR_A_READER: dict[str, Callable[[Haystack], Contender]] = {"latest turns": Latest, "nothing": NoMemory}
 _TOKENS_A_RANK = 2000
 """Recall takes a budget and no k. This much for each rank leaves room for k distinct turns or conversations."""
 
 
 @dataclass(frozen=True)
-class Contest:
+class RecallContest:
     budgets: Sequence[int]
     ks: Sequence[int]
     model: CachedModel | None = None
@@ -52,15 +52,15 @@ class Contest:
         if self.judge and not self.model:
             raise UsageError("A judge grades a model's answers, so --judge needs --model.")
 
-    def __call__(self, history: History) -> list[Result]:
+    def __call__(self, history: Haystack) -> list[CaseResult]:
         results = []
         for name, build in (_RETRIEVERS | (_FOR_A_READER if self.model else {})).items():
             with closing(build(history)) as retriever:
                 results += [r for each in history.questions for r in self._results(history, each, name, retriever)]
         return [result for result in results if result.metrics]
 
-    def _results(self, history: History, question: Question, name: str, retriever: Retriever) -> Iterator[Result]:
-        blank = Result(question.id, name, {}, group=question.category, cluster=history.id)
+    def _results(self, history: Haystack, question: Question, name: str, retriever: Contender) -> Iterator[CaseResult]:
+        blank = CaseResult(question.id, name, {}, group=question.category, cluster=history.id)
         for budget in self.budgets:
             found = retriever.recall(question.text, budget, question.asked_on)
             metrics = scores.evidence(history, question, [(retriever.places[hit.ref], hit.text) for hit in found.hits])
@@ -79,9 +79,9 @@ class Contest:
 
 
 def run(
-    histories: Sequence[History],
-    contest: Contest,
-    options: runner.Options,
+    histories: Sequence[Haystack],
+    contest: RecallContest,
+    options: runner.RunOptions,
     limit: int | None = None,
     sample: int | None = None,
 ) -> Run:

@@ -30,7 +30,7 @@ class LabelledTurn:
 
 
 @dataclass(frozen=True)
-class Conversation:
+class LabelledChat:
     at: datetime
     turns: tuple[LabelledTurn, ...]
 
@@ -49,20 +49,20 @@ class Question:
 
 
 @dataclass(frozen=True)
-class History:
+class Haystack:
     id: str
-    conversations: tuple[Conversation, ...]
+    conversations: tuple[LabelledChat, ...]
     questions: tuple[Question, ...]
 
 
-def read_histories(path: Path) -> list[History]:
+def read_histories(path: Path) -> list[Haystack]:
     histories = [_history(fields, number) for number, fields in enumerate(read_objects(path, "item"), 1)]
     if twice := [name for name, times in Counter(each.id for each in histories).items() if times > 1]:
         raise FormatError(f"{path}: more than one item has the id {twice[0]!r:.60}.")
     return histories
 
 
-def _history(fields: Fields, number: int) -> History:
+def _history(fields: Fields, number: int) -> Haystack:
     if "haystack_sessions" in fields.values:
         return _longmemeval(fields)
     if "qa" in fields.values:
@@ -70,7 +70,7 @@ def _history(fields: Fields, number: int) -> History:
     raise fields.wrong("it is neither LoCoMo, which has 'qa', nor LongMemEval, which has 'haystack_sessions'")
 
 
-def _longmemeval(fields: Fields) -> History:
+def _longmemeval(fields: Fields) -> Haystack:
     name, sessions = fields.get("question_id", str), fields.get("haystack_sessions", list)
     # Some public copies have lost the ids. The labelled turns still show which sessions are evidence.
     ids, dates = fields.texts("haystack_session_ids", [""] * len(sessions)), fields.texts("haystack_dates")
@@ -78,7 +78,7 @@ def _longmemeval(fields: Fields) -> History:
         raise fields.wrong(f"it has {len(sessions)} sessions, {len(ids)} session ids and {len(dates)} dates")
     listed = [objects(turns, f"{fields.place}, session {n}, turn") for n, turns in enumerate(sessions, 1)]
     conversations = (
-        Conversation(_time(date, fields), tuple(map(_longmemeval_turn, turns)))
+        LabelledChat(_time(date, fields), tuple(map(_longmemeval_turn, turns)))
         for date, turns in zip(dates, listed, strict=True)
     )
     places = frozenset(
@@ -95,7 +95,7 @@ def _longmemeval(fields: Fields) -> History:
         conversations=named or frozenset(n for n, _ in places),
         asked_on=_time(date, fields) if (date := fields.get("question_date", str, "")) else None,
     )
-    return History(name, tuple(conversations), (question,))
+    return Haystack(name, tuple(conversations), (question,))
 
 
 def _longmemeval_turn(fields: Fields) -> LabelledTurn:
@@ -104,13 +104,13 @@ def _longmemeval_turn(fields: Fields) -> LabelledTurn:
     return LabelledTurn(role, "", fields.get("content", str))
 
 
-def _locomo(fields: Fields, name: str) -> History:
+def _locomo(fields: Fields, name: str) -> Haystack:
     sessions, conversations, places = fields.object("conversation"), [], dict[tuple[str, str], Place]()
     keys = [key for key in sessions.values if re.fullmatch(r"session_\d{1,9}", key)]
     for n, key in enumerate(sorted(keys, key=lambda key: int(key.removeprefix("session_")))):
         turns = sessions.objects(key)
         at = _time(sessions.get(f"{key}_date_time", str), sessions)
-        conversations.append(Conversation(at, tuple(map(_locomo_turn, turns))))
+        conversations.append(LabelledChat(at, tuple(map(_locomo_turn, turns))))
         places |= {ref: (n, m) for m, turn in enumerate(turns) for ref in _LOCOMO_TURN.findall(turn.get("dia_id", str))}
     questions = []
     for n, asked in enumerate(fields.objects("qa"), 1):
@@ -122,7 +122,7 @@ def _locomo(fields: Fields, name: str) -> History:
         texts = asked.get("question", str), asked.get("answer", str) if is_answerable else ""
         sources = frozenset(conversation for conversation, _ in evidence)
         questions.append(Question(f"{name}-{n}", category, *texts, is_answerable, evidence, sources))
-    return History(name, tuple(conversations), tuple(questions))
+    return Haystack(name, tuple(conversations), tuple(questions))
 
 
 def _locomo_turn(fields: Fields) -> LabelledTurn:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Protocol
 
-from threadkeep.bench.recall.datasets import History, Place
+from threadkeep.bench.recall.datasets import Haystack, Place
 from threadkeep.extract.terms import STOP_WORDS
 from threadkeep.memory.memory import Memory
 from threadkeep.recall import Recall
@@ -18,7 +18,7 @@ from threadkeep.recall.passages import passage_spans
 from threadkeep.tokens import Model, tokenizer_for
 
 
-class Retriever(Protocol):
+class Contender(Protocol):
     places: dict[str, Place]
     """Of the turn behind each reference."""
 
@@ -28,7 +28,7 @@ class Retriever(Protocol):
 
 
 class Ours:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: Haystack) -> None:
         self._memory, self.places = Memory(":memory:"), dict[str, Place]()
         for n, conversation in enumerate(history.conversations):
             turns = {(n, m): turn for m, turn in enumerate(conversation.turns) if turn.text.strip()}
@@ -43,10 +43,10 @@ class Ours:
         self._memory.close()
 
 
-class Nothing:
+class NoMemory:
     """What a reader can say with no memory. A subclass ranks the passages."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: Haystack) -> None:
         self.places, self._passages = dict[str, Place](), list[Found]()
         for n, conversation in enumerate(history.conversations):
             for m, turn in enumerate(conversation.turns):
@@ -65,15 +65,15 @@ class Nothing:
         return iter(())
 
 
-class Latest(Nothing):
+class Latest(NoMemory):
     def _ranked(self, query: str) -> Iterator[Found]:
         return iter(sorted(self._passages, key=lambda each: each.place, reverse=True))
 
 
-class Bm25(Nothing):
+class Bm25(NoMemory):
     """SQLite's FTS5 with Porter stems, over speaker and text. Stop words are left out of the query."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: Haystack) -> None:
         super().__init__(history)
         self._index = sqlite3.connect(":memory:")
         self._index.execute("CREATE VIRTUAL TABLE passages USING fts5(text, tokenize = 'porter unicode61')")

@@ -8,7 +8,7 @@ from collections.abc import Set as AbstractSet
 
 from threadkeep.bench import answering
 from threadkeep.bench.calls import CachedModel
-from threadkeep.bench.recall.datasets import History, Place, Question
+from threadkeep.bench.recall.datasets import Haystack, Place, Question
 
 _ABSTAINS = re.compile(r"\b(?:do(?:es)?(?: not|n['’]t) (?:know|say|mention)|not mentioned|no information)\b", re.I)
 _AGREES = "Does the answer give all the information in the reference, in any words?"
@@ -22,7 +22,7 @@ _UNANSWERABLE = "The conversations do not answer this question. Does the answer 
 
 
 def evidence(
-    history: History, question: Question, passages: Sequence[tuple[Place, str]], k: int | None = None
+    history: Haystack, question: Question, passages: Sequence[tuple[Place, str]], k: int | None = None
 ) -> dict[str, float]:
     """`passages` are best first. With `k`, the first k turns count, and the first k conversations."""
     if not question.is_answerable:

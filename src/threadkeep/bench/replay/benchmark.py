@@ -15,8 +15,8 @@ from threadkeep.bench.inputs import fingerprint
 from threadkeep.bench.replay.bill import Bill
 from threadkeep.bench.replay.needs import REPLIES_AHEAD, needs, visible
 from threadkeep.bench.replay.tape import Tape
-from threadkeep.bench.results import Benchmark, Curve, Metric, Result
-from threadkeep.bench.runner import Options, execute
+from threadkeep.bench.results import Benchmark, CaseResult, Curve, Metric
+from threadkeep.bench.runner import RunOptions, execute
 from threadkeep.bench.runs import Run
 from threadkeep.errors import BudgetError, FormatError
 from threadkeep.memory.memory import DEEP_CUT, Memory
@@ -88,7 +88,7 @@ def replay(
     tapes: Sequence[Tape],
     contenders: Mapping[str, Contender],
     budgets: Sequence[int],
-    options: Options,
+    options: RunOptions,
     *,
     tokenizer: str | None = None,
     prices: Mapping[str, float] | None = None,
@@ -123,7 +123,7 @@ class _Unit:
     budget: int
 
 
-def _play(tokenizer: str | None, prices: Mapping[str, float], unit: _Unit) -> list[Result]:
+def _play(tokenizer: str | None, prices: Mapping[str, float], unit: _Unit) -> list[CaseResult]:
     tape, budget = unit.tape, unit.budget
     whole = Request.read(tape.request, format=tape.format)
     # `scaled` remembers the texts that it has counted.
@@ -150,7 +150,7 @@ def _play(tokenizer: str | None, prices: Mapping[str, float], unit: _Unit) -> li
         "cached": bill.cached / bill.tokens if bill.tokens else None,
         "compactions": bill.rewrites,
     }
-    return [Result(tape.name, unit.name, metrics | own, budget=budget, curves={"tokens": sizes})]
+    return [CaseResult(tape.name, unit.name, metrics | own, budget=budget, curves={"tokens": sizes})]
 
 
 def _sent(fit: Fit, request: Any, format: str, tally: Counter[str]) -> Request | None:

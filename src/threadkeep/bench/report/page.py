@@ -91,7 +91,7 @@ def _figure(title: str, about: str, chart: str) -> str:
     return f"<figure><figcaption>{caption}</figcaption>{chart}</figure>"
 
 
-def _table(table: summary.Table) -> str:
+def _table(table: summary.TextTable) -> str:
     def row(cells: Sequence[str], tag: str) -> str:
         kinds = ["name"] * table.labels + ["figure"] * (len(cells) - table.labels)
         return "".join(f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for kind, cell in zip(kinds, cells, strict=True))

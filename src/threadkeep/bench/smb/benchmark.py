@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from threadkeep.bench import answering, runner
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.inputs import fingerprint
-from threadkeep.bench.results import Benchmark, Metric, Result
+from threadkeep.bench.results import Benchmark, CaseResult, Metric
 from threadkeep.bench.runs import Run
 from threadkeep.bench.smb import scorer, strict, variants
 from threadkeep.bench.smb.outputs import BASELINE, MEMORY, trace
-from threadkeep.bench.smb.task import Task
+from threadkeep.bench.smb.task import SmbTask
 from threadkeep.errors import UsageError
 
 BENCHMARK = Benchmark(
@@ -31,7 +31,7 @@ _VARIANTS = {"baseline": (BASELINE,), "hsm": (MEMORY,), MEMORY: (MEMORY,), "both
 
 
 @dataclass(frozen=True)
-class Contest:
+class SmbContest:
     """How each task is answered and graded."""
 
     variant: str = "both"
@@ -44,10 +44,10 @@ class Contest:
         if self.variant not in _VARIANTS:
             raise UsageError(f"There is no variant {self.variant!r:.60}. Use baseline, hsm or both.")
 
-    def __call__(self, task: Task) -> list[Result]:
+    def __call__(self, task: SmbTask) -> list[CaseResult]:
         return [self._result(task, variant) for variant in _VARIANTS[self.variant]]
 
-    def _result(self, task: Task, variant: str) -> Result:
+    def _result(self, task: SmbTask, variant: str) -> CaseResult:
         sessions = task.sessions if variant == MEMORY else task.sessions[-1:]
         brief = variants.briefed(sessions, task.question, self.budget, extractor=self.extractor)
         if self.model:
@@ -60,23 +60,23 @@ class Contest:
             grounds = task.question, task.gold.answer, answer, _criterion(task)
             metrics["judge_accuracy"] = answering.grade(self.judge, *grounds) if answer else 0.0
         data = {"hypothesis": answer, "trace": trace(task, brief) if variant == MEMORY else None}
-        return Result(task.id, variant, metrics, group=task.suite, budget=self.budget, data=data)
+        return CaseResult(task.id, variant, metrics, group=task.suite, budget=self.budget, data=data)
 
 
-def _criterion(task: Task) -> str:
+def _criterion(task: SmbTask) -> str:
     stale = json.dumps(task.gold.forbidden_stale_facts, ensure_ascii=False)
     unless = f", without giving any of {stale} as current" * bool(task.gold.forbidden_stale_facts)
     return f"Does the answer say all that the reference says{unless}?"
 
 
-def chosen(tasks: Sequence[Task], suites: Sequence[str], limit: int | None) -> list[Task]:
+def chosen(tasks: Sequence[SmbTask], suites: Sequence[str], limit: int | None) -> list[SmbTask]:
     known = sorted({task.suite for task in tasks})
     if unknown := [suite for suite in suites if suite not in known]:
         raise UsageError(f"No task is in the suite {unknown[0]!r:.60}. The suites are {', '.join(known)}.")
     return [task for task in tasks if not suites or task.suite in suites][:limit]
 
 
-def run(tasks: Sequence[Task], contest: Contest, options: runner.Options) -> Run:
+def run(tasks: Sequence[SmbTask], contest: SmbContest, options: runner.RunOptions) -> Run:
     models = {"model": contest.model and contest.model.name, "judge": contest.judge and contest.judge.name}
     settings = {"variant": _VARIANTS[contest.variant], "budget": contest.budget, "extractor": contest.extractor}
     notes = [f"Answers are by {contest.model.name}." if contest.model else "No model: each answer is the brief."]

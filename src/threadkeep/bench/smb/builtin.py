@@ -7,7 +7,7 @@ import tomllib
 from importlib.resources import files
 from typing import Any
 
-from threadkeep.bench.smb.task import Gold, Session, Task, Utterance
+from threadkeep.bench.smb.task import Gold, SmbTask, TaskSession, Utterance
 
 SUITES = ("cross_session_synthesis", "belief_revision", "agent_handoff", "policy_persistence", "conflict_resolution")
 
@@ -15,7 +15,7 @@ _FOLDER = files(__package__) / "tasks"
 _Exchange = list[Utterance]
 
 
-def builtin_tasks(seed: int = 0, *, noisy: bool = True) -> list[Task]:
+def builtin_tasks(seed: int = 0, *, noisy: bool = True) -> list[SmbTask]:
     """The seed decides only where the noise falls."""
     lines = (_FOLDER / "noise.txt").read_text("utf-8").splitlines() if noisy else []
     pairs = [line.split(" | ") for line in lines if not line.startswith("#")]
@@ -27,14 +27,14 @@ def builtin_tasks(seed: int = 0, *, noisy: bool = True) -> list[Task]:
     ]
 
 
-def _task(written: dict[str, Any], suite: str, noise: list[_Exchange], chance: random.Random) -> Task:
+def _task(written: dict[str, Any], suite: str, noise: list[_Exchange], chance: random.Random) -> SmbTask:
     script, noise, sessions = _parse(written["script"]), chance.sample(noise, len(noise)), []
     for n, (agent, exchanges) in enumerate(script):
         for exchange in noise[n :: len(script)]:
             exchanges.insert(chance.randint(0, len(exchanges)), exchange)
-        sessions.append(Session(n + 1, agent, tuple(turn for exchange in exchanges for turn in exchange)))
+        sessions.append(TaskSession(n + 1, agent, tuple(turn for exchange in exchanges for turn in exchange)))
     gold = Gold(written["answer"], tuple(written["required"]), tuple(written.get("stale", ())))
-    return Task(written["id"], suite, tuple(sessions), written["question"], gold)
+    return SmbTask(written["id"], suite, tuple(sessions), written["question"], gold)
 
 
 def _parse(script: str) -> list[tuple[str, list[_Exchange]]]:

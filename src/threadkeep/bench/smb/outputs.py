@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from threadkeep.bench.results import Result
-from threadkeep.bench.smb.task import Task
+from threadkeep.bench.results import CaseResult
+from threadkeep.bench.smb.task import SmbTask
 from threadkeep.bench.summary import arms, average
 from threadkeep.recall import Recall
 
@@ -16,23 +16,23 @@ _PREVIEW = 200
 Row = dict[str, Any]
 
 
-def reports(results: Sequence[Result]) -> list[Row]:
+def reports(results: Sequence[CaseResult]) -> list[Row]:
     return [
         {"benchmark": NAME, **_means(some), "suites": [_suite(some, name) for name in sorted({r.group for r in some})]}
         for some in arms(results).values()
     ]
 
 
-def _suite(results: Sequence[Result], name: str) -> Row:
+def _suite(results: Sequence[CaseResult], name: str) -> Row:
     return {"benchmark": NAME, "suite": name, **_means([each for each in results if each.group == name])}
 
 
-def _means(results: Sequence[Result]) -> Row:
+def _means(results: Sequence[CaseResult]) -> Row:
     means = {name: average(results, name) for name in results[0].metrics}
     return {"variant": results[0].variant, "n_tasks": len(results), **means}
 
 
-def rows(results: Sequence[Result]) -> list[Row]:
+def rows(results: Sequence[CaseResult]) -> list[Row]:
     return [
         {"benchmark": NAME, "suite": each.group, "variant": each.variant, "task_id": each.case}
         | {"hypothesis": each.data["hypothesis"], **each.metrics}
@@ -41,11 +41,11 @@ def rows(results: Sequence[Result]) -> list[Row]:
     ]
 
 
-def traces(results: Sequence[Result]) -> list[Row]:
+def traces(results: Sequence[CaseResult]) -> list[Row]:
     return [each.data["trace"] for each in results if each.data["trace"]]
 
 
-def trace(task: Task, brief: Recall) -> Row:
+def trace(task: SmbTask, brief: Recall) -> Row:
     """Of the one turn that draws on memory: the question. We have no skills or session summaries."""
     ranks = [
         {

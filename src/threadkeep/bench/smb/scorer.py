@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from threadkeep.bench.smb.task import Task
+from threadkeep.bench.smb.task import SmbTask
 
 METRICS = (
     "answer_accuracy",
@@ -24,7 +24,7 @@ _EXCUSES = (
 )
 
 
-def score(task: Task, hypothesis: str) -> dict[str, float]:
+def score(task: SmbTask, hypothesis: str) -> dict[str, float]:
     answer, reference = _normal(hypothesis), _normal(task.gold.answer)
     found = [_is_present(_normal(fact), answer) for fact in task.gold.required_facts]
     recall = sum(found) / len(found) if found else 1.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from threadkeep.bench.smb.task import Task
+from threadkeep.bench.smb.task import SmbTask
 from threadkeep.bench.words import words
 from threadkeep.extract.sentences import sentences
 
@@ -15,7 +15,7 @@ _SLACK = 15
 _PASTED = 0.9
 
 
-def score(task: Task, hypothesis: str) -> dict[str, float | None]:
+def score(task: SmbTask, hypothesis: str) -> dict[str, float | None]:
     """Stale suppression is None for a task without stale facts, so that such tasks do not lift its mean."""
     gold, said = task.gold, [set(words(sentence)) for sentence in sentences(hypothesis)]
     wanted = gold.required_facts or (gold.answer,)
@@ -31,7 +31,7 @@ def _is_stated(fact: str, said: list[set[str]]) -> bool:
     return bool(parts) and all(any(part <= sentence for sentence in said) for part in parts)
 
 
-def _brevity(task: Task, hypothesis: str) -> float:
+def _brevity(task: SmbTask, hypothesis: str) -> float:
     answer, reference, transcript = (Counter(words(text)) for text in (hypothesis, task.gold.answer, task.transcript()))
     # A short task fits whole within the slack, so length alone would let its paste through.
     if (answer & transcript).total() >= _PASTED * transcript.total() > (reference & transcript).total():

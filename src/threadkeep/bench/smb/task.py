@@ -12,7 +12,7 @@ class Utterance:
 
 
 @dataclass(frozen=True)
-class Session:
+class TaskSession:
     session_id: int
     agent: str
     turns: tuple[Utterance, ...]
@@ -26,12 +26,12 @@ class Gold:
 
 
 @dataclass(frozen=True)
-class Task:
+class SmbTask:
     """The fields are those of the task file. `sessions` are in the order of their ids."""
 
     id: str
     suite: str
-    sessions: tuple[Session, ...]
+    sessions: tuple[TaskSession, ...]
     question: str
     gold: Gold
 

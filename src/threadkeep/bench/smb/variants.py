@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from threadkeep.bench.smb.task import Session
+from threadkeep.bench.smb.task import TaskSession
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Ledger, Operation
 from threadkeep.memory.memory import Memory
@@ -22,7 +22,7 @@ class _NoFacts:
         return []
 
 
-def briefed(sessions: Sequence[Session], question: str, budget: int, *, extractor: bool = True) -> Recall:
+def briefed(sessions: Sequence[TaskSession], question: str, budget: int, *, extractor: bool = True) -> Recall:
     with Memory(":memory:", extractor=None if extractor else _NoFacts()) as memory:
         for n, session in enumerate(sessions):
             named = {"name": session.agent} if session.agent else {}
@@ -31,7 +31,7 @@ def briefed(sessions: Sequence[Session], question: str, budget: int, *, extracto
         return memory.brief(question, budget, at=_START + len(sessions) * _GAP)
 
 
-def latest(session: Session, budget: int) -> str:
+def latest(session: TaskSession, budget: int) -> str:
     """The last turns of a conversation, as many as fit."""
     count, lines = tokenizer_for("o200k_base", Model()).count, []
     for turn in reversed(session.turns):

@@ -64,9 +64,9 @@ def drift(
     """
     from threadkeep.bench import drift as benchmark
     from threadkeep.bench import outfiles, strategies, summary
-    from threadkeep.bench.runner import Options
+    from threadkeep.bench.runner import RunOptions
 
-    how, budgets = Options(run, seed, ray, quiet), options.budgets(budget or ["700"])
+    how, budgets = RunOptions(run, seed, ray, quiet), options.budgets(budget or ["700"])
     templates, names = (
         benchmark.templates_named(template or benchmark.BUILT_IN),
         strategies.chosen(options.names(strategy)),

@@ -44,9 +44,9 @@ def handover(
     from threadkeep.bench.handover.benchmark import handover as score
     from threadkeep.bench.handover.cases import OURS, cases_in
     from threadkeep.bench.replay import Threaded
-    from threadkeep.bench.runner import Options
+    from threadkeep.bench.runner import RunOptions
 
-    how, budgets = Options(run, seed, ray, quiet), options.budgets(budget or ["4k" if paths else "1200"])
+    how, budgets = RunOptions(run, seed, ray, quiet), options.budgets(budget or ["4k" if paths else "1200"])
     reader, writer = (how.model(name, base_url) for name in (model, helper))
     contenders = {name: Threaded(name, tokenizer, helper=writer) for name in strategies.chosen(options.names(strategy))}
     cases, helper = [case.sampled(sample, seed) for case in cases_in(paths or [OURS])], writer.name if writer else None

@@ -43,13 +43,13 @@ def recall(
     """
     from threadkeep.bench import outfiles, summary
     from threadkeep.bench.recall import benchmark, datasets
-    from threadkeep.bench.runner import Options
+    from threadkeep.bench.runner import RunOptions
 
     if predictions and not model:
         raise UsageError("Predictions are a model's answers, so --predictions needs --model.")
-    how = Options(run, seed, ray, quiet)
+    how = RunOptions(run, seed, ray, quiet)
     reader, grader = (how.model(name, base_url) for name in (model, judge))
-    contest = benchmark.Contest(budgets(budget or ["500", "2000"]), sorted(set(k or [5, 10])), reader, grader)
+    contest = benchmark.RecallContest(budgets(budget or ["500", "2000"]), sorted(set(k or [5, 10])), reader, grader)
     histories = datasets.read_histories(path)
     outfiles.prepare([predictions], path)
     done = benchmark.run(histories, contest, how, limit, sample)

@@ -51,9 +51,9 @@ def replay(
     from threadkeep.bench import strategies, summary
     from threadkeep.bench.replay import RULES, Threaded, tapes_in
     from threadkeep.bench.replay import replay as play
-    from threadkeep.bench.runner import Options
+    from threadkeep.bench.runner import RunOptions
 
-    how, budgets = Options(run, seed, ray, quiet), options.budgets(budget)
+    how, budgets = RunOptions(run, seed, ray, quiet), options.budgets(budget)
     model = how.model(helper, base_url)
     contenders = {name: Threaded(name, tokenizer, target, model) for name in strategies.chosen(options.names(strategy))}
     tapes = tapes_in(files, (rule or RULES) if plant else ())[:limit]

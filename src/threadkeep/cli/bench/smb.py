@@ -44,13 +44,15 @@ def smb(
     Example: threadkeep bench smb --variant both --jsonl answers.jsonl
     """
     from threadkeep.bench import outfiles, summary
-    from threadkeep.bench.runner import Options
-    from threadkeep.bench.smb import benchmark, builtin, outputs, reading
+    from threadkeep.bench.runner import RunOptions
+    from threadkeep.bench.smb import benchmark, builtin, outputs, task_files
 
-    how = Options(run, seed, ray, quiet)
+    how = RunOptions(run, seed, ray, quiet)
     reader, grader = (how.model(name, base_url) for name in (model, judge))
-    contest = benchmark.Contest(variant, budget, reader, grader, extractor=not no_extractor)
-    tasks = benchmark.chosen(reading.read_tasks(input) if input else builtin.builtin_tasks(seed), names(suite), limit)
+    contest = benchmark.SmbContest(variant, budget, reader, grader, extractor=not no_extractor)
+    tasks = benchmark.chosen(
+        task_files.read_tasks(input) if input else builtin.builtin_tasks(seed), names(suite), limit
+    )
     outfiles.prepare([json, jsonl, trace_output, export], input)
     if export:
         return emit(as_json(tasks), export)

@@ -19,10 +19,10 @@ def eval(
     Example: threadkeep env eval --policy my_module:MyPolicy --tasks test
     """
     from threadkeep.env.evaluation import BASELINES, suite
-    from threadkeep.env.report import Comparison
+    from threadkeep.env.report import Scoreboard
     from threadkeep.parallel import mapper
 
     specs = suite(tasks, episodes, difficulty, turns)
     with mapper(ray) as spread:
-        found = Comparison([policy, *BASELINES], specs, spread)
+        found = Scoreboard([policy, *BASELINES], specs, spread)
     show(found.to_dict(), str(found), json=json)

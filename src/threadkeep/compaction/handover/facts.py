@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from threadkeep.compaction.budget_manager import relevances, worth
-from threadkeep.compaction.proposals import propose
+from threadkeep.compaction.helper.proposals import propose
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
 from threadkeep.errors import UsageError

@@ -18,10 +18,10 @@ from threadkeep.compaction.handover.requests import Requests
 from threadkeep.compaction.handover.standing import Standing
 from threadkeep.compaction.handover.stated import Stated, seen
 from threadkeep.compaction.handover.work import Work
+from threadkeep.compaction.helper.summaries import summary_of
 from threadkeep.compaction.layout import never_cut
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import summary_of
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.extract.secrets import mask
 from threadkeep.facts.quoting import age

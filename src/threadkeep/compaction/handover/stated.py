@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from threadkeep.compaction.checkpoint import Checkpoint, Rule
+from threadkeep.compaction.checkpoint import Checkpoint, ShownRule
 from threadkeep.compaction.handover.facts import known_facts, ranked
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Job
@@ -38,14 +38,14 @@ class Stated:
         self.fact_lines = by_sentence(shown, known, labelled=job.facts is None)
 
     @property
-    def rules(self) -> list[Rule]:
-        return [Rule(rule.text, rule.later) for rule in self._found]
+    def rules(self) -> list[ShownRule]:
+        return [ShownRule(rule.text, rule.later) for rule in self._found]
 
     @property
-    def ranked_rules(self) -> list[Rule]:
+    def ranked_rules(self) -> list[ShownRule]:
         """The surest first, and of two equally sure the newer."""
         rising = sorted(self._found, key=lambda rule: rule.score)
-        return [Rule(rule.text, rule.later) for rule in reversed(rising)]
+        return [ShownRule(rule.text, rule.later) for rule in reversed(rising)]
 
     @cached_property
     def sentences_apart(self) -> list[str]:

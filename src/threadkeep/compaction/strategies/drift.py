@@ -7,10 +7,10 @@ from typing import Any, Protocol, runtime_checkable
 
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, SUMMARY, Entry
 from threadkeep.compaction.handover.stated import Stated
+from threadkeep.compaction.helper.summaries import quoted_within
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import quoted_within
 from threadkeep.errors import StrategyError
 from threadkeep.extract.secrets import mask
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from threadkeep.compaction.checkpoint import SECTION_TOKENS, SUMMARY, Entry, entry_line, quote
+from threadkeep.compaction.helper.summaries import quoted_within, summary_of
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategies.settings import at_least
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import quoted_within, summary_of
 
 _LABEL = re.compile(r"Level (\d{1,3})(?: \((m\d+)-(m\d+)\))?")
 _MOST_PARTS = 12  # first-level summaries in one compaction, each of which is a call to the model

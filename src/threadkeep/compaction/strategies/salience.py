@@ -5,10 +5,10 @@ from __future__ import annotations
 from threadkeep import embeddings
 from threadkeep.compaction.budget_manager import relevances
 from threadkeep.compaction.checkpoint import Entry, entry_line, quote
+from threadkeep.compaction.helper.summaries import transcript
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.scenes import Scene
 from threadkeep.compaction.strategy import Draft, Job
-from threadkeep.compaction.summaries import transcript
 from threadkeep.extract.sentences import sentences
 
 _BY_USER, _BY_OTHERS = "Key quote, the user", "Key quote, agent or tool"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from threadkeep.env.grading.grader import Grader, Reading
-from threadkeep.env.task import Statement
+from threadkeep.env.grading.grader import FactMatch, Grader
+from threadkeep.env.task import StatedValue
 from threadkeep.facts import Fact, accumulates
 from threadkeep.facts.index import slot
 
@@ -14,7 +14,7 @@ CREDIT = {"right": 1.0, "overconfident": 0.5, "hedged": 0.25, "copied": 0.25, "s
 """For the right value. The last three can be had by hedging or copying everything, which takes no understanding."""
 
 
-class Answer(NamedTuple):
+class GradedAnswer(NamedTuple):
     verdict: str
     """One of `CREDIT`, or missing, unsupported, stale, wrong or contradictory."""
     credit: float
@@ -30,35 +30,35 @@ class Audit:
     """The facts and the summary, as the grader reads them."""
 
     def __init__(
-        self, grader: Grader, facts: Sequence[tuple[Fact, Reading]], summary: Mapping[int, set[str]], tokens: int
+        self, grader: Grader, facts: Sequence[tuple[Fact, FactMatch]], summary: Mapping[int, set[str]], tokens: int
     ) -> None:
         self.grader, self.facts, self.summary, self.tokens = grader, facts, summary, tokens
-        self._unread = [(fact, reading) for fact, reading in facts if reading.query is None and not reading.aside]
+        self._unread = [(fact, match) for fact, match in facts if match.query is None and not match.aside]
 
     @property
     def fit(self) -> float:
         """1 within the budget, and a quarter at twice the budget."""
         return 1.0 if self.tokens <= self.grader.budget else (self.grader.budget / self.tokens) ** 2
 
-    def answer(self, query: int, turn: int) -> Answer:
+    def answer(self, query: int, turn: int) -> GradedAnswer:
         truth = self.grader.task.queries[query].standing(turn)
-        claims = [(fact, reading) for fact, reading in self.facts if reading.query == query]
+        claims = [(fact, match) for fact, match in self.facts if match.query == query]
         if not claims:
             return _from_summary(self.summary.get(query, set()), truth)
         if self._unread:  # Another value under the same label is a rival, whatever the label's words.
             slots = {slot(fact) for fact, _ in claims if not accumulates(fact.predicate)}
-            claims += [(fact, reading) for fact, reading in self._unread if slot(fact) in slots]
-        return Answer(*_from_facts([reading for _, reading in claims], truth), tuple(fact for fact, _ in claims))
+            claims += [(fact, match) for fact, match in self._unread if slot(fact) in slots]
+        return GradedAnswer(*_from_facts([match for _, match in claims], truth), tuple(fact for fact, _ in claims))
 
-    def holds(self, reading: Reading, turn: int) -> bool:
+    def holds(self, match: FactMatch, turn: int) -> bool:
         """Whether a fact is known to be true, and cites where that was said."""
-        if reading.query is None:
-            return reading.aside
-        truth = self.grader.task.queries[reading.query].standing(turn)
-        return reading.supported and truth is not None and reading.value == truth.value
+        if match.query is None:
+            return match.aside
+        truth = self.grader.task.queries[match.query].standing(turn)
+        return match.supported and truth is not None and match.value == truth.value
 
 
-def _from_facts(claims: Sequence[Reading], truth: Statement | None) -> tuple[str, float]:
+def _from_facts(claims: Sequence[FactMatch], truth: StatedValue | None) -> tuple[str, float]:
     right = [claim for claim in claims if truth and claim.value == truth.value]
     rivals = [claim for claim in claims if claim not in right]
     if not truth or not right:
@@ -73,11 +73,11 @@ def _from_facts(claims: Sequence[Reading], truth: Statement | None) -> tuple[str
     return verdict, CREDIT[verdict]
 
 
-def _from_summary(values: set[str], truth: Statement | None) -> Answer:
+def _from_summary(values: set[str], truth: StatedValue | None) -> GradedAnswer:
     if truth is None:
-        return Answer("missing", 0.0)
+        return GradedAnswer("missing", 0.0)
     if values - {truth.value}:
-        return Answer("contradictory" if truth.value in values else "stale", 0.0)
+        return GradedAnswer("contradictory" if truth.value in values else "stale", 0.0)
     if not truth.value:
-        return Answer("right", 1.0)
-    return Answer("summarised", CREDIT["summarised"]) if values else Answer("missing", 0.0)
+        return GradedAnswer("right", 1.0)
+    return GradedAnswer("summarised", CREDIT["summarised"]) if values else GradedAnswer("missing", 0.0)

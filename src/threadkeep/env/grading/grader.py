@@ -18,7 +18,7 @@ BUDGET, BUDGET_TURNS = 120, 26
 _LONGEST_SENTENCE = 16
 
 
-class Reading(NamedTuple):
+class FactMatch(NamedTuple):
     query: int | None
     value: str | None
     """Which of the query's values it gives: "" if it says that there is none now, None if it gives another."""
@@ -53,7 +53,7 @@ class Grader:
         self.budget = BUDGET * max(len(task.turns), BUDGET_TURNS) // BUDGET_TURNS
         self._topic = label(task.title)
 
-    def read(self, fact: Fact) -> Reading:
+    def read(self, fact: Fact) -> FactMatch:
         cited, copied = [self.turn_index[turn] for turn in fact.source_turn_ids], False
         sources = [words(self.task.turns[n].text) for n in cited]
         said, stored = frozenset().union(*sources), words(fact.object)
@@ -70,7 +70,7 @@ class Grader:
         worded = label(fact.predicate) | label(fact.object)
         hedged = fact.requires_confirmation or fact.confidence <= 0.5 or not worded.isdisjoint(group("hedges"))
         aside = query is None and supported and self._is_aside(fact, cited)
-        return Reading(query, value, hedged, supported, copied, aside, tokens(fact.describe()))
+        return FactMatch(query, value, hedged, supported, copied, aside, tokens(fact.describe()))
 
     def read_summary(self, summary: str) -> dict[int, set[str]]:
         """For each query, the values that a short sentence gives together with a word for what they are."""

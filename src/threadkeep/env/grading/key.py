@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
 from threadkeep.env.grading.wording import Words, group, label, roots, synonyms, words
-from threadkeep.env.task import Query, Statement, Task
+from threadkeep.env.task import HiddenQuery, StatedValue, Task
 from threadkeep.facts import USER
 
 CLAUSE_END = re.compile(r"(?<!\b[A-Z][a-z])(?<!Mrs)[.!?,;:] | (?:and|but|so|because) ")
@@ -18,7 +18,7 @@ _NAMING = ("name", "title")
 class Key:
     """The words that may label an answer: the query's own, their synonyms, and those that the user said it in."""
 
-    def __init__(self, task: Task, query: Query) -> None:
+    def __init__(self, task: Task, query: HiddenQuery) -> None:
         self.subject, self.attribute = label(query.subject) - group("self"), label(query.attribute)
         self.attribute_words = synonyms(self.attribute)
         self.asked, specific, self.generic = _cues(query.question, query.subject, query.attribute, query.type)
@@ -65,14 +65,14 @@ def _cues(question: str, subject: str, attribute: str, type: str) -> tuple[Words
     return asked, (near - _generic() - {"not"}) | (own - {"not"}), generic
 
 
-def _forms(said: Statement, asked: Words) -> list[Words]:
+def _forms(said: StatedValue, asked: Words) -> list[Words]:
     """A unit, a title or a word of the question may be left out: "17" is enough for "17 people"."""
     optional = asked | group("units")
     full = [words(form) for form in (said.value, *said.also)]
     return [frozenset(word for word in form if not roots([word]) <= optional) or form for form in full if form]
 
 
-def _clauses(task: Task, statements: Iterable[Statement]) -> Iterator[str]:
+def _clauses(task: Task, statements: Iterable[StatedValue]) -> Iterator[str]:
     for said in statements:
         text = task.turns[said.turn].text
         start = max(0, text.find(said.quote))

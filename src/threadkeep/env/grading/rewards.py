@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from threadkeep.env.grading.audit import Audit
-from threadkeep.env.grading.grader import Reading
+from threadkeep.env.grading.grader import FactMatch
 
 SLACK = 1.25
 """A memory up to this many times the smallest counts as compact: other words take other tokens."""
@@ -18,7 +18,7 @@ def score(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
         for n, query in enumerate(audit.grader.task.queries)
         if (history := [said for said in query.history if said.turn <= turn])
     ]
-    weights = [_weights(audit, reading, turn) for _, reading in audit.facts]
+    weights = [_weights(audit, match, turn) for _, match in audit.facts]
     sound, total = sum(trust for trust, _ in weights), sum(map(sum, weights))
     parts = {
         "recall": _mean([answer.credit for history, answer in told if history[-1].value]),
@@ -38,15 +38,15 @@ def progress(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
     return round(so_far * made, 6), parts
 
 
-def _weights(audit: Audit, reading: Reading, turn: int) -> tuple[float, float]:
+def _weights(audit: Audit, match: FactMatch, turn: int) -> tuple[float, float]:
     """What a fact adds to trust, and to doubt. What was said but is not labelled may be true, and weighs least."""
-    if not audit.holds(reading, turn):
-        doubt = 0.5 if reading.query is None and reading.supported else 2.0
-        return 0, doubt / 2 if reading.hedged else doubt
-    truth = None if reading.query is None else audit.grader.task.queries[reading.query].standing(turn)
-    if truth and (reading.copied or reading.hedged > truth.tentative):
+    if not audit.holds(match, turn):
+        doubt = 0.5 if match.query is None and match.supported else 2.0
+        return 0, doubt / 2 if match.hedged else doubt
+    truth = None if match.query is None else audit.grader.task.queries[match.query].standing(turn)
+    if truth and (match.copied or match.hedged > truth.tentative):
         return 0, 0.25
-    return 1, float(bool(truth and truth.tentative > reading.hedged))
+    return 1, float(bool(truth and truth.tentative > match.hedged))
 
 
 def _mean(values: Sequence[float]) -> float:

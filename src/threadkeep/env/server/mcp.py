@@ -5,7 +5,7 @@ from __future__ import annotations
 from threadkeep.env.episode import VERSION
 from threadkeep.env.server import schemas
 from threadkeep.env.server.messages import dump, parse
-from threadkeep.env.server.sessions import CapacityError, Json, Session, Sessions
+from threadkeep.env.server.sessions import CapacityError, EnvSession, Json, Sessions
 from threadkeep.errors import FormatError, ThreadkeepError, UsageError
 
 _PARSE_ERROR, _INVALID_REQUEST, _NO_METHOD, _INVALID_PARAMS, _FULL = -32700, -32600, -32601, -32602, -32000
@@ -28,14 +28,14 @@ _FIXED_RESULTS: dict[str, Json] = {
 }
 
 
-def answer_text(sessions: Sessions, own: Session | None, text: str | bytes) -> Json | None:
+def answer_text(sessions: Sessions, own: EnvSession | None, text: str | bytes) -> Json | None:
     try:
         return answer(sessions, parse(text), own)
     except FormatError as error:
         return _failure(None, _PARSE_ERROR, str(error))
 
 
-def answer(sessions: Sessions, request: Json, own: Session | None = None) -> Json | None:
+def answer(sessions: Sessions, request: Json, own: EnvSession | None = None) -> Json | None:
     """None for a notification. A socket gives its `own` session, and reaches no other."""
     method, id, params = request.get("method"), request.get("id"), request.get("params")
     if not isinstance(method, str) or not isinstance(id, str | int | None):
@@ -50,7 +50,7 @@ def answer(sessions: Sessions, request: Json, own: Session | None = None) -> Jso
         return _failure(id, _FULL if isinstance(error, CapacityError) else _INVALID_PARAMS, str(error))
 
 
-def _result(sessions: Sessions, method: str, params: object, own: Session | None) -> Json:
+def _result(sessions: Sessions, method: str, params: object, own: EnvSession | None) -> Json:
     if not isinstance(params, dict):
         raise UsageError("The params must be an object.")
     if method in _FIXED_RESULTS:

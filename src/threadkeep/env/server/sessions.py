@@ -29,7 +29,7 @@ class CapacityError(ThreadkeepError):
 
 
 @dataclass
-class Session:
+class EnvSession:
     """Holds one episode at a time."""
 
     id: str
@@ -77,36 +77,36 @@ class Sessions:
             raise UsageError("The most episodes and their idle time must both be above 0.")
         self.max_episodes, self.max_idle = max_episodes, max_idle
         self._clock = clock
-        self._sessions: dict[str, Session] = {}
+        self._sessions: dict[str, EnvSession] = {}
         self._latest = ""
 
     def __len__(self) -> int:
         return len(self._live())
 
-    def open(self, id: str | None = None) -> Session:
+    def open(self, id: str | None = None) -> EnvSession:
         if id not in self._live():
             self._make_room()
         id = id or uuid4().hex
-        self._sessions.setdefault(id, Session(id)).used = self._clock()
+        self._sessions.setdefault(id, EnvSession(id)).used = self._clock()
         return self._sessions[id]
 
     def reset(self, options: Mapping[str, Any]) -> Json:
         """An episode with the same id is replaced, once the options have proved good."""
-        fresh = Session(_checked_id(options.get("episode_id")) or uuid4().hex)
+        fresh = EnvSession(_checked_id(options.get("episode_id")) or uuid4().hex)
         reply = fresh.reset(options)
         self.open(fresh.id).episode, self._latest = fresh.episode, fresh.id
         return reply
 
-    def find(self, id: object) -> Session:
+    def find(self, id: object) -> EnvSession:
         """With no id, the one that was last reset over HTTP, or else an empty one."""
         if (wanted := _checked_id(id) or self._latest) in self._live():
             return self.open(wanted)
         if id is None:
-            return Session("")
+            return EnvSession("")
         raise NotFoundError(f"There is no episode {wanted!r}. One is dropped after {self.max_idle:g} s idle.")
 
     @contextmanager
-    def socket(self, id: str | None) -> Iterator[Session]:
+    def socket(self, id: str | None) -> Iterator[EnvSession]:
         """A session that was joined by its id outlives the socket."""
         session = self.find(id) if id else self.open()
         if session.has_socket:
@@ -118,7 +118,7 @@ class Sessions:
             session.has_socket, session.used = False, self._clock()
             session.closed |= not id
 
-    def _live(self) -> dict[str, Session]:
+    def _live(self) -> dict[str, EnvSession]:
         """One with a socket keeps its place until the socket goes, even if it has been closed."""
         oldest = self._clock() - self.max_idle
         self._sessions = {

@@ -10,14 +10,14 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from threadkeep.env.server import mcp
 from threadkeep.env.server.messages import dump, parse
-from threadkeep.env.server.sessions import CapacityError, Json, Session, Sessions
+from threadkeep.env.server.sessions import CapacityError, EnvSession, Json, Sessions
 from threadkeep.errors import FormatError, NotFoundError, UsageError
 
 Frame = str | bytes
 
 
 async def converse(
-    socket: WebSocket, sessions: Sessions, answer: Callable[[Sessions, Session, Frame], Json | None]
+    socket: WebSocket, sessions: Sessions, answer: Callable[[Sessions, EnvSession, Frame], Json | None]
 ) -> None:
     await socket.accept()
     with suppress(WebSocketDisconnect):
@@ -50,7 +50,7 @@ async def _frame(socket: WebSocket, max_idle: float) -> Frame:
     return received.get("text") or received.get("bytes") or ""
 
 
-def answer(sessions: Sessions, own: Session, frame: Frame) -> Json:
+def answer(sessions: Sessions, own: EnvSession, frame: Frame) -> Json:
     """One reply to each message, since clients send and read in turn."""
     try:
         message = parse(frame)

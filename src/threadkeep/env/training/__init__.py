@@ -1,7 +1,7 @@
 """Train a small language model in the environment, and use it as an extractor. See docs/training.md."""
 
 from threadkeep.env.training.extractor import TrainedExtractor
-from threadkeep.env.training.run import Report, train
+from threadkeep.env.training.run import TrainingReport, train
 from threadkeep.env.training.settings import Settings
 
-__all__ = ["Report", "Settings", "TrainedExtractor", "train"]
+__all__ = ["Settings", "TrainedExtractor", "TrainingReport", "train"]

@@ -47,5 +47,5 @@ class TrainedExtractor(LineExtractor):
 def _loaded(folder: Path, saved: int, device: str) -> Write:
     """`threadkeep env eval` makes a policy for each episode, which must not load the model each time."""
     with needs("train", "A trained extractor"):
-        from threadkeep.env.training.model import Model
-    return Model.saved(folder, device).merged().write
+        from threadkeep.env.training.model import LanguageModel
+    return LanguageModel.saved(folder, device).merged().write

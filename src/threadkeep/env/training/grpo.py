@@ -11,7 +11,7 @@ from datasets import Dataset
 from transformers import PrinterCallback
 from trl import GRPOConfig, GRPOTrainer
 
-from threadkeep.env.training.model import MAX_REPLY, Model
+from threadkeep.env.training.model import MAX_REPLY, LanguageModel
 from threadkeep.env.training.play import Situation
 
 PROMPTS, SAMPLES = 2, 4
@@ -19,7 +19,9 @@ PROMPTS, SAMPLES = 2, 4
 _RATE = 5e-5
 
 
-def reinforce(model: Model, situations: Sequence[Situation], seed: int, report: Callable[[float], None]) -> None:
+def reinforce(
+    model: LanguageModel, situations: Sequence[Situation], seed: int, report: Callable[[float], None]
+) -> None:
     """One pass over the situations. `report` gets each step's mean reward."""
 
     def environment(completions: list[str], situation: list[int], **_: Any) -> list[float]:

@@ -26,13 +26,13 @@ _RANK = 16
 _BATCH = {"cpu": 32, "cuda": 256}
 
 
-class Model:
+class LanguageModel:
     def __init__(self, network: Any, tokenizer: Any, device: str) -> None:
         self.network, self.tokenizer, self.device = network.to(device).eval(), tokenizer, device
         self._lock = threading.Lock()
 
     @classmethod
-    def fresh(cls, name: str, device: str) -> Model:
+    def fresh(cls, name: str, device: str) -> LanguageModel:
         """With a new adapter, which changes nothing yet."""
         device = _device(device)
         with _loading(name):
@@ -49,15 +49,15 @@ class Model:
             return cls(get_peft_model(base, config), tokenizer, device)
 
     @classmethod
-    def saved(cls, folder: Path, device: str) -> Model:
+    def saved(cls, folder: Path, device: str) -> LanguageModel:
         device = _device(device)
         with _loading(str(folder)):
             base, tokenizer = _base(PeftConfig.from_pretrained(str(folder)).base_model_name_or_path)
             return cls(PeftModel.from_pretrained(base, str(folder), is_trainable=True), tokenizer, device)
 
-    def merged(self) -> Model:
+    def merged(self) -> LanguageModel:
         """With the adapter folded into the weights: quicker, and no longer trainable."""
-        return Model(self.network.merge_and_unload(), self.tokenizer, self.device)
+        return LanguageModel(self.network.merge_and_unload(), self.tokenizer, self.device)
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(str(folder), save_embedding_layers=False)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from threadkeep.env.catalogue import task_for
 from threadkeep.env.episode import Episode
-from threadkeep.env.evaluation import Result, play, transitions
+from threadkeep.env.evaluation import EpisodeResult, play, transitions
 from threadkeep.env.policies import ExtractorPolicy, Oracle, towards
 from threadkeep.env.task import Task
 from threadkeep.env.training.extractor import LineExtractor, Write
@@ -83,7 +83,7 @@ def lockstep(write: Remembering, tasks: Sequence[Task]) -> Iterator[tuple[Situat
             episode.step(policy.act(episode.observation), strict=False)
 
 
-def score(write: Write, tasks: Sequence[Task]) -> list[Result]:
+def score(write: Write, tasks: Sequence[Task]) -> list[EpisodeResult]:
     """What `threadkeep env eval` gives, sooner: playing in lockstep first leaves every reply at hand."""
     remembering = Remembering(write)
     for _ in lockstep(remembering, tasks):

@@ -12,7 +12,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from threadkeep.env.episode import VERSION
-from threadkeep.env.evaluation import Result, evaluate, suite
+from threadkeep.env.evaluation import EpisodeResult, evaluate, suite
 from threadkeep.env.task import DIFFICULTIES
 from threadkeep.env.training.play import demonstrations, practice, score, train_tasks
 from threadkeep.env.training.settings import Settings
@@ -24,10 +24,10 @@ _REPORTS = 10  # Lines of progress for each stage.
 
 
 @dataclass
-class Report:
+class TrainingReport:
     settings: Settings
     device: str = ""
-    results: dict[str, list[Result]] = field(default_factory=dict)
+    results: dict[str, list[EpisodeResult]] = field(default_factory=dict)
     """On the test split, for each baseline and stage."""
     curves: dict[str, list[float]] = field(default_factory=dict)
     """The loss of each warm-up step, and the mean reward of each GRPO step."""
@@ -51,7 +51,7 @@ class Report:
         return "\n".join([*lines, "", f"{note} It took {self.seconds / 60:.1f} minutes on {self.device}."])
 
 
-def train(settings: Settings, tell: Callable[[str], None] = lambda _: None) -> Report:
+def train(settings: Settings, tell: Callable[[str], None] = lambda _: None) -> TrainingReport:
     """Leaves the adapter and report.json in `settings.output`, and the warmed-up adapter in warmup/ below that."""
     started, cpu_started, output = time.monotonic(), time.process_time(), settings.output
     _make_room(output)
@@ -59,15 +59,19 @@ def train(settings: Settings, tell: Callable[[str], None] = lambda _: None) -> R
         import torch
 
         from threadkeep.env.training import grpo, warmup
-        from threadkeep.env.training.model import Model
+        from threadkeep.env.training.model import LanguageModel
     if settings.threads:
         torch.set_num_threads(settings.threads)
     torch.manual_seed(settings.seed)
     earlier = settings.adapter
-    model = Model.saved(earlier, settings.device) if earlier else Model.fresh(settings.model, settings.device)
+    model = (
+        LanguageModel.saved(earlier, settings.device)
+        if earlier
+        else LanguageModel.fresh(settings.model, settings.device)
+    )
     specs, tasks = suite("test", settings.episodes), train_tasks(settings.seed)
     tests = [spec.task() for spec in specs]
-    report = Report(settings, model.device, {name: evaluate(name, specs) for name in ("nothing", "extractor")})
+    report = TrainingReport(settings, model.device, {name: evaluate(name, specs) for name in ("nothing", "extractor")})
 
     def measure(stage: str) -> None:
         report.results[stage] = score(model.write, tests)
@@ -115,7 +119,7 @@ def _error(values: Sequence[float]) -> float:
     return stdev(values) / sqrt(len(values))
 
 
-def _means(results: Sequence[Result]) -> dict[str, float]:
+def _means(results: Sequence[EpisodeResult]) -> dict[str, float]:
     scores = [result.score for result in results]
     levels = {level: [r.score for r in results if r.difficulty == level] for level in DIFFICULTIES}
     means = {

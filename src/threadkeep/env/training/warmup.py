@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from transformers import get_linear_schedule_with_warmup
 
-from threadkeep.env.training.model import Model
+from threadkeep.env.training.model import LanguageModel
 from threadkeep.env.training.play import Example
 
 BATCH = 8
@@ -22,7 +22,7 @@ class _Row(NamedTuple):
     reply_at: int
 
 
-def warm_up(model: Model, examples: Sequence[Example], seed: int, report: Callable[[float], None]) -> None:
+def warm_up(model: LanguageModel, examples: Sequence[Example], seed: int, report: Callable[[float], None]) -> None:
     """One pass over the examples. `report` gets each step's loss for each example."""
     batches = _batches([_row(model.tokenizer, example) for example in examples], Random(seed))
     weights = [weight for weight in model.network.parameters() if weight.requires_grad]
@@ -56,7 +56,7 @@ def _batches(rows: Sequence[_Row], random: Random) -> list[list[list[_Row]]]:
     return [groups[start : start + BATCH // _GROUP] for start in range(0, len(groups), BATCH // _GROUP)]
 
 
-def _loss(model: Model, group: Sequence[_Row]) -> Any:
+def _loss(model: LanguageModel, group: Sequence[_Row]) -> Any:
     """On the replies alone, and only their positions pass through the vocabulary, which is a fifth of the weights."""
     ids, mask = model.padded([row.tokens for row in group], "right")
     starts = torch.tensor([[row.reply_at] for row in group], device=model.device)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from threadkeep.extract.secrets.answers import answered
-from threadkeep.extract.secrets.context import Found, introduced, looks_random
+from threadkeep.extract.secrets.context import SecretSpan, introduced, looks_random
 from threadkeep.extract.secrets.numbers import numbers
 from threadkeep.extract.secrets.shapes import shaped
 
@@ -19,7 +19,7 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     found = [*shaped(text), *_named(text)]
     for value in filter(text.__contains__, known):
         whole = rf"(?<![A-Za-z0-9])(?<!\[secret: ){re.escape(value)}(?![A-Za-z0-9])"
-        found += [Found(*match.span(), "credential") for match in re.finditer(whole, text)]
+        found += [SecretSpan(*match.span(), "credential") for match in re.finditer(whole, text)]
     if not found:
         return text
     parts, done = [], 0
@@ -45,6 +45,6 @@ def secrets_in(typed: str, after: str = "") -> list[str]:
     return list(dict.fromkeys([*named, *answered(typed, after)]))
 
 
-def _named(text: str) -> list[Found]:
+def _named(text: str) -> list[SecretSpan]:
     lower = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
     return [*introduced(text, lower), *numbers(text, lower)]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 
-class Found(NamedTuple):
+class SecretSpan(NamedTuple):
     start: int
     end: int
     kind: str
@@ -79,7 +79,7 @@ _PRIVATE_KEY = re.compile(
 )
 
 
-def introduced(text: str, lower: str) -> list[Found]:
+def introduced(text: str, lower: str) -> list[SecretSpan]:
     """`lower` is the text in lower-case ASCII, which is quicker to search and has the same offsets."""
     found = [secret for gate in _ASCII_GATES if gate in lower for secret in _introduced(text, lower, gate)]
     if not text.isascii():
@@ -92,7 +92,7 @@ def is_remark(word: str) -> bool:
     return bool(_STATES.fullmatch(word) or _PLACEHOLDER.match(word))
 
 
-def _introduced(text: str, lower: str, gate: str) -> Iterator[Found]:
+def _introduced(text: str, lower: str, gate: str) -> Iterator[SecretSpan]:
     at = lower.find(gate)
     while at >= 0:
         resume = at + 1
@@ -102,7 +102,7 @@ def _introduced(text: str, lower: str, gate: str) -> Iterator[Found]:
                 start, end, kind = secret
                 if end - start > 100 and (rest := _REST_OF_VALUE.match(text, end)):
                     end = rest.end()
-                yield Found(start, end, kind)
+                yield SecretSpan(start, end, kind)
                 resume = max(resume, end)
                 break
         at = lower.find(gate, resume)
@@ -115,7 +115,7 @@ def _value(match: re.Match[str]) -> tuple[int, str]:
     return match.start("bare"), re.split(r"[&;]\w+=|[，。]", match["bare"], maxsplit=1)[0].rstrip(".,;:)]}")
 
 
-def _assigned(text: str, at: int) -> Found | None:
+def _assigned(text: str, at: int) -> SecretSpan | None:
     """`DB_PASSWORD=…`, `"api_key": "…"` or `--token …`."""
     match = _ASSIGNMENT.match(text, at)
     if not match:
@@ -137,7 +137,7 @@ def _assigned(text: str, at: int) -> Found | None:
         literal = not (_CODE.match(value) and not value.isalnum()) and not (value.isalpha() and value.isupper())
     else:
         literal = _is_bare_literal(value, kind, name)
-    return Found(start, start + len(value), kind) if literal else None
+    return SecretSpan(start, start + len(value), kind) if literal else None
 
 
 def _is_bare_literal(value: str, kind: str, name: str) -> bool:
@@ -169,7 +169,7 @@ def looks_random(value: str, shortest: int) -> bool:
     return len(value) >= shortest and bool(re.search(r"[\d!@#$%^+]", value)) and value.isascii()
 
 
-def _said(text: str, at: int) -> Found | None:
+def _said(text: str, at: int) -> SecretSpan | None:
     """A secret in a sentence: "my password is …", but not "my password is wrong" or "the token is in the vault"."""
     match = _SAID.match(text, at)
     if not match:
@@ -180,25 +180,25 @@ def _said(text: str, at: int) -> Found | None:
     if match[0][:3].lower() in ("key", "tok", "sec"):
         named = text[max(0, at - 8) : at].lower().endswith(("api ", "access ", "secret ", "auth ", "client "))
         fits = looks_random(value, 8 if named else 16) and value.replace("-", "").replace("_", "").isalnum()
-        return Found(start, start + len(value), "key") if fits and (named or match[0][0] not in "kK") else None
+        return SecretSpan(start, start + len(value), "key") if fits and (named or match[0][0] not in "kK") else None
     after = start + len(value)
     last_word = text[after : after + 1] in ("", ".", ",", "\n") and " is " in match[0] and len(value) > 4
     owned = text[max(0, at - 24) : at].lower().split()[-3:]
     plain = last_word and not _STATES.fullmatch(value.rstrip("!?")) and not {"my", "our", "the"}.isdisjoint(owned)
     random = looks_random(value.rstrip("!?"), 4) and not re.match(r"\d+-[a-z]+$|\w+\(", value)
-    return Found(start, after, "password") if match["quoted"] or plain or random else None
+    return SecretSpan(start, after, "password") if match["quoted"] or plain or random else None
 
 
-def _said_first(text: str, at: int) -> Found | None:
+def _said_first(text: str, at: int) -> SecretSpan | None:
     """The secret ahead of its name: "Tr0ub4dor is the admin password"."""
     match = _NAME_LAST.match(text, at) and _VALUE_FIRST.search(text, max(0, at - 100), at)
-    return Found(*match.span(1), "password") if match and looks_random(match[1], 4) else None
+    return SecretSpan(*match.span(1), "password") if match and looks_random(match[1], 4) else None
 
 
-def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Callable[[str, int], Found | None]:
+def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Callable[[str, int], SecretSpan | None]:
     """A finder for a pattern whose last group is the secret. With `words` false, names in code are let through."""
 
-    def find(text: str, at: int) -> Found | None:
+    def find(text: str, at: int) -> SecretSpan | None:
         match = pattern.match(text, at)
         if not match:
             return None
@@ -206,7 +206,7 @@ def _captured(pattern: re.Pattern[str], kind: str, *, words: bool = True) -> Cal
         value = match[group]
         if _PLACEHOLDER.match(value) or not (words or _is_opaque(value)):
             return None
-        return Found(*match.span(group), kind)
+        return SecretSpan(*match.span(group), kind)
 
     return find
 
@@ -219,7 +219,7 @@ def _is_opaque(value: str) -> bool:
 _header = _captured(_HEADER, "authorization", words=False)
 _command = _captured(_COMMAND, "password")
 _said_unspaced = _captured(_SAID_UNSPACED, "password")
-_FINDERS: dict[str, tuple[Callable[[str, int], Found | None], ...]] = {
+_FINDERS: dict[str, tuple[Callable[[str, int], SecretSpan | None], ...]] = {
     **dict.fromkeys(("secret", "token", "key"), (_assigned, _said)),
     **dict.fromkeys(("pwd", "credential"), (_assigned,)),
     **dict.fromkeys(("bearer ", "cookie: "), (_header,)),

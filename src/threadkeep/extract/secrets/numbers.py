@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from threadkeep.extract.secrets.context import Found
+from threadkeep.extract.secrets.context import SecretSpan
 
 NAMES = {
     "pin": r"""(?-i:PIN)(?:[ -]?(?:code|number))?|(?:(?<=my\ )|(?<=card\ )|(?<=sim\ ))pin|pin[ -]?(?:code|number)
@@ -39,7 +39,7 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b", 
 _DIGITS = bytes(ord("0" if chr(byte) in "0123456789" else "x") for byte in range(256))
 
 
-def numbers(text: str, lower: str) -> Iterator[Found]:
+def numbers(text: str, lower: str) -> Iterator[SecretSpan]:
     """`lower` is the text in lower-case ASCII. Digits are quicker to find as bytes than by a pattern."""
     digits = lower.encode().translate(_DIGITS)
     at = digits.find(b"00")
@@ -54,18 +54,18 @@ def numbers(text: str, lower: str) -> Iterator[Found]:
         at = digits.find(b"00", end) if end > 0 else -1
 
 
-def _card(text: str, start: int) -> Found | None:
+def _card(text: str, start: int) -> SecretSpan | None:
     card = _CARD.match(text, start)
-    return Found(*card.span(), "card number") if card and _passes_luhn(card[0]) else None
+    return SecretSpan(*card.span(), "card number") if card and _passes_luhn(card[0]) else None
 
 
-def _named(text: str, lower: str, start: int, end: int) -> Found | None:
+def _named(text: str, lower: str, start: int, end: int) -> SecretSpan | None:
     first = max(0, start - 70)
     name = (_SIGN.search(lower, first, start) and _NAMED.search(text, first, start)) or _NAMED_AFTER.match(text, end)
     if not (name and name.lastindex):
         return None
     kind = _KINDS[name.lastindex - 1]
-    return Found(start, end, kind) if kind == "pin" or end - start >= 6 else None
+    return SecretSpan(start, end, kind) if kind == "pin" or end - start >= 6 else None
 
 
 def _passes_luhn(number: str) -> bool:
@@ -73,13 +73,13 @@ def _passes_luhn(number: str) -> bool:
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
-def _iban(match: re.Match[str]) -> Found | None:
+def _iban(match: re.Match[str]) -> SecretSpan | None:
     """A short word after it looks like its last group, so the checksum says where it ends."""
     text = match[0]
     while len(plain := text.replace(" ", "")) >= 15 and sum(map(str.isdigit, plain[4:])) >= 10:
         # One hash in a hundred would pass the checksum, but a hash has letters to its end.
         is_plausible = text.isupper() or plain[8:].isdigit()
         if is_plausible and int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1:
-            return Found(match.start(), match.start() + len(text), "bank account")
+            return SecretSpan(match.start(), match.start() + len(text), "bank account")
         text = text.rpartition(" ")[0]
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
-from threadkeep.extract.secrets.context import Found
+from threadkeep.extract.secrets.context import SecretSpan
 
 # These are wider than a scanner's rules, since a key that was cut short must be masked too, and to its end.
 _SHAPES = {
@@ -47,7 +47,7 @@ _BOT_NUMBER = re.compile(r"\d{8,10}:\Z")
 _PROMISING = re.compile(r"gl[a-z]+-|GR\d|sq0|AC|SK|\d+:|[0-9a-z]+-us\d|[MNO][\w-]+\.")
 
 
-def shaped(text: str) -> Iterator[Found]:
+def shaped(text: str) -> Iterator[SecretSpan]:
     runs = text.encode("ascii", "replace").translate(_ALPHABET) + b" "
     start = runs.find(_RUN)
     while start >= 0:
@@ -59,13 +59,13 @@ def shaped(text: str) -> Iterator[Found]:
         start = runs.find(_RUN, runs.find(b" ", start))
 
 
-def _at(text: str, start: int) -> Found | None:
+def _at(text: str, start: int) -> SecretSpan | None:
     if match := _SHAPE.match(text, start):
-        return Found(*match.span(), _KINDS[(match.lastindex or 1) - 1])
+        return SecretSpan(*match.span(), _KINDS[(match.lastindex or 1) - 1])
     if text.endswith(":", 0, start) and (number := _BOT_NUMBER.search(text, max(0, start - 11), start)):
         start = number.start()
     if (match := _CANDIDATE.match(text, start)) and _PROMISING.match(match[0]):
-        return next((Found(*match.span(), kind) for kind, rule in _scanner() if rule.match(match[0])), None)
+        return next((SecretSpan(*match.span(), kind) for kind, rule in _scanner() if rule.match(match[0])), None)
     return None
 
 

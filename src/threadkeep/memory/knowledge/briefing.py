@@ -11,7 +11,7 @@ from threadkeep.extract.rules import RuleBook
 from threadkeep.extract.sentences import spans
 from threadkeep.extract.terms import terms
 from threadkeep.facts import Fact, Ledger
-from threadkeep.memory.knowledge.corpus import Corpus
+from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.knowledge.entries import pieces_of
 from threadkeep.memory.knowledge.learning import TurnReader, learn
 from threadkeep.memory.knowledge.remarks import remark, rivals, stated_in
@@ -26,7 +26,7 @@ _FEW_HOLDERS, _FOLLOW_UPS, _LINKS = 4, 2, 2
 
 
 def brief(
-    scope: Scope, corpus: Corpus, query: str, budget: int, count: Callable[[str], int], at: When | None
+    scope: Scope, corpus: StoredCorpus, query: str, budget: int, count: Callable[[str], int], at: When | None
 ) -> Recall:
     recalled = corpus.recall(query, max(budget, _SEARCHED), count, at=at)
     documents = {(f"m{d.number}", d.role): d for d in corpus.fetch([int(hit.ref[1:]) for hit in recalled.hits])}
@@ -80,7 +80,9 @@ def _claims_of_agents(scope: Scope, passages: Sequence[Found]) -> Ledger:
 
 
 class _Review:
-    def __init__(self, corpus: Corpus, recalled: Sequence[Found], ledgers: dict[str, Ledger], rules: RuleBook) -> None:
+    def __init__(
+        self, corpus: StoredCorpus, recalled: Sequence[Found], ledgers: dict[str, Ledger], rules: RuleBook
+    ) -> None:
         self._corpus, self._recalled, self._ledgers = corpus, recalled, ledgers
         self._withdrawn = {each.rule: each.by for each in rules.withdrawals}
         self._revised = {rule.text: rule.later for rule in rules.rules if rule.later} | self._withdrawn

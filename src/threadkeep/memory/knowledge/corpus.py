@@ -16,12 +16,12 @@ from threadkeep.memory.knowledge.entries import FORGOTTEN, pieces_of
 from threadkeep.memory.knowledge.remarks import remark
 from threadkeep.memory.scope import Scope, When, moment
 from threadkeep.recall import Document, Recall, Retriever
-from threadkeep.store import Entry, Session
-from threadkeep.store.records import Segment
+from threadkeep.store import LogEntry, Session
+from threadkeep.store.records import SegmentRow
 from threadkeep.wire import Message, Part
 
 
-class Corpus:
+class StoredCorpus:
     def __init__(self, scope: Scope, embedder: Embedder | None) -> None:
         self._scope, self._embedder, self._key = scope, embedder, b""
         self._retriever = Retriever(self, embedder)
@@ -69,7 +69,7 @@ class Corpus:
         # The index can always be built again, so a read-only or full store need not stop a recall.
         with suppress(StoreError), self._scope.session(write=True) as session:
             if session.scope.generation == generation:
-                session.segments.replace(Segment(kind, first, last, data))
+                session.segments.replace(SegmentRow(kind, first, last, data))
 
     def _remark(self, document: Document, passage: str) -> str:
         with self._scope.last_ledger() as ledger:
@@ -82,7 +82,7 @@ def opening(session: Session, thread: str) -> str:
     return shorten(next(filter(None, texts), ""), 60)
 
 
-def _documents(entries: Sequence[Entry], secrets: dict[str, int]) -> list[Document]:
+def _documents(entries: Sequence[LogEntry], secrets: dict[str, int]) -> list[Document]:
     voices = [(entry, role, text) for entry in entries for role, text in _voices(entry)]
     masked = [
         mask(text.replace(FORGOTTEN, "").strip(), (each for each in secrets if secrets[each] <= entry.number))
@@ -94,7 +94,7 @@ def _documents(entries: Sequence[Entry], secrets: dict[str, int]) -> list[Docume
     ]
 
 
-def _voices(entry: Entry) -> list[tuple[str, str]]:
+def _voices(entry: LogEntry) -> list[tuple[str, str]]:
     """The text of each role that speaks in a message. In Anthropic's format, tools and the user may share one."""
     pieces = pieces_of(entry)
     if entry.role == "system":

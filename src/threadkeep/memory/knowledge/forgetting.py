@@ -18,7 +18,7 @@ from threadkeep.memory.knowledge.mentions import Mentions
 from threadkeep.memory.scope import Scope
 from threadkeep.memory.threads.notes import summary_ref
 from threadkeep.plurals import counted
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.store.records import Secrets, Tombstone
 
 _MOST_NAMED = 20
@@ -47,7 +47,7 @@ class Erasure:
 
     def __init__(self, scope: Scope, session: Session) -> None:
         self._scope, self._session, self._ledger = scope, session, scope.ledger(session)
-        self._messages: dict[str, Entry] = {}
+        self._messages: dict[str, LogEntry] = {}
         self._facts: dict[str, Fact] = {}
         self._pins: set[str] = set()
         self._touched: set[str] = set()
@@ -80,7 +80,7 @@ class Erasure:
         for table in (self._session.messages, self._session.views, self._session.notes):
             table.remove_thread(name)
 
-    def message(self, entry: Entry) -> None:
+    def message(self, entry: LogEntry) -> None:
         """Its place in the thread stays, so that the messages around it are still recognised."""
         # A message that was sent again after an earlier one was edited is in the log twice.
         has_copies = tombstones.is_telling(original_text(entry)) and not entry.redacted
@@ -168,7 +168,7 @@ class Erasure:
             if is_source or is_reply:
                 replying.add(entry.number)
 
-    def _thinks_of(self, mentions: Mentions, entry: Entry) -> bool:
+    def _thinks_of(self, mentions: Mentions, entry: LogEntry) -> bool:
         parts = (part for piece in pieces_of(entry) for part in piece.parts if part.kind == "thinking")
         return entry.role == "assistant" and any(mentions.value.search(part.text) for part in parts)
 
@@ -225,11 +225,13 @@ class Erasure:
         logged = ((entry.ref, original_text(entry)) for entry in self._session.messages.all())
         return tuple(ref for ref, text in chain(texts.items(), logged) if mentions(text))
 
-    def _hollow(self, entry: Entry) -> None:
+    def _hollow(self, entry: LogEntry) -> None:
         self._stones += tombstones.for_message(self._session, entry, final=True, singled_out=True)
         self._store(hollowed(entry))
 
-    def _strike(self, entry: Entry, choose: Callable[[str], Sequence[str]], mentions: Mentions | None = None) -> Entry:
+    def _strike(
+        self, entry: LogEntry, choose: Callable[[str], Sequence[str]], mentions: Mentions | None = None
+    ) -> LogEntry:
         """The rest of the message stays. So do the other facts that it gave, without the words that are gone."""
         rest, gone = struck(entry, choose)
         if gone:
@@ -242,7 +244,7 @@ class Erasure:
                 self._reword([replace(fact, source_text="")])
         return rest
 
-    def _store(self, entry: Entry) -> None:
+    def _store(self, entry: LogEntry) -> None:
         self._messages[entry.ref] = entry
         self._session.messages.change(entry.number, item=entry.item, redacted=True)
 

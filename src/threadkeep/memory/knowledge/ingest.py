@@ -15,7 +15,7 @@ from threadkeep.memory.threads.identity import ROOT, chains
 from threadkeep.memory.threads.incoming import Incoming, incoming_of
 from threadkeep.memory.threads.placement import deepest
 from threadkeep.memory.threads.signing import Signer
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.transcripts import Transcript
 from threadkeep.transcripts.titles import title_for
 from threadkeep.wire import Request
@@ -124,7 +124,9 @@ def _read(session: Session, given: object, format: str | None) -> dict[int, Inco
     return {n: message for n, message in found.items() if message and n >= head}
 
 
-def _append(scope: Scope, session: Session, thread: str, messages: Sequence[Incoming], source: Source) -> list[Entry]:
+def _append(
+    scope: Scope, session: Session, thread: str, messages: Sequence[Incoming], source: Source
+) -> list[LogEntry]:
     head, intake = session.head(thread), Intake(scope, session, thread)
     own = chains((message.content for message in messages), head.chain if head else ROOT)
     # Some may be on a branch that was edited away.

@@ -14,7 +14,7 @@ from threadkeep.memory.knowledge.tombstones import ResentFacts, without_forgotte
 from threadkeep.memory.scope import Scope, moment
 from threadkeep.memory.threads.branches import Departure, departure
 from threadkeep.memory.threads.incoming import Incoming
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.wire import Message
 
 
@@ -39,8 +39,8 @@ class Intake:
         """What was typed in the messages that were logged."""
 
     def extend(
-        self, known: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
-    ) -> list[Entry]:
+        self, known: LogEntry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
+    ) -> list[LogEntry]:
         """Logs new messages after `known`, which may be on any branch. The thread's branch then ends with them."""
         self._move_to(known, messages, chains)
         entries = self._append(known, messages, chains, source) if messages else []
@@ -48,8 +48,8 @@ class Intake:
             self._carry_over(known, entries)
         return entries
 
-    def _move_to(self, known: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes]) -> None:
-        session, fork, revived = self._session, known, list[Entry]()
+    def _move_to(self, known: LogEntry | None, messages: Sequence[Incoming], chains: Sequence[bytes]) -> None:
+        session, fork, revived = self._session, known, list[LogEntry]()
         while fork and fork.state != "current":
             revived.insert(0, fork)
             fork = session.entry(fork.parent)
@@ -74,8 +74,8 @@ class Intake:
             self._scope.save(session, learn(self._scope.extractor, self._scope.ledger(session), turns))
 
     def _append(
-        self, parent: Entry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
-    ) -> list[Entry]:
+        self, parent: LogEntry | None, messages: Sequence[Incoming], chains: Sequence[bytes], source: Source
+    ) -> list[LogEntry]:
         session = self._session
         # Each step takes the whole batch, which keeps its code and tables in the processor's cache.
         pieces = [message.pieces for message in messages]
@@ -103,19 +103,19 @@ class Intake:
 
     def _entries(
         self,
-        parent: Entry | None,
+        parent: LogEntry | None,
         messages: Sequence[Incoming],
         pieces: Sequence[list[Message]],
         chains: Sequence[bytes],
         source: Source,
-    ) -> list[Entry]:
+    ) -> list[LogEntry]:
         entries, first = [], self._session.scope.messages + 1
         speaker = "user" if any(own[-1].role == "user" for own in pieces) else "assistant"
         for n, (message, chain) in enumerate(zip(messages, chains, strict=True)):
             role = pieces[n][0].role
             named = message.item.get("name") if message.item.get("role") in ("user", "assistant") else None
             author = str(named or (source.author if speaker in (role, pieces[n][-1].role) else "") or "")
-            parent = Entry(
+            parent = LogEntry(
                 number=first + n,
                 thread=self._thread,
                 position=parent.position + 1 if parent else 0,
@@ -134,7 +134,7 @@ class Intake:
             entries.append(parent)
         return entries
 
-    def _carry_over(self, known: Entry | None, added: Sequence[Entry]) -> None:
+    def _carry_over(self, known: LogEntry | None, added: Sequence[LogEntry]) -> None:
         """What hung on the last request's tail now hangs on what came before it, so the prefix stays as it was."""
         left = [entry.number for entry in self.departure.left]
         for end in (entry for entry in (known, *added) if entry and entry.position == self.departure.tail_end):

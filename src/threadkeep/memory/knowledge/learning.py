@@ -11,7 +11,7 @@ from threadkeep.extract.secrets import mask, secrets_in
 from threadkeep.facts import USER, Fact, Ledger
 from threadkeep.memory.knowledge.entries import pieces_of, spans_of
 from threadkeep.memory.scope import Scope
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.store.records import Secrets
 from threadkeep.wire import Message
 
@@ -31,7 +31,7 @@ class TurnReader:
         self._reply = ""
 
     @classmethod
-    def after(cls, scope: Scope, session: Session, parent: Entry | None) -> TurnReader:
+    def after(cls, scope: Scope, session: Session, parent: LogEntry | None) -> TurnReader:
         """One that goes on from the end of a thread's current branch."""
         reader, log = cls(session.secrets.first_given()), session.messages
         for latest in log.latest_inputs(parent, 1) if parent else ():
@@ -44,14 +44,14 @@ class TurnReader:
         reader.found.clear()
         return reader
 
-    def keep(self, scope: Scope, session: Session, read: Sequence[Entry]) -> None:
+    def keep(self, scope: Scope, session: Session, read: Sequence[LogEntry]) -> None:
         """Spares the thread's next turn reading the earlier ones again."""
         if len(scope.recent_turns) >= _MOST_KEPT:
             del scope.recent_turns[next(iter(scope.recent_turns))]
         if latest := next((entry for entry in reversed(read) if entry.role == "user"), None):
             scope.recent_turns[_name(session, latest)] = self._earlier
 
-    def read(self, entry: Entry, pieces: Sequence[Message]) -> tuple[list[origin.Span], Turn | None]:
+    def read(self, entry: LogEntry, pieces: Sequence[Message]) -> tuple[list[origin.Span], Turn | None]:
         """Whose words the message holds, and its turn if any of them were typed."""
         reply = self._reply
         if entry.role == "assistant":
@@ -71,7 +71,7 @@ class TurnReader:
         return spans, turn
 
 
-def _name(session: Session, entry: Entry) -> tuple[object, ...]:
+def _name(session: Session, entry: LogEntry) -> tuple[object, ...]:
     return session.scope.generation, entry.number, entry.chain
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from threadkeep.compaction.helper import Helper, HelperSession
-from threadkeep.compaction.proposals import is_worth_asking, propose
+from threadkeep.compaction.helper.proposals import is_worth_asking, propose
+from threadkeep.compaction.helper.session import Helper, HelperSession
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Ledger

@@ -16,7 +16,7 @@ from threadkeep.extract.sentences import sentences
 from threadkeep.facts import Fact
 from threadkeep.memory.knowledge.citations import cited, generation_of, our_results
 from threadkeep.memory.knowledge.entries import FORGOTTEN, hollowed, original_text, pieces_of, struck
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.store.records import Tombstone
 
 _TELLING = 24  # bytes from which the same text is no coincidence
@@ -34,7 +34,7 @@ def wording(text: str) -> str:
     return " ".join(_WORD.findall(text.replace(FORGOTTEN, "").casefold()))
 
 
-def for_message(session: Session, entry: Entry, *, final: bool, singled_out: bool) -> list[Tombstone]:
+def for_message(session: Session, entry: LogEntry, *, final: bool, singled_out: bool) -> list[Tombstone]:
     thread, text = _hash(session, entry.thread, size=8).hex(), original_text(entry)
     stones = [Tombstone(entry.chain, thread, final)]
     if is_telling(text) or (entry.role == "user" and not is_chatter(text)):
@@ -42,7 +42,7 @@ def for_message(session: Session, entry: Entry, *, final: bool, singled_out: boo
     return stones
 
 
-def for_words(session: Session, entry: Entry, said: Sequence[str | Fact]) -> list[Tombstone]:
+def for_words(session: Session, entry: LogEntry, said: Sequence[str | Fact]) -> list[Tombstone]:
     """For sentences or facts that are taken out of a message."""
     place, stones = _place(entry, session.entry(entry.parent)), []
     for words in filter(None, map(_words, said)):
@@ -51,7 +51,9 @@ def for_words(session: Session, entry: Entry, said: Sequence[str | Fact]) -> lis
     return stones
 
 
-def without_forgotten(session: Session, parent: Entry | None, entries: list[Entry], *, live: bool) -> list[Entry]:
+def without_forgotten(
+    session: Session, parent: LogEntry | None, entries: list[LogEntry], *, live: bool
+) -> list[LogEntry]:
     """New messages as they may be logged. With `live`, those since the model last spoke are being said right now."""
     if not session.scope.generation:
         return entries
@@ -63,7 +65,7 @@ def without_forgotten(session: Session, parent: Entry | None, entries: list[Entr
     if not session.tombstones.has_words():
         return entries
 
-    def buried(entry: Entry, before: Entry | None, afresh: bool, text: str) -> list[str]:
+    def buried(entry: LogEntry, before: LogEntry | None, afresh: bool, text: str) -> list[str]:
         return [str(each) for each in _buried(session, _place(entry, before), sentences(text), afresh=afresh)]
 
     befores = [parent, *entries]
@@ -73,7 +75,7 @@ def without_forgotten(session: Session, parent: Entry | None, entries: list[Entr
 class ResentFacts:
     """Refuses a forgotten fact that comes back in other words, and takes its sentence out of `entries`."""
 
-    def __init__(self, session: Session, parent: Entry | None, entries: list[Entry], latest: Turn) -> None:
+    def __init__(self, session: Session, parent: LogEntry | None, entries: list[LogEntry], latest: Turn) -> None:
         self._session, self._entries, self._parent, self._latest = session, entries, parent, latest
         self._applies = bool(session.scope.generation) and session.tombstones.has_words()
         self.refused: set[str] = set()
@@ -104,7 +106,7 @@ def _buried(session: Session, place: str, said: Sequence[str | Fact], *, afresh:
     return [each for key, each in (here | anywhere).items() if key in found]
 
 
-def _resent(session: Session, entries: Sequence[Entry], now: int, *, live: bool) -> set[int]:
+def _resent(session: Session, entries: Sequence[LogEntry], now: int, *, live: bool) -> set[int]:
     """Which were forgotten whole."""
     found = session.tombstones.matching([each for entry in entries for each in (entry.chain, entry.content)])
     name = _hash(session, entries[0].thread, size=8).hex()
@@ -120,7 +122,7 @@ def _resent(session: Session, entries: Sequence[Entry], now: int, *, live: bool)
     return erased - {n for n, e in enumerate(entries[now:], now) if e.chain not in here or is_chatter(original_text(e))}
 
 
-def _quotes_the_erased(session: Session, entry: Entry) -> bool:
+def _quotes_the_erased(session: Session, entry: LogEntry) -> bool:
     """A result of our own tools may have been made before an erasure, and sent after it."""
     for result in our_results(pieces_of(entry)) if entry.role == "tool" else ():
         if generation_of(result) != session.scope.generation:
@@ -136,7 +138,7 @@ def _words(said: str | Fact) -> str:
     )
 
 
-def _place(entry: Entry, parent: Entry | None) -> str:
+def _place(entry: LogEntry, parent: LogEntry | None) -> str:
     return parent.content.hex() if parent else f"start of {entry.thread}"
 
 

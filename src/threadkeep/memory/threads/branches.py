@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
-from threadkeep.compaction.checkpoint import Rule
+from threadkeep.compaction.checkpoint import ShownRule
 from threadkeep.extract import origin
 from threadkeep.extract.chatter import is_chatter
 from threadkeep.extract.clients import notice
@@ -18,7 +18,7 @@ from threadkeep.memory.knowledge.entries import pieces_of, spans_of
 from threadkeep.memory.threads.identity import ROOT
 from threadkeep.memory.threads.incoming import Incoming
 from threadkeep.memory.threads.tails import REACH, possible_tails
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.wire import Message
 
 _OPENING = 50  # messages in which a conversation's examples and first exchange are looked for
@@ -29,7 +29,7 @@ _ALIKE = 0.6
 class Departure:
     """A history leaves these messages of its thread behind."""
 
-    left: Sequence[Entry] = ()
+    left: Sequence[LogEntry] = ()
     cause: Literal["edit", "restart", "tail"] = "edit"
     """A restart is a new conversation under the same name, or the client's own compaction. For a tail, see tails.py."""
     tail: str | None = None
@@ -39,7 +39,7 @@ class Departure:
 
 
 def departure(
-    session: Session, thread: str, known: Entry | None, new: Sequence[Incoming], chains: Sequence[bytes]
+    session: Session, thread: str, known: LogEntry | None, new: Sequence[Incoming], chains: Sequence[bytes]
 ) -> Departure:
     """`known` is the last message that the history shares with the log, and `new` are those after it."""
     start = known.position + 1 if known else 0
@@ -50,18 +50,18 @@ def departure(
     return Departure(left, "restart" if _is_restart(session, thread, left, new) else "edit")
 
 
-def rules_before_summary(session: Session, thread: str) -> list[Rule]:
+def rules_before_summary(session: Session, thread: str) -> list[ShownRule]:
     """If the client has summarised the thread itself, the rules that the user had set until then still hold."""
     opening = session.path(thread, 0, _OPENING)
     if not any(_is_summary(pieces_of(entry)) for entry in opening if entry.role == "user"):
         return []
     book, secrets = RuleBook(), session.secrets.first_given()
     book.read([mask(typed, secrets) for typed in map(_typed, session.messages.earlier_inputs(thread)) if typed])
-    return [Rule(rule.text, rule.later) for rule in book.rules]
+    return [ShownRule(rule.text, rule.later) for rule in book.rules]
 
 
 def _without_tail(
-    session: Session, known: Entry | None, left: list[Entry], new: Sequence[Incoming], chains: Sequence[bytes]
+    session: Session, known: LogEntry | None, left: list[LogEntry], new: Sequence[Incoming], chains: Sequence[bytes]
 ) -> Departure | None:
     """The model has answered the last request, and that request is here again, less its tail."""
     asked = list(takewhile(lambda entry: entry.role != "assistant", left))
@@ -78,7 +78,7 @@ def _without_tail(
     return next((Departure(left, "tail", t.opening, answered[t.chain]) for t in tails if t.chain in answered), None)
 
 
-def _is_restart(session: Session, thread: str, left: list[Entry], new: Sequence[Incoming]) -> bool:
+def _is_restart(session: Session, thread: str, left: list[LogEntry], new: Sequence[Incoming]) -> bool:
     """In doubt it is, since a fact that is wrongly taken back is lost."""
     if any(_is_summary(message.pieces) for message in new if message.role == "user"):
         return True
@@ -102,7 +102,7 @@ def _is_summary(pieces: Sequence[Message]) -> bool:
     return any(notice(part.text).kind == "summary" for piece in pieces for part in piece.parts)
 
 
-def _typed(entry: Entry) -> str:
+def _typed(entry: LogEntry) -> str:
     """Unless it is a mere greeting."""
     typed = origin.typed(spans_of(entry, pieces_of(entry)))
     return "" if is_chatter(typed) else typed

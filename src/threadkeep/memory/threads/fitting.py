@@ -12,7 +12,7 @@ from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import StoreError
 from threadkeep.extract.facts import Turn
-from threadkeep.memory.knowledge.corpus import Corpus
+from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.knowledge.intake import Intake
 from threadkeep.memory.knowledge.proposing import Proposer
 from threadkeep.memory.threads.background import NEARLY_FULL, BackgroundCut
@@ -48,7 +48,7 @@ class Logged:
 def fit(
     request: Received,
     cutter: Cutter,
-    corpus: Corpus | None,
+    corpus: StoredCorpus | None,
     proposer: Proposer,
     background: BackgroundCut | None,
     *,

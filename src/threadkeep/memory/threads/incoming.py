@@ -11,7 +11,7 @@ from typing import Any
 
 from threadkeep.memory.threads.identity import ROOT, chains, common_start, content_hash
 from threadkeep.memory.threads.signing import Signer, ViewId
-from threadkeep.store import Entry
+from threadkeep.store import LogEntry
 from threadkeep.wire import REMOVE, Format, Item, Message, Path, Request
 from threadkeep.wire.breakpoints import has_breakpoint
 from threadkeep.wire.detect import format_named
@@ -40,7 +40,7 @@ class Incoming:
         return self.pieces[0].role
 
     @classmethod
-    def logged(cls, entry: Entry) -> Incoming:
+    def logged(cls, entry: LogEntry) -> Incoming:
         return cls(entry.item or {}, format_named(entry.format), entry.content, stripped=False, marked=False)
 
 

@@ -20,7 +20,7 @@ from threadkeep.memory.threads.branches import rules_before_summary
 from threadkeep.memory.threads.pins import warnings, within
 from threadkeep.memory.threads.signing import Signer
 from threadkeep.recall import Recall
-from threadkeep.store import Entry, Note, Session, View
+from threadkeep.store import LogEntry, Note, Session, View
 
 STARTED = "started"
 """Among the references of whatever gave the model the scope's facts."""
@@ -52,7 +52,9 @@ def _is_manner(fact: Fact) -> bool:
 class NoteWriter:
     """Writes the notes for a request that ends with the message `last`."""
 
-    def __init__(self, scope: Scope, session: Session, last: Entry, budget: int, count: Callable[[str], int]) -> None:
+    def __init__(
+        self, scope: Scope, session: Session, last: LogEntry, budget: int, count: Callable[[str], int]
+    ) -> None:
         self._session, self._ledger, self._last, self._count = session, scope.ledger(session), last, count
         self.problems: tuple[str, ...] = ()
         self._budget = budget
@@ -61,7 +63,7 @@ class NoteWriter:
     def write(
         self,
         told: Sequence[View | Note],
-        questions: Sequence[tuple[Entry, str]],
+        questions: Sequence[tuple[LogEntry, str]],
         recall: Recall | None,
         *,
         is_new: bool,

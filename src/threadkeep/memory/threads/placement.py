@@ -10,7 +10,7 @@ from functools import cache, partial
 from threadkeep.memory.knowledge.entries import pieces_of
 from threadkeep.memory.threads.identity import ROOT, chains, common_start, content_hash
 from threadkeep.memory.threads.incoming import ClientHistory, Incoming
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Placement:
     skip: int = 0
     shift: int = 0
     start: int = 0
-    last_known: Entry | None = None
+    last_known: LogEntry | None = None
     """The deepest message that the log has. Everything after it is new."""
 
     @property
@@ -52,7 +52,7 @@ def place(session: Session, thread: str, history: ClientHistory) -> Placement:
     return Placement(sent)
 
 
-def _returned(session: Session, thread: str, history: ClientHistory) -> tuple[int, int, Entry | None] | None:
+def _returned(session: Session, thread: str, history: ClientHistory) -> tuple[int, int, LogEntry | None] | None:
     """If the messages begin like a view of ours: how many match it, its start, and the entry that they reach."""
     # A view that only clipped has no checkpoint to name it.
     best = None
@@ -76,7 +76,7 @@ def _contents(session: Session, thread: str, messages: Sequence[Incoming], shift
     return contents
 
 
-def deepest(session: Session, thread: str, own: Sequence[bytes]) -> Entry | None:
+def deepest(session: Session, thread: str, own: Sequence[bytes]) -> LogEntry | None:
     """What is known is a prefix, and mostly all but the last few."""
     entry = cache(partial(session.entry_by_chain, thread))
     low, step = len(own), 1

@@ -19,7 +19,7 @@ from threadkeep.memory.threads.outgoing import Sent
 from threadkeep.memory.threads.placement import Placement, place
 from threadkeep.memory.threads.signing import Signer
 from threadkeep.memory.threads.tails import without_tail
-from threadkeep.store import Entry, Session, View
+from threadkeep.store import LogEntry, Session, View
 
 _MOST_QUESTIONS = 3
 _LONG = 200  # messages
@@ -59,7 +59,7 @@ class Received:
         turns, room, now = [], _MOST_REHEARSED, moment()
         for n, message in enumerate(self.history.messages[first:], first):
             known = "current", False, message.format.name, message.role, "", self._origin(n) or "", now, message.item
-            turn = reader.read(Entry._make((n, self.thread, n, 0, b"", b"", *known)), message.pieces)[1]
+            turn = reader.read(LogEntry._make((n, self.thread, n, 0, b"", b"", *known)), message.pieces)[1]
             if turn and (room := room - len(turn.text.encode(errors="replace"))) >= 0:
                 turns.append(turn)
         learn(scope.extractor, Ledger(), turns)

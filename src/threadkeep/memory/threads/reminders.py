@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from threadkeep.errors import ThreadkeepError
-from threadkeep.memory.knowledge.corpus import Corpus
+from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.scope import Scope
 from threadkeep.memory.threads.branches import departure
 from threadkeep.memory.threads.received import Received
@@ -24,7 +24,9 @@ class Reminder:
     problems: tuple[str, ...] = ()
 
 
-def reminder_for(request: Received, scope: Scope, corpus: Corpus, budget: int, count: Callable[[str], int]) -> Reminder:
+def reminder_for(
+    request: Received, scope: Scope, corpus: StoredCorpus, budget: int, count: Callable[[str], int]
+) -> Reminder:
     """Clearly relevant passages that the model cannot see. This may have an index to build, so it locks nothing."""
     with scope.session() as session:
         generation = session.scope.generation

@@ -14,7 +14,7 @@ from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import RequestT, Result
 from threadkeep.errors import NotFoundError
 from threadkeep.memory.knowledge.citations import stamped
-from threadkeep.memory.knowledge.corpus import Corpus
+from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.knowledge.expansion import expansion
 from threadkeep.memory.knowledge.intake import Intake, Source
 from threadkeep.memory.knowledge.proposing import Proposer
@@ -60,7 +60,7 @@ class Thread:
     def __init__(
         self,
         scope: Scope,
-        corpus: Corpus,
+        corpus: StoredCorpus,
         name: str,
         options: Options,
         *,

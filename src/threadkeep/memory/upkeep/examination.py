@@ -9,14 +9,14 @@ from typing import Any
 
 from threadkeep.errors import StoreError, ThreadkeepError
 from threadkeep.facts import Fact
-from threadkeep.memory.knowledge.corpus import Corpus
+from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.knowledge.entries import pieces_of
 from threadkeep.memory.scope import Scope
 from threadkeep.memory.threads.identity import ROOT, chains, content_hash
 from threadkeep.memory.upkeep.relearning import Relearned
 from threadkeep.recall.index import Index
 from threadkeep.recall.segment import Segment
-from threadkeep.store import Entry, Session, Store
+from threadkeep.store import LogEntry, Session, Store
 from threadkeep.store.table import Table
 
 _PAGE = 500
@@ -102,7 +102,7 @@ def _log(session: Session, found: Diagnosis) -> Iterator[str]:
         yield f"m{last} is past the scope's count of messages, so its number would be given out again."
 
 
-def _readable(session: Session, numbers: list[int]) -> dict[int, Entry | None]:
+def _readable(session: Session, numbers: list[int]) -> dict[int, LogEntry | None]:
     try:
         page = session.messages.between(numbers[0], numbers[-1])
     except StoreError:
@@ -112,7 +112,7 @@ def _readable(session: Session, numbers: list[int]) -> dict[int, Entry | None]:
     return {entry.number: entry for entry in page}
 
 
-def _fault_of(session: Session, entry: Entry, previous: Entry | None) -> str:
+def _fault_of(session: Session, entry: LogEntry, previous: LogEntry | None) -> str:
     try:
         pieces = pieces_of(entry)
     except (ThreadkeepError, AttributeError):
@@ -166,7 +166,7 @@ def _is_whole(session: Session, piece: tuple[str, int, int]) -> bool:
 
 def _index_again(scope: Scope, damaged: list[tuple[str, int, int]], *, everything: bool) -> None:
     """Another embedder's vectors may have cost money. Only its damaged pieces go, and its next recall makes them."""
-    index = Index(Corpus(scope, None), None)
+    index = Index(StoredCorpus(scope, None), None)
     with scope.session(write=True) as session:
         for piece in damaged:
             session.segments.remove(*piece)

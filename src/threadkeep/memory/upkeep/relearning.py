@@ -14,7 +14,7 @@ from threadkeep.memory.knowledge.forgetting import Erasure
 from threadkeep.memory.knowledge.ingest import WRITTEN
 from threadkeep.memory.knowledge.learning import TurnReader, learn
 from threadkeep.memory.scope import Scope, moment
-from threadkeep.store import Entry, Session
+from threadkeep.store import LogEntry, Session
 from threadkeep.store.records import Secrets
 
 _PAGE = 500
@@ -52,7 +52,7 @@ class _Rereading:
         self._extractor, self._known = scope.extractor, list(session.secrets.first_given())
         self._readers: dict[str, TurnReader] = {}
 
-    def read(self, entries: Iterable[Entry]) -> None:
+    def read(self, entries: Iterable[LogEntry]) -> None:
         turns = []
         for entry in sorted(entries):
             self.last = entry.number

@@ -19,7 +19,7 @@ from threadkeep.facts import Fact
 from threadkeep.facts.fact import Time
 from threadkeep.files import write_file
 from threadkeep.memory.knowledge.entries import pieces_of
-from threadkeep.store import Entry, Note, Session, View
+from threadkeep.store import LogEntry, Note, Session, View
 from threadkeep.store.records import FactRow, ScopeRow, ThreadRow
 from threadkeep.store.table import Table
 from threadkeep.validation import checked
@@ -170,14 +170,14 @@ def _field(line: dict[str, Any], field: str, hint: Any) -> Any:
 
 def _keys(kind: str, row: Any) -> list[tuple[object, ...]]:
     """What the store lets no two rows share."""
-    if isinstance(row, Entry):
+    if isinstance(row, LogEntry):
         on_path = [(kind, row.thread, row.position)] if row.state == "current" else []
         return [(kind, row.number), (kind, row.thread, row.chain), *on_path]
     return [(kind, *(getattr(row, field, None) for field in ("thread", "number", "hash", "first", "last")))]
 
 
 def _check(row: object) -> None:
-    if isinstance(row, Entry):
+    if isinstance(row, LogEntry):
         if row.origin not in ("", *get_args(Origin)):
             raise ValueError(f"its origin is {row.origin!r:.40}")
         pieces_of(row)

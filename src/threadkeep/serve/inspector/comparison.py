@@ -22,7 +22,7 @@ _LONGEST = 20_000  # characters of one message, until the whole of it is asked f
 _OURS = {"<threadkeep-checkpoint": "checkpoint", "<threadkeep-memory": "note"}
 
 
-class Comparison:
+class SideBySide:
     def __init__(
         self, timeline: Timeline, end: int, sent: Sequence[Message], notes: Sequence[str] = (), record: Record = "whole"
     ) -> None:
@@ -34,13 +34,13 @@ class Comparison:
         self._fates = [self._fate(at) if record == "whole" else "unknown" for at in range(end + 1)]
 
     @classmethod
-    def as_sent(cls, timeline: Timeline, end: int) -> Comparison:
+    def as_sent(cls, timeline: Timeline, end: int) -> SideBySide:
         if (record := timeline.record_of(end)) != "whole":
             return cls(timeline, end, [], record=record)
         return cls(timeline, end, *repair(_request(timeline, end, timeline.sent(end))))
 
     @classmethod
-    def tried(cls, timeline: Timeline, end: int, budget: int, strategy: str) -> Comparison:
+    def tried(cls, timeline: Timeline, end: int, budget: int, strategy: str) -> SideBySide:
         """One compaction of the whole history so far, with the thread's goal, rules, pins and facts."""
         options = Options.checked(budget, strategy, *timeline.stated(end))
         request = _request(

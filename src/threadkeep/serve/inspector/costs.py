@@ -10,11 +10,11 @@ from threadkeep.memory.upkeep.pruning import CONVERSATION
 from threadkeep.prices import Prices, cache_prices
 from threadkeep.savings.log import calls_in, usage_folder
 from threadkeep.savings.report import Totals, priced
-from threadkeep.serve.inspector.replay import Replay
+from threadkeep.serve.inspector.replay import ReplayedThread
 from threadkeep.serve.inspector.timeline import Timeline
 
 
-def of_thread(scope: str, timeline: Timeline, replay: Replay | None) -> dict[str, Any]:
+def of_thread(scope: str, timeline: Timeline, replay: ReplayedThread | None) -> dict[str, Any]:
     """`source` is "recorded" by the proxy, a "logged" or "unlogged" replay, our own "counts", or "none"."""
     if replay:
         source, totals = "logged" if replay.bills.is_logged else "unlogged", _replayed(replay)
@@ -35,7 +35,7 @@ def of_thread(scope: str, timeline: Timeline, replay: Replay | None) -> dict[str
     return {"source": "counts", "saved": saved} if known else {"source": "none"}
 
 
-def _replayed(replay: Replay) -> Totals:
+def _replayed(replay: ReplayedThread) -> Totals:
     ends = list(replay.fitted)
 
     def fit(end: int) -> tuple[int, bool]:

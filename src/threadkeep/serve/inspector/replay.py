@@ -20,7 +20,7 @@ _PAUSE = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
-class Replay:
+class ReplayedThread:
     transcript: Transcript
     bills: Bills
     budget: int
@@ -51,7 +51,7 @@ def replay(
     *,
     strategy: str = "keep",
     tokenizer: object = None,
-) -> dict[str, Replay]:
+) -> dict[str, ReplayedThread]:
     """By scope: in one scope, each would be told the facts of the others. The budget is for messages alone.
 
     Without a budget, each conversation gets one that shows a handful of compactions.
@@ -70,7 +70,7 @@ def _replay(
     advance: Callable[[int], None],
     strategy: str,
     tokenizer: object,
-) -> Replay:
+) -> ReplayedThread:
     bills, head = Bills(transcript, tokenizer=tokenizer), system_length(transcript.messages)
     request, before, times = bills.request, bills.sizes.before, bills.times
     roles = [""] * len(times)
@@ -94,4 +94,4 @@ def _replay(
     if rest := transcript.messages[max(done, head) :]:
         memory.add(rest, name, at=times[-1] if transcript.times else None)
     advance(len(times) - done)
-    return Replay(transcript, bills, budget, strategy, fitted)
+    return ReplayedThread(transcript, bills, budget, strategy, fitted)

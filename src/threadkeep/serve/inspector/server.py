@@ -13,7 +13,7 @@ from pathlib import Path
 
 from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
-from threadkeep.serve.inspector.site import MAX_BODY, MOST_SCOPES, Answer, Call, Site
+from threadkeep.serve.inspector.site import MAX_BODY, MOST_SCOPES, PageRequest, PageResponse, Site
 from threadkeep.store.location import is_postgres
 from threadkeep.store.whole import scope_names
 from threadkeep.transcripts.decoding import SQLITE_MAGIC
@@ -56,17 +56,17 @@ def serving(site: Site, scope: str | None = None, port: int = 0) -> Iterator[str
         def log_message(self, format: str, *args: object) -> None:
             """A query may quote a conversation."""
 
-        def _answer(self) -> Answer:
+        def _answer(self) -> PageResponse:
             host, length = self.headers.get("host", ""), self.headers.get("content-length", "0")
             path, _, query = self.path.partition("?")
             if host.partition(":")[0] not in ("127.0.0.1", "localhost"):
-                return Answer.of({"error": "The Host header names another server."}, 403)
+                return PageResponse.of({"error": "The Host header names another server."}, 403)
             if not hmac.compare_digest(path[: len(prefix)].encode(), prefix.encode()):
-                return Answer.of({"error": "Open the whole address that `threadkeep inspect` printed."}, 403)
+                return PageResponse.of({"error": "Open the whole address that `threadkeep inspect` printed."}, 403)
             if not (length.isascii() and length.isdecimal() and len(length) < 10 and int(length) <= MAX_BODY):
-                return Answer.of({"error": f"A body has at most {MAX_BODY:,} bytes."}, 413)
+                return PageResponse.of({"error": f"A body has at most {MAX_BODY:,} bytes."}, 413)
             body, same_origin = self.rfile.read(int(length)), self.headers.get("origin") == f"http://{host}"
-            return site.answer(Call(self.command, path[len(prefix) :], query, body, same_origin, scopes))
+            return site.answer(PageRequest(self.command, path[len(prefix) :], query, body, same_origin, scopes))
 
     try:
         server = ThreadingHTTPServer(("127.0.0.1", port), Handler)

@@ -18,8 +18,8 @@ from threadkeep.memory.knowledge.corpus import opening
 from threadkeep.memory.knowledge.entries import original_text
 from threadkeep.memory.memory import Memory
 from threadkeep.serve.inspector import beliefs, costs, erasure
-from threadkeep.serve.inspector.comparison import Comparison
-from threadkeep.serve.inspector.replay import Replay
+from threadkeep.serve.inspector.comparison import SideBySide
+from threadkeep.serve.inspector.replay import ReplayedThread
 from threadkeep.serve.inspector.timeline import Timeline
 from threadkeep.store import Session, open_session
 
@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Call:
+class PageRequest:
     """`path` is relative to the page. `scopes` gives those that the caller may see, or raises PermissionError."""
 
     method: str
@@ -50,7 +50,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Answer:
+class PageResponse:
     status: int
     body: bytes
     type: str = "application/json"
@@ -60,7 +60,7 @@ class Answer:
         return _HEADERS | {"content-type": f"{self.type}; charset=utf-8"}
 
     @classmethod
-    def of(cls, value: object, status: int = 200) -> Answer:
+    def of(cls, value: object, status: int = 200) -> PageResponse:
         return cls(status, json.dumps(value, default=lambda time: time.isoformat()).encode())
 
 
@@ -70,18 +70,18 @@ class Site:
 
     memory: Memory
     tokenizer: object = None
-    replays: Mapping[str, Replay] = field(default_factory=dict)
+    replays: Mapping[str, ReplayedThread] = field(default_factory=dict)
     _recent: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def answer(self, call: Call) -> Answer:
+    def answer(self, call: PageRequest) -> PageResponse:
         try:
-            return Answer.of(self._data(call)) if call.path.startswith("api/") else _asset(call)
+            return PageResponse.of(self._data(call)) if call.path.startswith("api/") else _asset(call)
         except (PermissionError, ThreadkeepError) as error:
             statuses = ((PermissionError, 403), (NotFoundError, 404), (StoreError, 503), (ThreadkeepError, 400))
-            return Answer.of({"error": str(error)}, next(n for kind, n in statuses if isinstance(error, kind)))
+            return PageResponse.of({"error": str(error)}, next(n for kind, n in statuses if isinstance(error, kind)))
 
-    def _data(self, call: Call) -> object:
+    def _data(self, call: PageRequest) -> object:
         route = call.method, call.path.removeprefix("api/")
         if call.method != "GET" and not call.same_origin:
             raise PermissionError("A change must come from the inspector's own page.")
@@ -137,10 +137,10 @@ class Site:
             return self._kept((state, what), lambda: beliefs.rules_in(timeline))
         end, strategy = timeline.ends[_number(given, "request", len(timeline.ends))], given.get("strategy")
         if not strategy:
-            comparison = Comparison.as_sent(timeline, end)
+            comparison = SideBySide.as_sent(timeline, end)
         elif strategy in BUILT_IN:  # any other name may be a module to import
             tried = end, _number(given, "budget"), strategy
-            comparison = self._kept((state, tried), lambda: Comparison.tried(timeline, *tried))
+            comparison = self._kept((state, tried), lambda: SideBySide.tried(timeline, *tried))
         else:
             raise UsageError(f"The inspector tries the built-in strategies: {', '.join(BUILT_IN)}.")
         if what == "request":
@@ -185,15 +185,15 @@ def _message(session: Session, ref: str) -> str:
     raise NotFoundError(f"There is no message {ref!r:.60}.")
 
 
-def _asset(call: Call) -> Answer:
+def _asset(call: PageRequest) -> PageResponse:
     name = call.path or "index.html"
     found = next((each for each in files(__package__).joinpath("page").iterdir() if each.name == name), None)
     if call.method != "GET" or found is None:
         raise NotFoundError("There is no such page.")
-    return Answer(200, found.read_bytes(), _TYPES[name.rpartition(".")[2]])
+    return PageResponse(200, found.read_bytes(), _TYPES[name.rpartition(".")[2]])
 
 
-def _fields(call: Call) -> dict[str, str]:
+def _fields(call: PageRequest) -> dict[str, str]:
     if len(call.body) > MAX_BODY:
         raise UsageError(f"A body has at most {MAX_BODY:,} bytes.")
     try:

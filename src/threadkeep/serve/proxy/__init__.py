@@ -5,6 +5,6 @@ from threadkeep.extras import needs
 with needs("proxy", "The proxy"):
     from threadkeep.serve.proxy.launchers import run, run_claude, run_codex
     from threadkeep.serve.proxy.server import running, serve
-    from threadkeep.serve.proxy.settings import Settings, read_tenants
+    from threadkeep.serve.proxy.settings import ProxySettings, read_tenants
 
-__all__ = ["Settings", "read_tenants", "run", "run_claude", "run_codex", "running", "serve"]
+__all__ = ["ProxySettings", "read_tenants", "run", "run_claude", "run_codex", "running", "serve"]

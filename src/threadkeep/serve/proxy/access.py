@@ -14,7 +14,7 @@ from threadkeep.errors import UsageError
 from threadkeep.memory.scope import checked_name
 from threadkeep.network import address_of, is_loopback
 from threadkeep.serve.proxy.refusal import Refusal
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([^:/@\s]+))(?::\d{1,5})?")
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
@@ -31,7 +31,7 @@ class Caller:
     """Of its threads' names. The operator's scope is shared, but no caller may take over another's thread."""
 
 
-def check_site(request: Request, settings: Settings) -> None:
+def check_site(request: Request, settings: ProxySettings) -> None:
     """A web page can reach loopback, from its own origin or under a name that it has rebound to us."""
     given = request.headers.get("host", "").lower()
     match = _HOST.fullmatch(given)
@@ -57,7 +57,7 @@ def admitted_path(request: Request, token: str | None) -> str:
     return path
 
 
-def caller_of(request: Request, settings: Settings, salt: bytes) -> Caller:
+def caller_of(request: Request, settings: ProxySettings, salt: bytes) -> Caller:
     tenant, scope, thread = _tenant(request, settings, salt), _name(request, "scope"), _name(request, "thread")
     given = request.headers.get("x-threadkeep-budget")
     if given is not None and not re.fullmatch(r"[1-9][0-9]{0,11}", given):
@@ -69,7 +69,7 @@ def caller_of(request: Request, settings: Settings, salt: bytes) -> Caller:
     return Caller(tenant, scope, thread, budget)
 
 
-def check_may_read(caller: Caller, settings: Settings) -> None:
+def check_may_read(caller: Caller, settings: ProxySettings) -> None:
     """We cannot tell a real key from any other, so only our own token can guard what all callers share."""
     if not caller.tenant and not settings.token:
         raise PermissionError("Reading the shared scope needs --token. Or run: threadkeep inspect --db PATH")
@@ -83,7 +83,7 @@ def _name(request: Request, what: str) -> str | None:
         raise Refusal(400, "invalid_header", f"X-Threadkeep-{what.title()} is a short, printable name.") from None
 
 
-def _tenant(request: Request, settings: Settings, salt: bytes) -> str:
+def _tenant(request: Request, settings: ProxySettings, salt: bytes) -> str:
     """Every credential counts, since we cannot know which of them the upstream checks."""
     sent = [value for name in _KEY_HEADERS for value in request.headers.getlist(name)]
     sent += [value for name in _KEY_PARAMETERS for value in request.query_params.getlist(name)]

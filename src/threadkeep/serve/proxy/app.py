@@ -15,11 +15,11 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from threadkeep.serve.proxy.access import admitted_path, caller_of, check_site
-from threadkeep.serve.proxy.call import Call, Fitted
+from threadkeep.serve.proxy.call import ClientCall, Fitted
 from threadkeep.serve.proxy.fitter import Fitter, cause_of, log
 from threadkeep.serve.proxy.inspection import ROOT, Inspection
 from threadkeep.serve.proxy.refusal import Refusal, too_large
-from threadkeep.serve.proxy.reply import Reply
+from threadkeep.serve.proxy.reply import UpstreamReply
 from threadkeep.serve.proxy.routes import OTHER, Route, route_of
 from threadkeep.serve.proxy.tools import serve_tools
 from threadkeep.serve.proxy.upstream import Headers, Upstream, end_to_end
@@ -112,7 +112,7 @@ class Proxy:
         if route.format:
             exchange.format = route.format if route.sign in body else OTHER
             caller = caller_of(request, self._settings, self._fitter.salt)
-            call = Call(body, exchange.format, caller, route.model, request.headers)
+            call = ClientCall(body, exchange.format, caller, route.model, request.headers)
             return await _while_connected(request, self._fit_and_relay(exchange, call))
         return await _while_connected(request, self._pass_through(exchange, body))
 
@@ -130,10 +130,10 @@ class Proxy:
             raise Refusal(408, "request_timeout", "The request's body did not arrive in time.") from None
         return bytes(body)
 
-    async def _open(self, exchange: _Exchange, body: bytes, changed: bytes | None = None) -> Reply:
+    async def _open(self, exchange: _Exchange, body: bytes, changed: bytes | None = None) -> UpstreamReply:
         how = {"readable": bool(exchange.format), "rewritten": bool(changed)}
         response = await self._upstream.send(exchange.request, exchange.path, changed or body, **how)
-        return Reply(response, exchange.format)
+        return UpstreamReply(response, exchange.format)
 
     async def _pass_through(self, exchange: _Exchange, body: bytes) -> None:
         reply = await self._open(exchange, body)
@@ -142,13 +142,13 @@ class Proxy:
         finally:
             await reply.close()
 
-    async def _fit_and_relay(self, exchange: _Exchange, call: Call) -> None:
+    async def _fit_and_relay(self, exchange: _Exchange, call: ClientCall) -> None:
         fitted = await self._workers.fit(call)
         memory = fitted.own_memory
         with self._fitter.open_calls.awaiting_reply(call.caller.tenant, memory) if memory else nullcontext():
             await self._call_model(exchange, call, fitted)
 
-    async def _call_model(self, exchange: _Exchange, call: Call, fitted: Fitted) -> None:
+    async def _call_model(self, exchange: _Exchange, call: ClientCall, fitted: Fitted) -> None:
         reply, is_recorded = await self._open(exchange, call.body, fitted.changed), False
 
         async def record() -> None:
@@ -171,7 +171,7 @@ class Proxy:
 
 
 async def _relay(
-    exchange: _Exchange, reply: Reply, ours: Headers, record: Callable[[], Awaitable[None]] | None = None
+    exchange: _Exchange, reply: UpstreamReply, ours: Headers, record: Callable[[], Awaitable[None]] | None = None
 ) -> None:
     """A reply is recorded before its last bytes go out, so whatever a client has whole is in the log."""
     headers = end_to_end(reply.response.headers.raw) + ours

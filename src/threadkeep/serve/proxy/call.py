@@ -22,7 +22,7 @@ from threadkeep.wire import Item
 
 
 @dataclass(frozen=True)
-class Call:
+class ClientCall:
     body: bytes
     format: str
     caller: Caller

@@ -17,13 +17,13 @@ from threadkeep.memory.threads.budgets import Automatic
 from threadkeep.memory.threads.conversations import Conversations
 from threadkeep.savings import UsageLog
 from threadkeep.serve.proxy.access import Caller
-from threadkeep.serve.proxy.call import Call, Fitted
+from threadkeep.serve.proxy.call import ClientCall, Fitted
 from threadkeep.serve.proxy.clients import Purpose, purpose_of
 from threadkeep.serve.proxy.metrics import Metrics
 from threadkeep.serve.proxy.open_calls import OpenCalls
 from threadkeep.serve.proxy.refusal import Refusal
 from threadkeep.serve.proxy.routes import OTHER
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.side import LatestRequests
 from threadkeep.serve.proxy.sizes import Sizes
 from threadkeep.store import open_session
@@ -48,7 +48,7 @@ def cause_of(error: str) -> str | None:
 
 
 class Fitter:
-    def __init__(self, settings: Settings, project: str = "serve") -> None:
+    def __init__(self, settings: ProxySettings, project: str = "serve") -> None:
         self.settings, self.metrics, self.open_calls = settings, Metrics(), OpenCalls()
         self.usage = UsageLog(settings.scope or project)
         self.was_called = False
@@ -69,7 +69,7 @@ class Fitter:
                 self.salt: bytes = session.scope.key
             self.close = stack.pop_all().close
 
-    def fit(self, call: Call) -> Fitted:
+    def fit(self, call: ClientCall) -> Fitted:
         self.was_called = True
         try:
             with self.metrics.fit_seconds.time():
@@ -83,7 +83,7 @@ class Fitter:
         self.metrics.tokens_before.inc(fitted.tokens_before)
         return self._counted(fitted)
 
-    def refit(self, call: Call, rejected: Fitted, error: str) -> Fitted | None:
+    def refit(self, call: ClientCall, rejected: Fitted, error: str) -> Fitted | None:
         """A request that may escape the upstream's error, or None if we have no other to offer."""
         cause = cause_of(error)
         if cause is None or rejected.report is None or call.is_signed:
@@ -113,7 +113,7 @@ class Fitter:
             self.metrics.compactions.inc(fitted.report.compacted)
         return fitted
 
-    def _fit(self, call: Call, *, force: bool) -> Fitted:
+    def _fit(self, call: ClientCall, *, force: bool) -> Fitted:
         fitted = Fitted(model=call.model or "")
         try:
             body = call.parsed(self.settings.max_body)
@@ -137,12 +137,12 @@ class Fitter:
             self._latest.note(_conversation(call, fitted.purpose), given, fitted.changed)
         return fitted
 
-    def _purpose(self, call: Call, request: Item) -> Purpose:
+    def _purpose(self, call: ClientCall, request: Item) -> Purpose:
         purpose = purpose_of(call.headers, request, call.format)
         is_stranger = self.settings.client not in (None, purpose.client)
         return purpose._replace(kind="subagent") if is_stranger and purpose.kind == "main" else purpose
 
-    def _fit_request(self, call: Call, given: Item, fitted: Fitted, *, force: bool) -> tuple[Item, Fitted]:
+    def _fit_request(self, call: ClientCall, given: Item, fitted: Fitted, *, force: bool) -> tuple[Item, Fitted]:
         request = given
         if fitted.purpose.kind == "side":
             request = self._latest.continued(_conversation(call, fitted.purpose), given, call.format)
@@ -159,7 +159,7 @@ class Fitter:
             before = self._sizes.of(given, call.format, fitted.model, fitted.turn)
         return result.request, replace(fitted, report=report, tokens_before=before, unfitted=report.unfitted)
 
-    def _budgets(self, call: Call, request: Item, fitted: Fitted) -> list[int]:
+    def _budgets(self, call: ClientCall, request: Item, fitted: Fitted) -> list[int]:
         """To try in turn. A budget that we chose gives way before we refuse what the model could take."""
         if call.caller.budget:
             return [call.caller.budget]
@@ -173,7 +173,7 @@ class Fitter:
         return [chosen.budget, window]
 
     def _result(
-        self, call: Call, request: Item, fitted: Fitted, budget: int, *, force: bool
+        self, call: ClientCall, request: Item, fitted: Fitted, budget: int, *, force: bool
     ) -> tuple[Result[Any], Fitted]:
         caller, purpose = call.caller, fitted.purpose
         how: dict[str, Any] = {"format": call.format, "model": call.model, "budget": budget}
@@ -198,5 +198,5 @@ class Fitter:
         return compact(request, **how, **self._options), fitted
 
 
-def _conversation(call: Call, purpose: Purpose) -> tuple[str | None, ...]:
+def _conversation(call: ClientCall, purpose: Purpose) -> tuple[str | None, ...]:
     return call.caller.tenant, call.caller.prefix, call.caller.scope, purpose.thread

@@ -9,13 +9,13 @@ from starlette.responses import RedirectResponse, Response
 from threadkeep.serve import inspector
 from threadkeep.serve.proxy.access import caller_of, check_may_read
 from threadkeep.serve.proxy.fitter import Fitter
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 
 ROOT = "/inspect"
 
 
 class Inspection:
-    def __init__(self, settings: Settings, fitter: Fitter) -> None:
+    def __init__(self, settings: ProxySettings, fitter: Fitter) -> None:
         self._settings, self._fitter = settings, fitter
         self._site = inspector.Site(fitter.memory, settings.tokenizer)
 
@@ -30,6 +30,6 @@ class Inspection:
             return self._fitter.conversations.scopes(caller.tenant, caller.scope, caller.thread, inspector.MOST_SCOPES)
 
         relative, query = path.removeprefix(f"{ROOT}/"), request.scope["query_string"].decode("latin-1")
-        call = inspector.Call(request.method, relative, query, body, "origin" in request.headers, scopes)
+        call = inspector.PageRequest(request.method, relative, query, body, "origin" in request.headers, scopes)
         answer = await run_in_threadpool(self._site.answer, call)
         return Response(answer.body, answer.status, answer.headers)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from threadkeep.errors import StoreError
 from threadkeep.extract.secrets import mask
-from threadkeep.serve.proxy.call import Call, Fitted
+from threadkeep.serve.proxy.call import ClientCall, Fitted
 from threadkeep.serve.proxy.fitter import Fitter, log
-from threadkeep.serve.proxy.reply import Reply
+from threadkeep.serve.proxy.reply import UpstreamReply
 from threadkeep.trail import TurnRecord
 from threadkeep.wire import Item, Message, Request
 from threadkeep.wire.reply import read_reply
@@ -14,7 +14,7 @@ from threadkeep.wire.reply import read_reply
 _CLAUDE_CODE_LIMIT_AT_1M = 967_000
 
 
-def record(fitter: Fitter, call: Call, fitted: Fitted, reply: Reply) -> None:
+def record(fitter: Fitter, call: ClientCall, fitted: Fitted, reply: UpstreamReply) -> None:
     try:
         response, error, billed = reply.outcome()
         if billed:
@@ -36,7 +36,7 @@ def record(fitter: Fitter, call: Call, fitted: Fitted, reply: Reply) -> None:
         log.warning("A reply was not logged: %s", error if isinstance(error, StoreError) else type(error).__name__)
 
 
-def _record_usage(fitter: Fitter, call: Call, fitted: Fitted, billed: Item) -> None:
+def _record_usage(fitter: Fitter, call: ClientCall, fitted: Fitted, billed: Item) -> None:
     report, has_large_window = fitted.report, "context-1m" in call.headers.get("anthropic-beta", "")
     fitter.usage.record(
         billed,

@@ -24,7 +24,7 @@ _BEDROCK_EVENT = re.compile(rb'\{"bytes": ?"([A-Za-z0-9+/=]+)"')  # the payloads
 _REJECTIONS = (400, 413, 422, 500)
 
 
-class Outcome(NamedTuple):
+class ReplyContent(NamedTuple):
     response: Item | None = None
     """If all of it came."""
     error: str = ""
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
     """What holds its usage. A stream that was broken off may have reported some."""
 
 
-class Reply:
+class UpstreamReply:
     """`format` is None on the routes that we only pass through."""
 
     def __init__(self, response: httpx.Response, format: str | None) -> None:
@@ -80,9 +80,9 @@ class Reply:
         ended = self._kept.endswith((b"\n\n", b"\r\n\r\n"))
         return ended and bool(LAST_EVENT.match(self._kept, self._last_data))
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> ReplyContent:
         if not (self._format and self.response.is_success and len(self._kept) <= _MOST_KEPT):
-            return Outcome()
+            return ReplyContent()
         body = self._decoded()
         try:
             if "amazon.eventstream" in self.response.headers.get("content-type", ""):
@@ -90,12 +90,12 @@ class Reply:
             else:  # without alt=sse, Gemini streams one JSON list
                 events = json.loads(body) if body.lstrip().startswith((b"{", b"[")) else events_in(body)
         except ValueError:
-            return Outcome()
+            return ReplyContent()
         if isinstance(events, dict):
-            return Outcome(_unwrapped(events, self._format), billed=events)
+            return ReplyContent(_unwrapped(events, self._format), billed=events)
         events = [_unwrapped(event, self._format) for event in events]
         whole = None if self._format == OTHER else collected(events, self._format)
-        return Outcome(whole, errors_in(events), whole or _latest_usage(events))
+        return ReplyContent(whole, errors_in(events), whole or _latest_usage(events))
 
     async def close(self) -> None:
         if self._reading:

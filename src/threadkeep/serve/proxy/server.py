@@ -17,14 +17,14 @@ from threadkeep.console import tell
 from threadkeep.network import listening
 from threadkeep.serve.proxy.app import Proxy
 from threadkeep.serve.proxy.fitter import Fitter, log
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 _SECONDS_TO_FINISH = 20  # for replies in flight at shutdown
 _SECONDS_IDLE = 120  # longer than clients keep a connection, so that none reuses one as we close it
 
 
-def serve(upstream: str, settings: Settings) -> None:
+def serve(upstream: str, settings: ProxySettings) -> None:
     """Until SIGINT or SIGTERM. Replies in flight are finished and logged first."""
     target = Upstream(upstream, settings.timeout)
     with (
@@ -48,7 +48,7 @@ def serve(upstream: str, settings: Settings) -> None:
 
 
 @contextmanager
-def running(settings: Settings, *upstreams: str | Upstream) -> Iterator[list[str]]:
+def running(settings: ProxySettings, *upstreams: str | Upstream) -> Iterator[list[str]]:
     """A proxy for each upstream, on one store. Gives their URLs, without /v1."""
     targets = [Upstream(each, settings.timeout) if isinstance(each, str) else each for each in upstreams]
     with closing(Fitter(settings)) as fitter, in_threads(fitter, targets) as urls:

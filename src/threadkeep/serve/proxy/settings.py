@@ -18,7 +18,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,}")  # safe both in a header and in a p
 
 
 @dataclass(frozen=True)
-class Settings:
+class ProxySettings:
     budget: int | None = None
     """None chooses one for each model and client."""
     host: str = "127.0.0.1"

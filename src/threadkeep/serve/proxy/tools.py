@@ -10,17 +10,17 @@ from starlette.requests import Request
 from starlette.types import Send
 
 from threadkeep.errors import UsageError
-from threadkeep.serve.mcp import READS, Offset, Query, Tokens, Tools
+from threadkeep.serve.mcp import READS, MemoryTools, Offset, Query, Tokens
 from threadkeep.serve.proxy.access import Caller, caller_of, check_may_read
 from threadkeep.serve.proxy.fitter import Fitter
 from threadkeep.serve.proxy.refusal import Refusal
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 
 _CALL_IDS = ("claudecode/toolUseId", "callId")
 _NOT_DEFERRED = {"anthropic/alwaysLoad": True}
 
 
-async def serve_tools(request: Request, send: Send, settings: Settings, fitter: Fitter) -> None:
+async def serve_tools(request: Request, send: Send, settings: ProxySettings, fitter: Fitter) -> None:
     """Each request gets a server of its own, so none holds state that another caller could reach."""
     caller = caller_of(request, settings, fitter.salt)
     try:
@@ -40,11 +40,13 @@ def _server(caller: Caller, fitter: Fitter) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("threadkeep", version=version("threadkeep"), log_level=None)
     tool = server.tool(annotations=READS, structured_output=False, meta=_NOT_DEFERRED)
 
-    def tools_for(context: Context[Any, Any], argument: str) -> Tools:
+    def tools_for(context: Context[Any, Any], argument: str) -> MemoryTools:
         meta: dict[str, Any] = dict(context.request_context.meta or {})
         call_id = next((str(meta[key]) for key in _CALL_IDS if key in meta), None)
         try:
-            return Tools(fitter.open_calls.memory_for(caller.tenant, call_id, argument) or fitter.memory_named(caller))
+            return MemoryTools(
+                fitter.open_calls.memory_for(caller.tenant, call_id, argument) or fitter.memory_named(caller)
+            )
         except UsageError as error:
             raise ToolError(str(error)) from None
 

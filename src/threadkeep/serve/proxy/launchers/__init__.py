@@ -13,7 +13,7 @@ from threadkeep.serve.proxy.launchers.claude import run_claude
 from threadkeep.serve.proxy.launchers.codex import run_codex
 from threadkeep.serve.proxy.launchers.gemini import GEMINI_URL, GEMINI_VARIABLE, run_gemini
 from threadkeep.serve.proxy.launchers.opencode import run_opencode
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 __all__ = ["run", "run_claude", "run_codex"]
@@ -21,7 +21,7 @@ __all__ = ["run", "run_claude", "run_codex"]
 _AGENTS = {"claude": run_claude, "codex": run_codex, "opencode": run_opencode, "gemini": run_gemini}
 
 
-def run(command: Sequence[str], upstream: str | None, settings: Settings) -> int:
+def run(command: Sequence[str], upstream: str | None, settings: ProxySettings) -> int:
     """Each provider's calls go where they would have gone, unless `upstream` is given."""
     if not command:
         raise UsageError("Give a command, like: threadkeep run --budget 32k -- python agent.py")

@@ -17,7 +17,7 @@ from threadkeep.errors import UsageError
 from threadkeep.memory.project import project_scope
 from threadkeep.serve.proxy.fitter import Fitter
 from threadkeep.serve.proxy.server import in_threads, logging_to_stderr
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 MCP_SERVER = "threadkeep_session"
@@ -35,7 +35,7 @@ def installed(name: str, package: str) -> str:
 
 @contextmanager
 def private(
-    settings: Settings, *upstreams: Upstream, client: str | None = None, folder: str = "."
+    settings: ProxySettings, *upstreams: Upstream, client: str | None = None, folder: str = "."
 ) -> Iterator[list[str]]:
     """URLs that hold a fresh token, since the proxy may add the user's memory to a request.
 

@@ -21,7 +21,7 @@ from threadkeep.serve.proxy.launchers.child import (
     wait_for,
     without_proxy,
 )
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 # Commands that hold no conversation, or that show or change the configuration and must see it as it is.
@@ -37,7 +37,9 @@ _ADDRESSES = ("_BASE_URL", "_PROXY")
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY")
 
 
-def run_claude(arguments: Sequence[str], upstream: str | None, settings: Settings, program: str | None = None) -> int:
+def run_claude(
+    arguments: Sequence[str], upstream: str | None, settings: ProxySettings, program: str | None = None
+) -> int:
     program, options = program or installed("claude", "@anthropic-ai/claude-code"), names_in(arguments)
     if (options and options[0] in _DIRECT) or {"-h", "--help", "-v", "--version"} & set(options):
         return wait_for([program, *arguments], {})

@@ -15,7 +15,7 @@ from threadkeep.errors import UsageError
 from threadkeep.models.providers import OPENAI
 from threadkeep.serve.proxy.launchers.arguments import before_separator, names_in, values_of
 from threadkeep.serve.proxy.launchers.child import MCP_SERVER, installed, private, wait_for, without_proxy
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 _CHATGPT = "https://chatgpt.com/backend-api/codex"
@@ -24,7 +24,9 @@ _DIRECT = ("login", "logout", "mcp", "plugin", "completion", "update", "doctor",
 _ELSEWHERE = ("--oss", "--cloud", "--remote")
 
 
-def run_codex(arguments: Sequence[str], upstream: str | None, settings: Settings, program: str | None = None) -> int:
+def run_codex(
+    arguments: Sequence[str], upstream: str | None, settings: ProxySettings, program: str | None = None
+) -> int:
     program, options = program or installed("codex", "@openai/codex"), names_in(arguments)
     if (options and options[0] in _DIRECT) or {"-h", "--help", "-V", "--version"} & set(options):
         return wait_for([program, *arguments], {})

@@ -9,7 +9,7 @@ from pathlib import Path
 from threadkeep.errors import UsageError
 from threadkeep.models.providers import setting
 from threadkeep.serve.proxy.launchers.child import private, wait_for
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 GEMINI_VARIABLE, GEMINI_URL = "GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"
@@ -18,7 +18,7 @@ _USUAL = {GEMINI_VARIABLE: GEMINI_URL, "CODE_ASSIST_ENDPOINT": "https://cloudcod
 _VERTEX = "GOOGLE_VERTEX_BASE_URL"
 
 
-def run_gemini(arguments: Sequence[str], upstream: str | None, settings: Settings, program: str) -> int:
+def run_gemini(arguments: Sequence[str], upstream: str | None, settings: ProxySettings, program: str) -> int:
     urls = {name: upstream or setting(name) or _usual(name) for name in (*_USUAL, _VERTEX)}
     targets = {name: Upstream(url, settings.timeout) for name, url in urls.items() if url}
     with private(settings, *targets.values(), client="gemini") as proxies:

@@ -15,7 +15,7 @@ from threadkeep.models.providers import ANTHROPIC, OPENAI, setting
 from threadkeep.serve.proxy.launchers.arguments import names_in, values_of
 from threadkeep.serve.proxy.launchers.child import MCP_SERVER, private, wait_for, without_proxy
 from threadkeep.serve.proxy.launchers.gemini import GEMINI_URL
-from threadkeep.serve.proxy.settings import Settings
+from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
@@ -25,7 +25,7 @@ _DIRECT = (
 )
 
 
-def run_opencode(arguments: Sequence[str], upstream: str | None, settings: Settings, program: str) -> int:
+def run_opencode(arguments: Sequence[str], upstream: str | None, settings: ProxySettings, program: str) -> int:
     options = names_in(arguments)
     if (options and options[0] in _DIRECT) or {"-h", "--help", "-v", "--version"} & set(options):
         return wait_for([program, *arguments], {})

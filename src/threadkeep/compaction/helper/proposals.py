@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from threadkeep.compaction.helper import HelperSession
+from threadkeep.compaction.helper.session import HelperSession
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn, may_hold_fact
 from threadkeep.extract.sentences import sentences

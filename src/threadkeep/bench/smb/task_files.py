@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from threadkeep.bench.shapes import Fields, read_objects
-from threadkeep.bench.smb.task import Gold, Session, Task, Utterance
+from threadkeep.bench.smb.task import Gold, SmbTask, TaskSession, Utterance
 
 
-def read_tasks(path: Path) -> list[Task]:
-    tasks: dict[str, Task] = {}
+def read_tasks(path: Path) -> list[SmbTask]:
+    tasks: dict[str, SmbTask] = {}
     for fields in read_objects(path, "task"):
         task = _task(fields)
         if tasks.setdefault(task.id, task) is not task:
@@ -17,16 +17,16 @@ def read_tasks(path: Path) -> list[Task]:
     return list(tasks.values())
 
 
-def _task(fields: Fields) -> Task:
+def _task(fields: Fields) -> SmbTask:
     name, suite, question = (fields.get(key, str) for key in ("id", "suite", "question"))
     sessions = sorted(map(_session, fields.objects("sessions")), key=lambda session: session.session_id)
     if not sessions:
         raise fields.wrong("it has no sessions")
     gold = fields.object("gold")
     facts = gold.texts("required_facts", []), gold.texts("forbidden_stale_facts", [])
-    return Task(name, suite, tuple(sessions), question, Gold(gold.get("answer", str), *facts))
+    return SmbTask(name, suite, tuple(sessions), question, Gold(gold.get("answer", str), *facts))
 
 
-def _session(fields: Fields) -> Session:
+def _session(fields: Fields) -> TaskSession:
     turns = (Utterance(turn.get("role", str), turn.get("content", str)) for turn in fields.objects("turns"))
-    return Session(fields.get("session_id", int), fields.get("agent", str, ""), tuple(turns))
+    return TaskSession(fields.get("session_id", int), fields.get("agent", str, ""), tuple(turns))

@@ -1,0 +1,1 @@
+"""What a helper model is asked for, and how its answers are checked."""
