@@ -6,8 +6,6 @@ It starts its own database and upstream on loopback, prints what it found as JSO
 Every turn goes to either proxy by chance, all under one API key and with no thread header. It needs Linux, for /proc.
 """
 
-from __future__ import annotations
-
 import argparse
 import asyncio
 import itertools

@@ -1,7 +1,5 @@
 """Async forms of the blocking methods, so that there is one implementation of each."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar

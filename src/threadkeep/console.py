@@ -1,7 +1,5 @@
 """What a person reads on standard error, and text made safe for a terminal."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Every error that threadkeep raises on purpose."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 

@@ -1,7 +1,5 @@
 """The error for an optional dependency that is not installed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """Writing a file without losing the one that is there."""
 
-from __future__ import annotations
-
 import shutil
 import tempfile
 from collections.abc import Iterable

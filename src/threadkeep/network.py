@@ -1,7 +1,5 @@
 """Which hosts are this machine, and a socket for a server of ours."""
 
-from __future__ import annotations
-
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """One map, in this process or on Ray."""
 
-from __future__ import annotations
-
 import os
 import socket
 from collections import deque

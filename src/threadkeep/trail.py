@@ -1,7 +1,5 @@
 """The task trail: a local file with a line of JSON for each turn. It is written only on request, and sent nowhere."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

@@ -1,7 +1,5 @@
 """Holds values from outside to their declared types, with errors that name the field."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal, get_type_hints

@@ -1,7 +1,5 @@
 """A terminal chat with memory across runs, and its one-question form."""
 
-from __future__ import annotations
-
 import sys
 from contextlib import suppress
 from importlib import import_module

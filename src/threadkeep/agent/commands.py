@@ -1,7 +1,5 @@
 """The chat's slash commands. None of them is sent to the model."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from difflib import get_close_matches

@@ -1,7 +1,5 @@
 """A model, a thread and the history between them."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """What exec reports as it works: JSON Lines for a program, or a few lines for a person."""
 
-from __future__ import annotations
-
 import json
 from itertools import count
 

@@ -1,7 +1,5 @@
 """Reading and changing files for the model, inside one folder."""
 
-from __future__ import annotations
-
 import difflib
 import os
 from pathlib import Path

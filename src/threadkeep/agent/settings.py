@@ -1,7 +1,5 @@
 """What chat and exec both let the user choose."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from threadkeep.errors import UsageError

@@ -1,7 +1,5 @@
 """Running a command for the model. This bounds its time and output; it is no sandbox."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

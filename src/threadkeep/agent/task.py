@@ -1,7 +1,5 @@
 """The coding agent's loop: ask the model, use the tools that it calls, and go on until it calls none."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

@@ -1,7 +1,5 @@
 """Talking to the person. Replies go to stdout, and everything else to stderr."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import os

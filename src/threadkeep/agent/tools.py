@@ -1,7 +1,5 @@
 """The coding agent's own tools. Their descriptions are short, since every request pays for them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A model that answers a question from a context, and one that grades the answer."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

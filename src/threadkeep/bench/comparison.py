@@ -1,7 +1,5 @@
 """Whether one run is worse than another of the same benchmark."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

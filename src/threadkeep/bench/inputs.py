@@ -1,7 +1,5 @@
 """Reading a benchmark's files."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from pathlib import Path

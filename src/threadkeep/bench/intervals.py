@@ -1,7 +1,5 @@
 """Means and paired differences, with 95% percentile bootstrap intervals."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

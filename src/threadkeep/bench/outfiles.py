@@ -1,7 +1,5 @@
 """Files that a benchmark is asked to write beside its run."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from pathlib import Path

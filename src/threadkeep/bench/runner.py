@@ -1,7 +1,5 @@
 """Running a benchmark: a folder, a progress bar, resuming, and Ray."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """A run on disk: run.json says what was run, and results.jsonl gains a line as each unit of work ends."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """The strategies that a benchmark is to compare."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from threadkeep.compaction.strategies import BUILT_IN, strategy_for

@@ -1,7 +1,5 @@
 """Any run as tables, for the terminal and the report."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean

@@ -1,7 +1,5 @@
 """Averages over the turns of a task trail."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

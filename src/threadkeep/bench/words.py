@@ -1,7 +1,5 @@
 """Words as the answer scorers compare them."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

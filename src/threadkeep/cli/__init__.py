@@ -1,7 +1,5 @@
 """The `threadkeep` command. A command imports the library only when it runs, which keeps --help quick."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

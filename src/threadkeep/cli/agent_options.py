@@ -1,7 +1,5 @@
 """The options that `ask`, `chat` and `exec` share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -53,7 +51,7 @@ def with_settings(**defaults: object) -> Callable[[Callable[..., None]], Callabl
             command(AgentSettings(**{name: given.pop(name) for name in _OPTIONS}), **given)
 
         # Settings is imported only when a command runs, so a stand-in lets its annotation be read.
-        _, *own = signature(command, eval_str=True, locals={"Settings": object}).parameters.values()
+        _, *own = signature(command, eval_str=True, locals={"AgentSettings": object}).parameters.values()
         run.__dict__["__signature__"] = Signature([*own, *shared])
         run.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}
         return run

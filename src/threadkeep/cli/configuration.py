@@ -1,7 +1,5 @@
 """Where an option's value comes from when no flag gives it: the environment, and then threadkeep.toml."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches

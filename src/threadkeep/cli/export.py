@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import sys
 
 from threadkeep.cli.arguments import Db, Json, Output, Scope

@@ -1,7 +1,5 @@
 """A package of commands as a Typer application."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterable
 from importlib import import_module

@@ -1,7 +1,5 @@
 """Results, which go to stdout or a file."""
 
-from __future__ import annotations
-
 import json
 import sys
 from dataclasses import asdict, is_dataclass

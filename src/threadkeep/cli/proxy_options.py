@@ -1,7 +1,5 @@
 """The options of `serve` and the launchers that differ from those of other commands."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer

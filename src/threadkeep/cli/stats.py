@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from threadkeep.cli.arguments import Conversation, File, Format, Json, Model, Tokenizer, opened
 from threadkeep.cli.output import show
 

@@ -1,7 +1,5 @@
 """The budget manager: when not everything fits, what is least worth keeping leaves the prompt."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """`check_strategy`: holds any strategy to the promises, on awkward histories in every format."""
 
-from __future__ import annotations
-
 import copy
 import json
 from collections.abc import Iterator

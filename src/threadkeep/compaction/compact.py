@@ -1,7 +1,5 @@
 """`compact`: one request in, one request within the budget out. It needs no store and keeps no state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from threadkeep.asynchronous import in_worker

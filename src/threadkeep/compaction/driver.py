@@ -1,7 +1,5 @@
 """Runs a strategy, and holds it to the promises: the result is valid, and it fits."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress

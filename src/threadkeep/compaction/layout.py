@@ -1,7 +1,5 @@
 """The parts that strategies share: what is never cut, the newest turns, a summary, and the finished draft."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise

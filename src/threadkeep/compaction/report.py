@@ -1,7 +1,5 @@
 """What a compaction did, for a program and for a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import groupby

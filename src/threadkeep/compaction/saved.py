@@ -1,7 +1,5 @@
 """Compacts a saved conversation, which unlike a request was never meant to be sent as it is."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The 30 fixed tasks, and which task a seed stands for."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """Play against a server over HTTP, with the same observations and actions as in process."""
 
-from __future__ import annotations
-
 import json
 import urllib.error
 import urllib.request

@@ -1,7 +1,5 @@
 """Play a policy over many tasks. `run` is pure and picklable, so any pool's `map` can spread the work."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections import Counter

@@ -1,7 +1,5 @@
 """A policy in which a model judges salience and ambiguity, and code writes the memory."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Play the three canonical tasks against a server, and print OpenEnv's [START], [STEP] and [END] lines."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 
 from threadkeep.console import tell

@@ -1,7 +1,5 @@
 """Ways to manage memory: the product's extractor, baselines, and an oracle that knows the answers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The scores of several policies on the same tasks, side by side."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict

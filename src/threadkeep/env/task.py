@@ -1,7 +1,5 @@
 """A conversation, and the hidden queries that memory must answer after it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import UTC, datetime
 

@@ -1,7 +1,5 @@
 """What a tool call did. Tools are told apart by the shape of their arguments, since every agent names its own."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Messages that ask for nothing by themselves: greetings, thanks, and a bare yes, no or choice."""
 
-from __future__ import annotations
-
 import re
 
 _GREETING = """hi hello hey hiya howdy yo greetings good morning afternoon evening day there how are is it you

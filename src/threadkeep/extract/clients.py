@@ -1,7 +1,5 @@
 """What agent clients put into a conversation, and where. A new client, or a new wording, is a few lines here."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

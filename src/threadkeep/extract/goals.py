@@ -1,7 +1,5 @@
 """Notices a user who changes the goal, calls work off, or agrees to it."""
 
-from __future__ import annotations
-
 import re
 
 from threadkeep.extract.sentences import sentences

@@ -1,7 +1,5 @@
 """The agent's to-do list, followed through its planning calls and its checklists."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 

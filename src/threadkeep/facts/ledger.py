@@ -1,7 +1,5 @@
 """Apply operations to a set of facts. Rows are ended and kept, so the past can be asked about."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace

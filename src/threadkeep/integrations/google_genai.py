@@ -4,8 +4,6 @@ This SDK can neither copy a client nor take a hook once it is made, and it runs 
 the copy is built around a stand-in for the private object that sends its requests.
 """
 
-from __future__ import annotations
-
 import asyncio
 import json
 import re

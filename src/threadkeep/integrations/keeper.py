@@ -1,7 +1,5 @@
 """What every integration has: a store, the conversations in it, and the latest report."""
 
-from __future__ import annotations
-
 import logging
 import weakref
 from hashlib import blake2b

@@ -1,7 +1,5 @@
 """LangChain: middleware for `create_agent`, and a function for plain lists of messages."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The OpenAI Agents SDK: a filter for `RunConfig(call_model_input_filter=...)`."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile

@@ -1,7 +1,5 @@
 """Pydantic AI: a capability that fits each request, and a history processor that shortens the history itself."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """`Memory`: what was said, what is known, and what is pinned, for one scope of a store."""
 
-from __future__ import annotations
-
 import copy
 import os
 from collections.abc import Iterable, Mapping

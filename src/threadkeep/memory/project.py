@@ -1,7 +1,5 @@
 """The scope that a project's sessions share."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 

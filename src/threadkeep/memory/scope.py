@@ -1,7 +1,5 @@
 """One scope of a store, with its facts mirrored in memory."""
 
-from __future__ import annotations
-
 import re
 import threading
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """From what the user chose to a client."""
 
-from __future__ import annotations
-
 import re
 
 from threadkeep.errors import UsageError

@@ -1,7 +1,5 @@
 """A deadline that holds whatever the work does. A socket's time-out does not: each byte starts it again."""
 
-from __future__ import annotations
-
 import contextvars
 import queue
 import threading

@@ -1,7 +1,5 @@
 """What went wrong in a call to a model, in words that are safe to show."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

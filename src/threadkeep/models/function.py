@@ -1,7 +1,5 @@
 """Any function from a prompt to a reply, as a client."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Awaitable, Callable
 

@@ -1,7 +1,5 @@
 """Any endpoint that speaks Chat Completions: OpenAI, OpenRouter, Hugging Face's router, Ollama, vLLM, llama.cpp."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

@@ -1,7 +1,5 @@
 """Where each provider is, and which key belongs to which address."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 from urllib.parse import urlsplit

@@ -1,7 +1,5 @@
 """What the clients for OpenAI's and Anthropic's SDKs share: keys, retries and the deadline."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -4,8 +4,6 @@ Where we must guess, the guess favours the client: a miss in the middle of the h
 summary costs it no steps to read files again.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import timedelta
 

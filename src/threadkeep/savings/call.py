@@ -1,7 +1,5 @@
 """One call of a model that went through threadkeep."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 

@@ -1,7 +1,5 @@
 """The record of calls: a folder with a file for each run of the proxy, and a line of JSON for each call."""
 
-from __future__ import annotations
-
 import json
 import logging
 import os

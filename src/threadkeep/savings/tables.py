@@ -1,7 +1,5 @@
 """Totals by day, project and session, for a person and for a program."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The MCP server over streamable HTTP, and who may call it there."""
 
-from __future__ import annotations
-
 import hmac
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The questions that are asked of what is derived from the log: compactions, notes, facts and the recall index."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Which store a location names."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The questions that are asked of the log: messages, threads, tombstones and routes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 

@@ -1,7 +1,5 @@
 """The schema, as the steps that build it, in SQLite's types. A released step never changes; add another."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

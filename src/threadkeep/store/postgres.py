@@ -1,7 +1,5 @@
 """A store in the schema `threadkeep` of a PostgreSQL database, for many processes on many machines."""
 
-from __future__ import annotations
-
 import logging
 import re
 import time

@@ -4,8 +4,6 @@ psycopg_pool connects in the background and backs off. While a server is down, i
 names no cause, and go on waiting once the server is back. Here a caller connects for itself, and learns at once.
 """
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reads a postgresql:// URL. libpq's own errors quote the parts of a bad one, and so may quote its password."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

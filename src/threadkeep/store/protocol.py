@@ -1,7 +1,5 @@
 """What a database must offer to hold a memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path

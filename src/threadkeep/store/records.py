@@ -1,7 +1,5 @@
 """The rows of a store. Each field is a column of the same name."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple

@@ -1,7 +1,5 @@
 """One transaction on one scope: its tables, and the questions that are asked of them."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

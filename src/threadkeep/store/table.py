@@ -1,7 +1,5 @@
 """One scope's rows of one table. Every query passes through here, which is what seals a scope."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime

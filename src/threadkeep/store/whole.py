@@ -1,7 +1,5 @@
 """The few queries that reach across scopes. They are for an operator, and `Memory` uses none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 

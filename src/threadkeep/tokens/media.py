@@ -1,7 +1,5 @@
 """The cost of images, PDFs, sound and video, by each provider's published formula."""
 
-from __future__ import annotations
-
 import base64
 import io
 import logging

@@ -1,7 +1,5 @@
 """The cost of tool definitions, which each provider writes into the prompt in its own way."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Sequence
 from typing import Any

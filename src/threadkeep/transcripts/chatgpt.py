@@ -1,7 +1,5 @@
 """ChatGPT data exports, as Chat Completions requests."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, field

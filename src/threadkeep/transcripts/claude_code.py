@@ -1,7 +1,5 @@
 """Claude Code logs, as Anthropic Messages requests."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Which rows of a Claude Code log form a conversation. Each row names its parent, so a log is a forest."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from threadkeep.transcripts.fields import Json, as_dict, as_str

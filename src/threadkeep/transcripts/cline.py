@@ -4,8 +4,6 @@ The editor extension may write calls as XML in the reply, and their results as t
 typed is always in a tag there, so the rest of that role's text is a result or Cline's own.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections import deque

@@ -1,7 +1,5 @@
 """Codex rollouts, as OpenAI Responses requests."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from datetime import datetime

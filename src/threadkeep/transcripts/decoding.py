@@ -1,7 +1,5 @@
 """From a file or its bytes to text: archives, encodings and line ends."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import lzma

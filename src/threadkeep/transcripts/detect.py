@@ -1,7 +1,5 @@
 """From a path, a stream or bytes to transcripts: applies the limits and finds the reader for a file."""
 
-from __future__ import annotations
-
 import dataclasses
 import io
 import os

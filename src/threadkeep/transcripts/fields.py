@@ -1,7 +1,5 @@
 """Lenient access to logged values. No vendor specifies its log, so any field may be missing or of another type."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any

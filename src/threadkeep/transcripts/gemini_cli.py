@@ -1,7 +1,5 @@
 """Gemini CLI's sessions: one document or, from later versions, a header and then records that add to it or amend it."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile

@@ -1,7 +1,5 @@
 """Builds an Anthropic Messages request from the rows of a log. Any logged value may be missing or of another type."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """mini-swe-agent trajectories, as the requests that the agent sent."""
 
-from __future__ import annotations
-
 from threadkeep.transcripts.fields import Json, as_dict, as_list, as_str, as_time, body, known_times, texts_of
 from threadkeep.transcripts.notes import left_out
 from threadkeep.transcripts.requests import normalised

@@ -1,7 +1,5 @@
 """opencode's sessions, from `opencode export` or from its database."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections import defaultdict

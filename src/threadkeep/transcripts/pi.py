@@ -1,7 +1,5 @@
 """Sessions of the pi coding agent: a header, and then entries that each name their parent."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from threadkeep.transcripts.fields import Json, as_dict, as_str, dicts, files_of, texts_of

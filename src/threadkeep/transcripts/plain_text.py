@@ -1,7 +1,5 @@
 """Conversations typed or pasted as text, with a label such as "User:" or "## Assistant" on each turn."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

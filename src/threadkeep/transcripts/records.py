@@ -1,7 +1,5 @@
 """From text to JSON values. A document, JSON Lines and concatenated documents are all one value after another."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Request bodies and message lists. What is clean passes through untouched."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from threadkeep.errors import FormatError

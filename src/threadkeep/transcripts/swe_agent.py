@@ -1,7 +1,5 @@
 """SWE-agent trajectories, as Chat Completions requests."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from typing import Any

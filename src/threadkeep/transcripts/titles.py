@@ -1,7 +1,5 @@
 """A line by which a person can tell one conversation from another."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """A conversation read from a file, and choosing one of several."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime

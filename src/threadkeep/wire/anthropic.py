@@ -1,7 +1,5 @@
 """Anthropic Messages."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from threadkeep.tokens import Model

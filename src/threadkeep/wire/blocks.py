@@ -1,7 +1,5 @@
 """Content blocks as parts. The providers' block types don't clash, so one reader serves them all."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

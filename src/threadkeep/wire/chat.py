@@ -1,7 +1,5 @@
 """OpenAI Chat Completions, and the many servers that copy it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Which provider's format a request is in: by its shape first, and then by the model's name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from threadkeep.errors import FormatError, UsageError

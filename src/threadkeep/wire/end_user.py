@@ -1,7 +1,5 @@
 """Which of an application's users a request is for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 

@@ -1,7 +1,5 @@
 """Gemini's generateContent. The API takes each key in camel case or in snake case."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The size of messages and requests as their provider will count it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Whether a provider's error says that the prompt was too long, and by how much."""
 
-from __future__ import annotations
-
 import re
 
 _TOO_LONG = re.compile(

@@ -1,7 +1,5 @@
 """SDK objects as plain JSON values, without touching the caller's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Holds a history to its provider's rules: as it was given, with our notes in it, and after a cut."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from threadkeep.errors import FormatError

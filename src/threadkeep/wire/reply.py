@@ -1,7 +1,5 @@
 """A provider's response: the messages that continue the history, and the size of the prompt that it answered."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Where a history may be cut."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 

@@ -1,7 +1,5 @@
 """Puts a streamed reply together again, for the log. The client gets the stream itself."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """A request as plain text, to read or to paste into another chat."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from threadkeep.wire.message import Message, Part

@@ -1,7 +1,5 @@
 """Runs the trials, and turns each into a result."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The measures with a model: an agent answers from the context, and a judge scores the answer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field

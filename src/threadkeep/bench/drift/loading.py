@@ -1,7 +1,5 @@
 """Reads templates in the format of the instinct8 goal-drift harness."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

@@ -1,7 +1,5 @@
 """Trials in the result keys of the instinct8 goal-drift harness."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from statistics import pvariance

@@ -1,7 +1,5 @@
 """A scripted conversation, and what to ask about it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One strategy through one template."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean

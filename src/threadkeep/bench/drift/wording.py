@@ -4,8 +4,6 @@ They say what an agent could know, not what it would do. A faithful paraphrase s
 still there but marked as outdated scores high.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Cuts each case with each strategy. Only the request that comes out is scored."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

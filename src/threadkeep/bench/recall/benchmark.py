@@ -1,7 +1,5 @@
 """Puts each question to each retriever, within each budget and at each k."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace

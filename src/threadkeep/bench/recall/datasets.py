@@ -1,7 +1,5 @@
 """LoCoMo and LongMemEval files, read into one shape."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass

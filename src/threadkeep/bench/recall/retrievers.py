@@ -1,7 +1,5 @@
 """Our recall and its rivals. All get the same passages and pay for the same layout, so only the ranking differs."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """How much of a question's evidence came back, and how good an answer is."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet

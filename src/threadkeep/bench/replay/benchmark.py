@@ -1,7 +1,5 @@
 """Plays tapes through contenders. Only what they return is scored, never their own reports."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The input cost of a series of requests under a prefix cache."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from itertools import takewhile
 

@@ -1,7 +1,5 @@
 """What an agent is about to need from its history, known by looking at what it did next."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

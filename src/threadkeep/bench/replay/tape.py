@@ -1,7 +1,5 @@
 """A transcript as the series of requests that its agent made."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

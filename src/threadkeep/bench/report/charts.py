@@ -1,7 +1,5 @@
 """Two kinds of chart, as inline SVG. Their colours come from the page's style sheet."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from html import escape

@@ -1,7 +1,5 @@
 """The page: for each run its charts, its tables and how it was made."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from html import escape

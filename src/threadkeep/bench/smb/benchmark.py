@@ -1,7 +1,5 @@
 """Runs tasks through the variants, and scores the answers."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Our own tasks. Each is a short script in tasks/, buried in exchanges that have nothing to do with it."""
 
-from __future__ import annotations
-
 import random
 import tomllib
 from importlib.resources import files

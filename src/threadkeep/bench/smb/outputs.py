@@ -1,7 +1,5 @@
 """Reports, task rows and traces in the benchmark's own formats. Our metrics come after the original six."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

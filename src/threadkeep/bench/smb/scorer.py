@@ -3,8 +3,6 @@
 They are easy to fool: any answer that is a substring of the reference counts as right. See `strict`.
 """
 
-from __future__ import annotations
-
 import re
 
 from threadkeep.bench.smb.task import SmbTask

@@ -1,7 +1,5 @@
 """Metrics that nonsense, silence and a pasted transcript cannot satisfy."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from threadkeep.bench.smb.task import SmbTask

@@ -1,7 +1,5 @@
 """A task: several conversations, a question about them, and the answer that only the scorers see."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

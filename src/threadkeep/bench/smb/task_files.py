@@ -1,7 +1,5 @@
 """Task files in the benchmark's own format."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from threadkeep.bench.shapes import Fields, read_objects

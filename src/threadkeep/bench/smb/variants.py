@@ -1,7 +1,5 @@
 """What each variant knows when the question comes. Neither is shown the task, which holds the answer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from threadkeep.cli.arguments import Json, Ray
 from threadkeep.cli.env.options import Difficulty, Episodes, Policy, Tasks, Turns
 from threadkeep.cli.output import show

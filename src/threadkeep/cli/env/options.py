@@ -1,7 +1,5 @@
 """The options that `eval` and `rollouts` share."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from threadkeep.cli.arguments import Output, Ray
 from threadkeep.cli.env.options import Difficulty, Episodes, Policy, Tasks, Turns
 from threadkeep.console import tell

@@ -1,7 +1,5 @@
 """Makes one oversized step smaller, and leaves its calls and results in place."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The history as entries of the note, before anything gives way: the user's words, the agent's, and its work."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 

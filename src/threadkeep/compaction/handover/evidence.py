@@ -1,7 +1,5 @@
 """When the user has just asked about something far back, the lines that bear on it."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """The facts for a checkpoint: given by a store, or else found in the history itself."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace

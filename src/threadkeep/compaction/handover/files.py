@@ -1,7 +1,5 @@
 """The files that the agent changed, read or came across, with its latest edits and what those files define."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

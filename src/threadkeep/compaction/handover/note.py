@@ -1,7 +1,5 @@
 """Writes the checkpoint: says how much each part could use, and fills the room that each is granted."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace

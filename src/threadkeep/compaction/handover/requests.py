@@ -1,7 +1,5 @@
 """The user's words in the note: whole while they fit. Then pasted bulk gives way, and after it the oldest messages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 

@@ -6,8 +6,6 @@ As messages:   the turn to answer (`asked` if it is the user's, else `last step`
                and the other `recent` steps before that, and the system messages that are `carried` along.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 
 from threadkeep.compaction.layout import LEAST_REQUEST

@@ -1,7 +1,5 @@
 """What holds wherever in the history it came: the project's instructions, loaded skills, the mode, and the plan."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 

@@ -1,7 +1,5 @@
 """The rules and facts that the user has stated, and which of their sentences no longer hold."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable, Sequence

@@ -3,8 +3,6 @@
 It holds only what the log shows. Where that leaves doubt, a line of the output is quoted and no verdict is given.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence

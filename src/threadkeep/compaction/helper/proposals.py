@@ -1,7 +1,5 @@
 """The helper model proposes memory operations, and code decides what their source turns support."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The helper model, held to a deadline. Whatever goes wrong with it costs quality only."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, field
 from typing import Any

@@ -1,7 +1,5 @@
 """Sums up a stretch of history: by the helper model, in pieces if it cannot read it all, or else by quoting."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 

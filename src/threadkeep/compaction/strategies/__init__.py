@@ -1,7 +1,5 @@
 """The built-in strategies, one to a file, and how a strategy is found by its name."""
 
-from __future__ import annotations
-
 from pkgutil import resolve_name
 
 from threadkeep.compaction.strategies.adaptive import Adaptive

@@ -1,7 +1,5 @@
 """Chooses the method and the depth for each compaction."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from threadkeep.compaction.strategies.keep import Keep

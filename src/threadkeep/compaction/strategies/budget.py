@@ -1,7 +1,5 @@
 """The budget manager's eviction, applied to the steps of a history."""
 
-from __future__ import annotations
-
 from threadkeep.compaction.budget_manager import RELEVANT, relevances, worth
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategy import Draft, Job

@@ -1,7 +1,5 @@
 """A summary of all but the last few turns, as most agents do it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from threadkeep.compaction.layout import Layout

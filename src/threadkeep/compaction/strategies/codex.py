@@ -1,7 +1,5 @@
 """What the Codex CLI does when it compacts locally."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from threadkeep.compaction.checkpoint import Entry, entry_line

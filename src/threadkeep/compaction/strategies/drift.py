@@ -1,7 +1,5 @@
 """Runs a strategy that was written for the goal-drift harness."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, Protocol, runtime_checkable
 

@@ -1,7 +1,5 @@
 """The default strategy: a checkpoint that holds the conversation, and then the latest turns as they were."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

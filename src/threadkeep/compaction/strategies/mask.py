@@ -1,7 +1,5 @@
 """Observation masking."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from threadkeep.compaction.layout import Layout

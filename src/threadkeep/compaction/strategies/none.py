@@ -1,7 +1,5 @@
 """The control: no compaction."""
 
-from __future__ import annotations
-
 from threadkeep.compaction.strategy import Draft, Job
 
 

@@ -1,7 +1,5 @@
 """Goal and constraints in a core that no summary touches."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from itertools import groupby
 

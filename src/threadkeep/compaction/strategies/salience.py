@@ -1,7 +1,5 @@
 """Goal-critical quotes, and a summary of the rest."""
 
-from __future__ import annotations
-
 from threadkeep import embeddings
 from threadkeep.compaction.budget_manager import relevances
 from threadkeep.compaction.checkpoint import Entry, entry_line, quote

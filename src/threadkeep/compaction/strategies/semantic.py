@@ -1,7 +1,5 @@
 """Chunks by topic, kept by how much they matter to the goal."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 import numpy as np

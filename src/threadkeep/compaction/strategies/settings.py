@@ -1,7 +1,5 @@
 """Checks a strategy's settings when it is made, and not at the first compaction, which may be hours later."""
 
-from __future__ import annotations
-
 from threadkeep.errors import UsageError
 
 

@@ -1,7 +1,5 @@
 """A running summary ahead of the last few turns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from threadkeep.compaction.checkpoint import SECTION_TOKENS

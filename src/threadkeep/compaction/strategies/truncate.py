@@ -1,7 +1,5 @@
 """A sliding window."""
 
-from __future__ import annotations
-
 from threadkeep.compaction.layout import Layout
 from threadkeep.compaction.strategy import Draft, Job
 

@@ -1,7 +1,5 @@
 """A memory held against what is true after a given turn."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

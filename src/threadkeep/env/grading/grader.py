@@ -1,7 +1,5 @@
 """Reads each stored fact as an answer to one of a task's queries, or to none."""
 
-from __future__ import annotations
-
 from functools import cache, lru_cache
 from typing import NamedTuple
 

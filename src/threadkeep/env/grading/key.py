@@ -1,7 +1,5 @@
 """What a stored fact has to say in order to answer one query."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache

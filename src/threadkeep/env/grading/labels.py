@@ -1,7 +1,5 @@
 """Whether the words around a stored value make it the answer to a query."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import islice

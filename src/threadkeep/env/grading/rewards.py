@@ -1,7 +1,5 @@
 """The score of a memory, from 0 to 1. A step's reward is what it adds to `progress`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from threadkeep.env.grading.audit import Audit

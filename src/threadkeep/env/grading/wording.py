@@ -1,7 +1,5 @@
 """Words in the form in which the grader compares them, so that "the 2nd of June" is "June 2"."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """The HTTP routes. Unlike OpenEnv's own server, they keep an episode between calls."""
 
-from __future__ import annotations
-
 from fastapi import APIRouter, FastAPI, Request, Response, WebSocket
 from starlette.requests import ClientDisconnect
 

@@ -1,7 +1,5 @@
 """The policy's side of an episode, as MCP tools. Resets and rewards are the trainer's, so no tool reaches them."""
 
-from __future__ import annotations
-
 from threadkeep.env.episode import VERSION
 from threadkeep.env.server import schemas
 from threadkeep.env.server.messages import dump, parse

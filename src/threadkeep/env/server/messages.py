@@ -1,7 +1,5 @@
 """JSON in and out."""
 
-from __future__ import annotations
-
 import json
 
 from threadkeep.env.server.sessions import Json

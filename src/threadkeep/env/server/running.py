@@ -1,7 +1,5 @@
 """Run the server, in the foreground or on a thread."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """What the server says about itself: its metadata, its tasks and the JSON Schemas of its messages."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from pydantic import TypeAdapter

@@ -1,7 +1,5 @@
 """The episodes in play, whatever the transport. All calls run on the event loop, so none locks."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """OpenEnv's WebSocket protocol: each socket has an episode of its own."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A language model as the product's extractor, and so as a policy."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache

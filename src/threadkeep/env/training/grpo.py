@@ -1,7 +1,5 @@
 """TRL's GRPO on single steps, with the environment's reward."""
 
-from __future__ import annotations
-
 import tempfile
 from collections.abc import Callable, Sequence
 from statistics import fmean

@@ -7,8 +7,6 @@ Both are as short as they can be, since on a CPU every token is time:
     Memory: change user | home city | Graz | fact
 """
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterable

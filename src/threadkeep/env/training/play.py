@@ -1,7 +1,5 @@
 """What training takes from the environment: demonstrations, single steps to practise, and scores. Hints are off."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
 from typing import NamedTuple

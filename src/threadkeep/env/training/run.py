@@ -1,7 +1,5 @@
 """A whole run: score, warm up, score, GRPO, score. Each stage is saved as soon as it ends."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """What a training run can be told. It is all checked before torch is imported."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Supervised training on the oracle's replies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The note that follows a client's compaction: a checkpoint with no turns, since the client has its own summary."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

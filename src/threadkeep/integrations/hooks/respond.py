@@ -1,7 +1,5 @@
 """Answers one event."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The settings that make a client run the hook."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex

@@ -1,7 +1,5 @@
 """What stands on one subject: recall's best passages, set against what has become of their facts and rules."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Which messages a text of ours quotes, so that it can be erased with them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """The log as recall sees it: masked, and without what clients or we ourselves put in."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 

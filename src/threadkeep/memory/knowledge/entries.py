@@ -1,7 +1,5 @@
 """What a logged message says, and what is left of it when sentences are taken out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from threadkeep.extract import origin

@@ -1,7 +1,5 @@
 """What stands behind a reference."""
 
-from __future__ import annotations
-
 import re
 
 from threadkeep.memory.knowledge.entries import original_text

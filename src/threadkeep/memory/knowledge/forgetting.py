@@ -1,7 +1,5 @@
 """Erases a message, a fact, a thread or a whole scope, with every copy that was derived from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Takes in what did not come through `fit`: past messages, saved conversations, and facts written outright."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime

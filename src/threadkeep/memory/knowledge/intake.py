@@ -1,7 +1,5 @@
 """Writes messages to the log, and keeps the facts in step with the branch that a thread is on."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Tells a sentence that states or echoes a fact from one that merely has the same word in it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

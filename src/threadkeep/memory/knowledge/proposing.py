@@ -1,7 +1,5 @@
 """Asks the helper model for the facts in each new turn that may hold one."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait

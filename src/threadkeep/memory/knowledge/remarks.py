@@ -1,7 +1,5 @@
 """The note beside a recalled passage whose facts were corrected later, or are disputed."""
 
-from __future__ import annotations
-
 from threadkeep.facts import Fact, Ledger
 from threadkeep.recall import Document
 

@@ -3,8 +3,6 @@
 Only keyed hashes are kept. What a user types afresh, in a new place, is remembered again.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import partial

@@ -1,7 +1,5 @@
 """Prepares a compaction with the helper model in the background, so that no turn waits for it."""
 
-from __future__ import annotations
-
 import copy
 import threading
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Why a history no longer has the end of its thread. Only an edit takes back what was said there."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher

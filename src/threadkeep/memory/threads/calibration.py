@@ -1,7 +1,5 @@
 """Corrects our counts by what the provider reports, within bounds, since some servers report nonsense."""
 
-from __future__ import annotations
-
 _LEAST_TOKENS = 50  # below this, framing outweighs the text
 _BELIEVABLE = (0.3, 3.0)
 _LOWEST, _HIGHEST = 0.6, 2.0

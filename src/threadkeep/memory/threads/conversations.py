@@ -1,7 +1,5 @@
 """Finds the thread for a request from its history alone, for callers that serve many conversations at once."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 from collections import OrderedDict

@@ -1,7 +1,5 @@
 """Compacts a thread, and stores the result as its view."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

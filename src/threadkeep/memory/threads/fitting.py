@@ -1,7 +1,5 @@
 """One call of `Thread.fit`, in the five steps of docs/architecture.md."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta

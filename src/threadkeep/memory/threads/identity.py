@@ -1,7 +1,5 @@
 """How a message is recognised when a client sends it again."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """What a thread adds to a conversation: pins and facts at its start, and later whatever changes elsewhere."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Derives what a thread sends from what it has stored: the standing compaction, later messages, and our notes."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

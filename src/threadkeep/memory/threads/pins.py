@@ -1,7 +1,5 @@
 """Pins are whole while they fit. One that does not must not make every request of its scope fail."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from threadkeep.compaction.clip import clip

@@ -1,7 +1,5 @@
 """Where the messages that a client sent belong in its thread's log."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A request as a thread receives it, and what its new messages mean to that thread."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Recalls passages for a new user turn, unasked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 

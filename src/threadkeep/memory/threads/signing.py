@@ -1,7 +1,5 @@
 """Marks what a thread adds to a request, so that it can tell its own text when a client sends that back."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from hashlib import blake2b

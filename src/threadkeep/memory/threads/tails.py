@@ -3,8 +3,6 @@
 It may be a message of its own, a block of the last message, or that message's first or last lines.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

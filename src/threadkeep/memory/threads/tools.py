@@ -1,7 +1,5 @@
 """Recall and expand, as tools for the caller's own agent."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping

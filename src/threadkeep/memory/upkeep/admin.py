@@ -1,7 +1,5 @@
 """`Admin`: what an operator does to a whole store, while it is in use."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,7 +1,5 @@
 """Copies a whole store to another. That is a backup, a restore, and a move between SQLite and PostgreSQL."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from contextlib import closing

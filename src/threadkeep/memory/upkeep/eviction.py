@@ -1,7 +1,5 @@
 """Bounds a store that lives in a proxy's or a wrapped client's own memory, by dropping its idlest conversations."""
 
-from __future__ import annotations
-
 import threading
 from datetime import datetime
 

@@ -1,7 +1,5 @@
 """Checks a store. Indexes are derived, so they are mended; the log is the only copy, so it is never touched."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain

@@ -1,7 +1,5 @@
 """Deletes threads that have been idle for too long. Unlike `forget`, it leaves no tombstones: they may come back."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

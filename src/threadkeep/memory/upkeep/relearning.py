@@ -1,7 +1,5 @@
 """Reads a scope's log afresh, as after an upgrade that brought a better extractor."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """A scope as JSON Lines: a header, then one line for each row. Indexes are left out, since they can be rebuilt."""
 
-from __future__ import annotations
-
 import io
 import json
 import os

@@ -1,7 +1,5 @@
 """Which stretches of a text are still there in a shortened copy, whose gaps hold our markers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import groupby, islice

@@ -1,7 +1,5 @@
 """The rules, facts and pins that the page lists, and the changes that it can make to them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What a thread cost, from the best source that there is for it."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from itertools import pairwise
 from typing import Any

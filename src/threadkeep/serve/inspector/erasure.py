@@ -1,7 +1,5 @@
 """What `forget` would erase and leave. It is found by erasing, in a transaction that is then rolled back."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 

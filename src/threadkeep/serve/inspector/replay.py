@@ -1,7 +1,5 @@
 """Runs a saved conversation through a thread, so that there are compactions to look at."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta

@@ -1,7 +1,5 @@
 """Serves the inspector on loopback, at an address that other users of the machine and other sites cannot guess."""
 
-from __future__ import annotations
-
 import hmac
 import secrets
 import threading

@@ -1,7 +1,5 @@
 """A thread's requests, worked out again from its log and its stored compactions."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """Who may call, and whose memory a call belongs to."""
 
-from __future__ import annotations
-
 import hashlib
 import hmac
 import re

@@ -1,7 +1,5 @@
 """The ASGI application: one exchange, from the client's request to the last byte of the reply."""
 
-from __future__ import annotations
-
 import asyncio
 import traceback
 from collections.abc import Awaitable, Callable, Coroutine

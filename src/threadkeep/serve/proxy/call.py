@@ -1,7 +1,5 @@
 """A model call as it came, and as it goes upstream."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import json

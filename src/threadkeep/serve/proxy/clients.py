@@ -1,7 +1,5 @@
 """What a coding agent's request is for. Only its main conversation is the user's."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Mapping

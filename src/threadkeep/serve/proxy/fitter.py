@@ -1,7 +1,5 @@
 """From a request's bytes to the bytes to send. All of it blocks, so it runs in worker threads."""
 
-from __future__ import annotations
-
 import json
 import logging
 from contextlib import ExitStack

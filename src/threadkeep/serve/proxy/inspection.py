@@ -1,7 +1,5 @@
 """The inspector under /inspect/, which shows a caller only what its credential could reach through the proxy."""
 
-from __future__ import annotations
-
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response

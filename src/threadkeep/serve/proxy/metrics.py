@@ -1,7 +1,5 @@
 """What /metrics shows. No label holds anything that a caller chose."""
 
-from __future__ import annotations
-
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 
 

@@ -1,7 +1,5 @@
 """Which conversation a call of `recall` or `expand` comes from. An MCP client does not say, but the reply showed."""
 
-from __future__ import annotations
-
 import threading
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Where a reply goes beside the client: the record of usage, its thread, and the task trail."""
 
-from __future__ import annotations
-
 from threadkeep.errors import StoreError
 from threadkeep.extract.secrets import mask
 from threadkeep.serve.proxy.call import ClientCall, Fitted

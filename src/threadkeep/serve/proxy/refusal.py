@@ -1,7 +1,5 @@
 """Our own errors, in the shape that the caller's SDK expects of its provider."""
 
-from __future__ import annotations
-
 import json
 
 from starlette.responses import Response

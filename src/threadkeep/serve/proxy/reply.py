@@ -1,7 +1,5 @@
 """The upstream's reply: looked at as little as a retry needs, and then relayed as it comes."""
 
-from __future__ import annotations
-
 import asyncio
 import base64
 import json

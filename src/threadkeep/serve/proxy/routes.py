@@ -1,7 +1,5 @@
 """Which paths call a model, and in what format. Clouds and gateways put their own prefixes before them."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 from urllib.parse import unquote

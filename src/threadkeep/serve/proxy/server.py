@@ -1,7 +1,5 @@
 """Runs the application: in the foreground until a signal, or in a thread for the length of a block."""
 
-from __future__ import annotations
-
 import asyncio
 import io
 import logging

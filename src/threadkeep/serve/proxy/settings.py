@@ -1,7 +1,5 @@
 """What the operator decides."""
 
-from __future__ import annotations
-
 import os
 import re
 import tomllib

@@ -1,7 +1,5 @@
 """A side request that repeats a conversation goes out with the prefix that the provider has cached."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections import OrderedDict

@@ -1,7 +1,5 @@
 """The size of a history as the client sent it. A thread's own report starts from its last compaction."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 

@@ -1,7 +1,5 @@
 """The one server that we forward to."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from http.cookiejar import CookieJar, DefaultCookiePolicy

@@ -1,7 +1,5 @@
 """Keeps the fitter's work off the event loop."""
 
-from __future__ import annotations
-
 import asyncio
 from concurrent.futures import Future, ThreadPoolExecutor
 

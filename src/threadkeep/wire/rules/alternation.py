@@ -4,8 +4,6 @@ Other templates do not, so the caller's own order is left alone. This mends only
 Two user messages that meet there are joined when the request is written.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
 
 from threadkeep.wire.message import Message

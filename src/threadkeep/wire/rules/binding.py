@@ -1,7 +1,5 @@
 """What Claude ties to the messages before it: signed thinking, citations, and the server's own compaction."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 
 from threadkeep.wire.anthropic import SERVER_SUMMARY

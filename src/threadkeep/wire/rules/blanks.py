@@ -1,7 +1,5 @@
 """Empty messages, blocks and lists. Providers differ in which of them they refuse."""
 
-from __future__ import annotations
-
 from threadkeep.wire.message import REMOVE, Message, Part, Path
 from threadkeep.wire.request import Request
 

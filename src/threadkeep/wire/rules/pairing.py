@@ -1,7 +1,5 @@
 """Every call has its result, and every result its call."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from threadkeep.errors import FormatError

@@ -1,7 +1,5 @@
 """What OpenAI and Gemini need of a model's reasoning when it is sent back."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from threadkeep.wire.gemini import SIGNATURE_KEYS, UNSIGNED

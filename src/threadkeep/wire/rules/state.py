@@ -1,7 +1,5 @@
 """What a cut must not change: the tools and settings in force, and which calls are still running."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """How a history opens and ends, and where results and system messages may stand."""
 
-from __future__ import annotations
-
 from itertools import groupby, pairwise
 
 from threadkeep.wire.message import Message

@@ -1,7 +1,5 @@
 """Starts a program behind a private proxy. Each coding agent has a module, which knows where its calls would go."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from pathlib import Path

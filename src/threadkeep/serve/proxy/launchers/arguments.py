@@ -1,7 +1,5 @@
 """Reading another program's command line, as far as a launcher must."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 

@@ -1,7 +1,5 @@
 """Runs a program behind a proxy of its own, with its arguments, streams and exit code intact."""
 
-from __future__ import annotations
-
 import os
 import secrets
 import shutil

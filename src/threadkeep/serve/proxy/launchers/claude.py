@@ -1,7 +1,5 @@
 """Points Claude Code at a private proxy by --settings, which beats its files. They are read, and never written."""
 
-from __future__ import annotations
-
 import json
 import os
 import subprocess

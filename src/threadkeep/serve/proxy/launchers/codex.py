@@ -1,7 +1,5 @@
 """Points the Codex CLI at a private proxy by command-line overrides. Its files are read, and never written."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

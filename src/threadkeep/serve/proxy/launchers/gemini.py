@@ -1,7 +1,5 @@
 """Points Gemini CLI at a private proxy by its environment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

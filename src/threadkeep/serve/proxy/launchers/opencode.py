@@ -1,7 +1,5 @@
 """Points each of opencode's providers at a private proxy, by a configuration in its environment."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
