@@ -12,7 +12,7 @@ from support.command import spawned, threadkeep
 from support.provider import size
 
 from threadkeep import Memory, UsageError
-from threadkeep.serve.proxy import ProxySettings, run, run_codex
+from threadkeep.serve.proxy import AGENTS, ProxySettings, run
 
 AGENT = """
 import json, os, sys, urllib.error, urllib.request
@@ -28,6 +28,21 @@ without_token = anthropic.rpartition("/")[0]
 urls = [f"{openai}/chat/completions", f"{anthropic}/v1/messages", f"{without_token}/v1/messages"]
 print(json.dumps([sys.argv[1:], [post(url) for url in urls]]))
 sys.exit(7)
+"""
+TWO_USERS = """
+import http.client, json, os, sys, urllib.parse
+
+url = urllib.parse.urlsplit(json.loads(sys.argv[2].partition("=")[2]))
+for user in (0, 65534):
+    if not os.fork():
+        url.hostname.encode("idna")  # the other user may not be able to import the codec
+        os.setuid(user)
+        connection = http.client.HTTPConnection(url.hostname, url.port)
+        connection.request("GET", url.path.removesuffix("/v1") + "/metrics")
+        print(connection.getresponse().status, flush=True)
+        os._exit(0)
+    os.wait()
+sys.exit(3)
 """
 
 
@@ -76,7 +91,7 @@ def handed(tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("THREADKEEP_DB", str(tmp_path / "memory.db"))
 
     def hand(*arguments, upstream=None):
-        assert run_codex(arguments, upstream, ProxySettings(8000)) == 3
+        assert AGENTS["codex"](arguments, upstream, ProxySettings(8000)) == 3
         given, hand.told = capfd.readouterr()
         return given.splitlines()
 
@@ -92,6 +107,12 @@ def test_our_overrides_follow_the_users_and_name_the_profiles_provider(handed, s
     assert given[6].startswith('model_providers.mine.base_url="http://127.0.0.1:')
     assert server.url not in given[6]
     assert "No request to a model passed through" in handed.told
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can start another user's process")
+def test_the_token_on_codexs_command_line_is_of_no_use_to_another_user(handed, server, tmp_path):
+    (tmp_path / "codex").write_text(f"#!{sys.executable}\n{TWO_USERS}")
+    assert handed("exec", upstream=server.url) == ["200", "403"]
 
 
 @pytest.mark.parametrize("arguments", [["login", "status"], ["exec", "--help"], ["--version"], ["--oss", "Hi"]])

@@ -21,7 +21,7 @@ _Helper = Annotated[
 ]
 _Thread = Annotated[str | None, typer.Option(metavar="NAME", help="The thread to begin or continue. [default: new]")]
 
-# The type and the default of each field of `agent.Settings`.
+# The type and the default of each field of `AgentSettings`.
 _OPTIONS: dict[str, tuple[object, object]] = {
     "model": (_Model, "auto"),
     "base_url": (_BaseUrl, None),
@@ -37,7 +37,7 @@ _OPTIONS: dict[str, tuple[object, object]] = {
 
 
 def with_settings(**defaults: object) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Adds the shared options to a command, whose first parameter gets them as an `agent.Settings`."""
+    """Adds the shared options to a command, whose first parameter gets them as an `AgentSettings`."""
     shared = [
         Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind, default=defaults.get(name, default))
         for name, (kind, default) in _OPTIONS.items()
@@ -50,7 +50,7 @@ def with_settings(**defaults: object) -> Callable[[Callable[..., None]], Callabl
 
             command(AgentSettings(**{name: given.pop(name) for name in _OPTIONS}), **given)
 
-        # Settings is imported only when a command runs, so a stand-in lets its annotation be read.
+        # The class is imported only when a command runs, so a stand-in lets its annotation be read.
         _, *own = signature(command, eval_str=True, locals={"AgentSettings": object}).parameters.values()
         run.__dict__["__signature__"] = Signature([*own, *shared])
         run.__annotations__ = {each.name: each.annotation for each in (*own, *shared)}

@@ -3,8 +3,8 @@
 from threadkeep.extras import needs
 
 with needs("proxy", "The proxy"):
-    from threadkeep.serve.proxy.launchers import run, run_claude, run_codex
+    from threadkeep.serve.proxy.launchers import AGENTS, run
     from threadkeep.serve.proxy.server import running, serve
     from threadkeep.serve.proxy.settings import ProxySettings, read_tenants
 
-__all__ = ["ProxySettings", "read_tenants", "run", "run_claude", "run_codex", "running", "serve"]
+__all__ = ["AGENTS", "ProxySettings", "read_tenants", "run", "running", "serve"]

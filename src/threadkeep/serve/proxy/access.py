@@ -3,9 +3,12 @@
 import hashlib
 import hmac
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from urllib.parse import unquote
 
+import psutil
 from starlette.requests import Request
 
 from threadkeep.errors import UsageError
@@ -39,6 +42,18 @@ def check_site(request: Request, settings: ProxySettings) -> None:
         raise Refusal(403, "foreign_host", "The Host header names another server. --allow-host adds a name.")
     if request.headers.get("origin", f"http://{given}").lower() not in (f"http://{given}", f"https://{given}"):
         raise Refusal(403, "foreign_origin", "Requests from other sites' pages are refused.")
+
+
+def check_process(request: Request) -> None:
+    """Refuses a connection on loopback that none of this user's processes holds."""
+    me, ends = psutil.Process(), (tuple(request.scope["client"]), tuple(request.scope["server"]))
+    # Asking every process is slow, and the caller is nearly always the program that we started.
+    for process in chain(me.children(recursive=True), psutil.process_iter()):
+        with suppress(psutil.Error):
+            held = process.net_connections("tcp") if process.username() == me.username() else ()
+            if any((each.laddr, each.raddr) == ends for each in held):
+                return
+    raise Refusal(403, "another_user", "This proxy serves only the user who started it.")
 
 
 def admitted_path(request: Request, token: str | None) -> str:

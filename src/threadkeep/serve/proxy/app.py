@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from threadkeep.serve.proxy.access import admitted_path, caller_of, check_site
+from threadkeep.serve.proxy.access import admitted_path, caller_of, check_process, check_site
 from threadkeep.serve.proxy.call import ClientCall, Fitted
 from threadkeep.serve.proxy.fitter import Fitter, cause_of, log
 from threadkeep.serve.proxy.inspection import ROOT, Inspection
@@ -90,6 +90,8 @@ class Proxy:
         request = exchange.request
         check_site(request, self._settings)
         exchange.path = admitted_path(request, self._settings.token)
+        if self._settings.own_processes_only:
+            await asyncio.to_thread(check_process, request)
         if exchange.path == "/health":
             return await exchange.answer(JSONResponse({"status": "ok"}))
         if exchange.path == "/metrics":

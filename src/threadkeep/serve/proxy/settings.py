@@ -35,6 +35,8 @@ class ProxySettings:
     """Every caller is the same tenant, whatever its credential."""
     client: str | None = None
     """If set, only this coding agent speaks for the user. Programs that it starts inherit our address too."""
+    own_processes_only: bool = False
+    """For a token that other users of this machine can see."""
     allowed_hosts: Sequence[str] = ()
     max_body: int = 64 * 2**20
     timeout: float = 600

@@ -1,7 +1,7 @@
 """Starts a program behind a private proxy. Each coding agent has a module, which knows where its calls would go."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from threadkeep.errors import UsageError
@@ -14,9 +14,12 @@ from threadkeep.serve.proxy.launchers.opencode import run_opencode
 from threadkeep.serve.proxy.settings import ProxySettings
 from threadkeep.serve.proxy.upstream import Upstream
 
-__all__ = ["run", "run_claude", "run_codex"]
-
-_AGENTS = {"claude": run_claude, "codex": run_codex, "opencode": run_opencode, "gemini": run_gemini}
+AGENTS: dict[str, Callable[..., int]] = {
+    "claude": run_claude,
+    "codex": run_codex,
+    "opencode": run_opencode,
+    "gemini": run_gemini,
+}
 
 
 def run(command: Sequence[str], upstream: str | None, settings: ProxySettings) -> int:
@@ -26,7 +29,7 @@ def run(command: Sequence[str], upstream: str | None, settings: ProxySettings) -
     if not (program := shutil.which(command[0])):
         raise UsageError(f"There is no program {command[0]!r} to run.")
     path = Path(program)
-    if launcher := _AGENTS.get(path.stem if path.suffix.lower() in (".exe", ".cmd") else path.name):
+    if launcher := AGENTS.get(path.stem if path.suffix.lower() in (".exe", ".cmd") else path.name):
         return launcher(command[1:], upstream, settings, program)
     targets = (
         Upstream(upstream or OPENAI.url, settings.timeout, exact=not upstream),

@@ -6,6 +6,7 @@ import re
 import subprocess
 import tomllib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ def run_codex(
     key, url = _endpoint(configuration(arguments))
     target = Upstream(upstream or url or _usual_url(program), settings.timeout, exact=not upstream)
     *_, folder = ".", *(value for *_, value in values_of(arguments, "-C", "--cd"))
-    with private(settings, target, client="codex", folder=folder) as [proxy]:
+    # Codex takes an address only on its command line, which shows our token to every user of the machine.
+    with private(replace(settings, own_processes_only=True), target, client="codex", folder=folder) as [proxy]:
         overrides = {
             key: f"{proxy}/v1",
             f"mcp_servers.{MCP_SERVER}.url": f"{proxy}/mcp",
