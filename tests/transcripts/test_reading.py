@@ -41,6 +41,14 @@ def test_one_letter_settles_the_encoding_wherever_it_is(text, encoding):
     assert one(f"User: {text}".encode(encoding)).messages[0]["content"] == text
 
 
+@pytest.mark.parametrize("then", [b"\n", b"\r\n", b"\0\0\n"])
+def test_a_line_torn_inside_a_character_leaves_the_others_as_they_were(then):
+    line = '{"role": "user", "content": "It’s 你好"}\n'.encode()
+    transcript = one(line + line[: line.index("好".encode()) + 2] + then + line + line)
+    assert [message["content"] for message in transcript.messages] == ["It’s 你好"] * 3
+    assert len(transcript.notes) == 1
+
+
 def test_terminal_colours_are_text():
     assert one("User: \x1b[31mred\x1b[0m").messages[0]["content"] == "\x1b[31mred\x1b[0m"
 

@@ -21,6 +21,8 @@ CHUNK = 2**20
 
 # Given more 8-bit encodings to choose from, a detector misreads short Western texts.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be", "cp1252")
+# In JSON Lines, only a record that was torn can end in part of a character.
+_TORN_END = re.compile(rb'[\xc2-\xf4][\x80-\xbf]{0,2}(?=\0*+(?:\r?\n|\{"))')
 _EXPORTED = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
 
 
@@ -62,7 +64,8 @@ def decode(data: bytes, name: str, notes: list[str]) -> str:
         data = _gunzip(data, name, notes)
     elif data.startswith(ZIP_MAGIC):
         data = unzip(io.BytesIO(data), name)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    whole = _TORN_END.sub(b"", data) if data.startswith(b'{"') else data
+    encoding = chardet.detect(whole, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     # A crash can leave a log ending in zero bytes or half a character, and DOS tools end a file with Ctrl-Z.
     text = data.decode(encoding, "replace").lstrip("\ufeff").rstrip("\0\ufffd\x1a")
     if text.startswith("%PDF-") or ("\0" in text[:4096] and not text.startswith("{")):
