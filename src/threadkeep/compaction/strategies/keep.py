@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from threadkeep.compaction.clip.steps import Focus, fair_shares, question_in, shrink, smallest
-from threadkeep.compaction.handover.note import Handover
 from threadkeep.compaction.handover.room import MOST_NEEDED, REPLY, WHOLE, share
 from threadkeep.compaction.handover.stated import Stated
+from threadkeep.compaction.handover.writer import Handover
 from threadkeep.compaction.layout import LEAST_REQUEST
 from threadkeep.compaction.scenes import Scene, scenes_of
 from threadkeep.compaction.strategy import Draft, Job

@@ -61,7 +61,7 @@ def fit(
     # 2. Recall what bears on a new user turn.
     reminder = reminder_for(request, scope, corpus, budget, count) if corpus else Reminder()
     # 3. Log the messages, with their facts and our notes. A helper model may find more facts.
-    logged, cut = log(request, reminder, cutter), None
+    logged, cut = log_new(request, reminder, cutter), None
     helper = proposer.propose(logged.turns, logged.outgoing.generation)
     problems = (*reminder.problems, *logged.problems, *helper.notes)
     if helper.failed:  # one request does not wait for it twice
@@ -80,11 +80,11 @@ def fit(
             return Result(meter.request.write(outcome.sent), report), logged.outgoing.anchor
         # 5. Compact, and look again: another process may have been first, and all must send the same bytes.
         cut = compact(logged, outcome, cutter, background, force=force and not attempt, again=attempt > 0) or cut
-        logged = log(request, reminder, cutter)
+        logged = log_new(request, reminder, cutter)
     raise StoreError(f"The thread {request.thread!r} kept changing while it was being compacted. Try again.")
 
 
-def log(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
+def log_new(request: Received, reminder: Reminder, cutter: Cutter) -> Logged:
     """One transaction, which changes nothing if it is repeated."""
     with cutter.scope.session(write=True) as session:
         placement, intake = request.place(session), Intake(cutter.scope, session, request.thread)
