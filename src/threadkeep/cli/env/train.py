@@ -14,7 +14,7 @@ def train(
         str, typer.Option(metavar="NAME", help="A causal language model on the Hugging Face Hub, or its folder.")
     ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
     adapter: Annotated[Path | None, typer.Option(help="Go on from this earlier result, with its own model.")] = None,
-    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 120,
+    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 400,
     grpo_steps: Annotated[int, typer.Option(help="GRPO steps, of 4 replies to each of 2 turns.")] = 120,
     episodes: Annotated[int, typer.Option(help="How many test tasks each stage is scored on.")] = 18,
     seed: Annotated[int, typer.Option(help="Decides the training tasks, the first weights and the samples.")] = 0,

@@ -22,7 +22,7 @@ class Settings:
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
     adapter: Path | None = None
     """An earlier result to go on from, which names its own model."""
-    warmup_steps: int = 120
+    warmup_steps: int = 400
     grpo_steps: int = 120
     episodes: int = 18
     """Of the test split, on which each stage is scored."""
