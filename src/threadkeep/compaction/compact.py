@@ -33,7 +33,7 @@ def compact(
         helper: A model that writes summaries: a name, a client, a function or a Helper. Without one, no text leaves.
         goal: The task, in place of the user's first request. It is never cut.
         rules: Standing rules, beside those that are found. They are never cut.
-        target: How much of the room to fill when cutting. A loop should pass about 0.4, so that cuts are rare.
+        target: How much of the room to fill when cutting. A loop should pass about 0.35, so that cuts are rare.
         tokenizer: A name, a Hugging Face model or folder, or an object. By default the model's, or a safe estimate.
         format: "chat", "responses", "anthropic" or "gemini". By default it is detected.
         model: The model's name, if the request has none.

@@ -28,7 +28,7 @@ from threadkeep.recall import Recall
 from threadkeep.store import Pin, Store, ThreadInfo, open_store
 from threadkeep.tokens import Model, positive, tokenizer_for
 
-DEEP_CUT = 0.40
+DEEP_CUT = 0.35
 """A thread's default target. Cuts that are deep and rare keep the prompt cache warm."""
 
 

@@ -23,7 +23,7 @@ def replay(
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first so many conversations.")] = None,
     target: Annotated[
         float, typer.Option(parser=share, metavar="SHARE", help="How much of the room a cut fills; 1 slides a window.")
-    ] = 0.4,
+    ] = 0.35,
     cache_read: Annotated[
         float | None,
         typer.Option(parser=share, metavar="PRICE", help="Against 1 for plain input. [default: the model's]"),
