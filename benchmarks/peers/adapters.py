@@ -148,7 +148,8 @@ class LlamaIndex(Peer):
         )
 
     def fit(self, new):
-        self.loop.run_until_complete(self.memory.aput_messages([self._message(item) for item in new]))
+        if new:
+            self.loop.run_until_complete(self.memory.aput_messages([self._message(item) for item in new]))
         kept = self.loop.run_until_complete(self.memory.aget())
         return [{"role": each.role.value, "content": each.content or "", **each.additional_kwargs} for each in kept]
 
