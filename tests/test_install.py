@@ -37,10 +37,13 @@ def installed(tmp_path_factory):
     )
 
 
-def test_it_compacts_recalls_and_has_its_data(installed):
+def test_it_compacts_recalls_and_has_its_data(installed, tmp_path):
     assert "Never edit an existing migration" in installed("compact", SESSION, "--budget", "1200").stdout
     assert installed("ingest", SESSION).returncode == 0
     assert "48213" in installed("recall", "who was charged twice?").stdout
+    (chat := tmp_path / "chat.txt").write_text("User: I live in Porto.\nAssistant: Noted.")
+    assert installed("ingest", chat).returncode == 0
+    assert "lives in: Porto" in installed("facts").stdout
     for command in ("env eval --tasks canonical", "env eval --tasks test --episodes 2", "bench smb --limit 1"):
         done = installed(*command.split())
         assert done.returncode == 0, done.stderr

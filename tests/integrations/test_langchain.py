@@ -89,7 +89,7 @@ def test_a_langchain_list_comes_back_as_its_own_objects():
 
     image = {"type": "image", "base64": base64.b64encode(picture()).decode(), "mime_type": "image/png"}
     history = [*langchain_history(30, GPT), HumanMessage([{"type": "text", "text": "And this?"}, image])]
-    fit = MessageFitter(6000, tools=[read_file])
+    fit = MessageFitter(6000, tools=[read_file], target=1)  # room for the last step to stay unclipped
     assert list(map(id, fit(history[:6]))) == list(map(id, history[:6]))
     system, checkpoint, *recent = fit(history)
     assert system is history[0]

@@ -158,7 +158,7 @@ def test_a_helper_proposes_facts_in_a_short_chat_once_for_each_turn(db, backgrou
     with threadkeep.Memory(db, extractor=Silent()) as memory:
         helper = proposing(asked, lambda: background and release.wait(30))
         thread, history = memory.thread("t", 8000, helper=helper, background=background), []
-        for text in ("Hi!", "I own a kayak.", "Thanks."):
+        for text in ("Hi!", "I own a kayak.", "Tell me something about tides.", "Thanks."):
             thread.fit(history + ask(text))
             thread.fit(history + ask(text))
             history += said(text)

@@ -49,7 +49,8 @@ def test_a_real_model_reads_a_name_from_before_the_cut(real_model):
     messages = [{"role": "user", "content": "My name is Matilda."}]
     for n in range(20):
         messages += [{"role": "assistant", "content": "Noted."}, {"role": "user", "content": listing(f"f{n}.py", 5)}]
-    messages += [{"role": "assistant", "content": "Noted."}, {"role": "user", "content": "What is my name?"}]
+    question = "According to the facts above, what is the user's name?"  # asked less plainly, it repeats "Noted."
+    messages += [{"role": "assistant", "content": "Noted."}, {"role": "user", "content": question}]
     with (
         proxied(real_model.base_url, 500) as proxy,
         openai.OpenAI(base_url=str(proxy.base_url.join("/v1")), api_key=KEY, max_retries=0) as client,

@@ -35,12 +35,13 @@ _DOUBT = re.compile(
 )
 _DENIAL = re.compile(r"\b(?:not|no|never|stopped|quit|sold|left|cancell?ed|forget|any ?more)\b|n['’]t\b", re.IGNORECASE)
 _SPEAKER = re.compile(r"\b(?:i|my|me|we|our|us)\b", re.IGNORECASE)
+_OF_ONESELF = re.compile(r"\b(?:i|my|we|our)\b", re.IGNORECASE)  # "Tell me" and "show us" only open an order.
 
 
 def is_worth_asking(turn: Turn) -> bool:
     """Wider than the extractor's own screen, since the model is there to find what the extractor misses."""
     statements = (each for each in sentences(turn.text[:_TURN]) if not each.endswith(("?", "？")))
-    return any(map(_SPEAKER.search, statements)) or may_hold_fact(turn)
+    return any(map(_OF_ONESELF.search, statements)) or may_hold_fact(turn)
 
 
 def propose(help: HelperSession, turns: Sequence[Turn], ledger: Ledger) -> list[Operation]:
