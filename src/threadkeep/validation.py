@@ -25,7 +25,7 @@ def check_fields(instance: object, owner: str) -> None:
 
 def one_of(choices: tuple[str, ...]) -> AfterValidator:
     """Unlike a Literal, it leaves the field a plain string for type checkers."""
-    return AfterValidator(TypeAdapter(Literal[choices]).validate_python)
+    return AfterValidator(_adapter(Literal[choices]).validate_python)
 
 
 def _validated(
