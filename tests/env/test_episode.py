@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
@@ -170,8 +171,8 @@ def test_a_change_to_tasks_or_rewards_needs_a_new_version():
     specs = [*map(Spec, FIXED), *suite("train", 9), *suite("test", 9)]
     tasks = [([(turn.previous, turn.text) for turn in task.turns], task.queries) for task in map(Spec.task, specs)]
     results = [evaluate(policy, specs) for policy in ("oracle", "summary-only")]
-    digest = hashlib.sha256(repr((tasks, results)).encode()).hexdigest()[:12]
-    assert (VERSION, digest) == ("2.0.0", "22093f4a90bb")
+    digest = hashlib.sha256(json.dumps((tasks, results), default=astuple).encode()).hexdigest()[:12]
+    assert (VERSION, digest) == ("2.0.0", "939d6c8f1157")
     assert f"\nversion: {VERSION}\n" in (Path(__file__).parents[2] / "openenv.yaml").read_text(encoding="utf-8")
 
 
