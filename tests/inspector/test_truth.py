@@ -149,13 +149,14 @@ def test_a_cut_that_only_clipped_is_explained_and_strikes_what_was_not_sent(visi
         assert "".join(left.split()) == "".join(re.sub(r"\[threadkeep: .*?\]", "", received).split())
 
 
-def test_a_trial_has_the_threads_goal_rules_and_pins_and_a_budget_that_was_typed(visit):
+@pytest.mark.parametrize("budget", [1234, 123456], ids=["cut", "never cut"])
+def test_a_trial_has_the_threads_goal_rules_and_pins_and_a_budget_that_was_typed(visit, budget):
     with served() as (memory, url):
         memory.pin("Deploys happen on Tuesdays.")
-        thread = memory.thread("t", 1234, goal="Ship the exporter", rules=["Keep the API stable."], model="gpt-4o")
+        thread = memory.thread("t", budget, goal="Ship the exporter", rules=["Keep the API stable."], model="gpt-4o")
         thread.fit(conversation())
         tab = visit(url)
-        assert tab.get_by_label("Try a budget").input_value() == "1234"
+        assert tab.get_by_label("Try a budget").input_value() == str(budget)
         tab.get_by_label("Try a budget").fill("1.1k")
         tab.keyboard.press("Enter")
         tab.wait_for_selector("text=into 1,100 tokens")

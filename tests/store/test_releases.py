@@ -40,7 +40,8 @@ def test_a_released_store_opens_and_answers_as_it_did(fixture, db, tmp_path):
         budget = then["budget"]
         assert {info.name: memory.thread(info.name, budget).history() for info in memory.threads()} == then["histories"]
         assert memory.facts(history=True) == [threadkeep.Fact.from_dict(fact) for fact in then["facts"]]
-        assert sorted(fact.object for fact in memory.facts()) == ["Initech", "Lyon", "tour"]
+        only_then = ["tour"] if fixture.stem == "0.1.0" else []  # its extractor took a request for a fact
+        assert sorted(fact.object for fact in memory.facts()) == ["Initech", "Lyon", *only_then]
         assert [pin.text for pin in memory.pins()] == ["Prices are in euros."]
         assert memory.summary == "Alice is planning a tour."
         assert "Lyon" in memory.recall("Where do I live?").text

@@ -28,6 +28,8 @@ class ThreadRow(NamedTuple):
     tokenizer: str = ""
     title: str = ""
     """As the saved conversation that it came from was called."""
+    stated: str = ""
+    """The goal and then the rules of its latest request, masked, as a JSON list; or empty. Kept only to be shown."""
 
 
 class LogEntry(NamedTuple):

@@ -119,6 +119,7 @@ class Erasure:
         for name in spoken:
             session.threads.set_title(name, "")
         session.threads.remove_empty()
+        session.threads.update(stated="")  # they may hold the words too, and the next request states them again
         if numbers := [entry.number for entry in self._messages.values()]:
             session.segments.remove_touching(min(numbers), max(numbers))
         for stone in {stone[:2]: stone for stone in sorted(self._stones)}.values():

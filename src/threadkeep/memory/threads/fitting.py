@@ -1,5 +1,6 @@
 """One call of `Thread.fit`, in the five steps of docs/architecture.md."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -10,6 +11,7 @@ from threadkeep.compaction.options import Options
 from threadkeep.compaction.report import Report, Result
 from threadkeep.errors import StoreError
 from threadkeep.extract.facts import Turn
+from threadkeep.extract.secrets import mask
 from threadkeep.memory.knowledge.corpus import StoredCorpus
 from threadkeep.memory.knowledge.intake import Intake
 from threadkeep.memory.knowledge.proposing import Proposer
@@ -148,6 +150,9 @@ def _describe(session: Session, request: Received, cutter: Cutter) -> ThreadRow:
     """Keeps the thread's settings, for the inspector to show."""
     row, model = session.thread(request.thread), request.given.model or (request.given.body or {}).get("model") or ""
     model, tokenizer = (ascii(str(name)[:200])[1:-1] for name in (model, cutter.tokenizer.name))
-    if (now := row._replace(budget=min(cutter.options.budget, 2**62), model=model, tokenizer=tokenizer)) != row:
+    given = [cutter.options.goal or "", *(cutter.options.rules or ())]
+    stated = json.dumps(list(map(mask, given))) if any(given) else ""
+    now = row._replace(budget=min(cutter.options.budget, 2**62), model=model, tokenizer=tokenizer, stated=stated)
+    if now != row:
         session.set_thread(now)
     return now

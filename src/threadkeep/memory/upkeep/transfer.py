@@ -23,7 +23,7 @@ from threadkeep.store.table import Table
 from threadkeep.validation import checked
 
 _KIND, _VERSION = "threadkeep-export", 2
-_NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer", "title")
+_NAMES = ("thread", "state", "format", "role", "author", "origin", "model", "tokenizer", "title", "stated")
 _COUNTERS = {"message": "messages", "fact": "facts", "pin": "pins"}
 _Number = Annotated[int, Field(strict=True, ge=-1, le=2**62)]  # with room to count on in 64 bits
 _IN_A_FILE: dict[object, object] = {
@@ -140,7 +140,7 @@ def _rows(session: Session, lines: Iterator[tuple[int, object]], name: str) -> I
             if not isinstance(line, dict) or not isinstance(kind, str) or kind not in tables:
                 raise ValueError("rows are missing before it" if kind == "end" else "it is no row of an export")
             if kind == "thread" and header["version"] == 1:
-                line["title"] = ""
+                line |= {"title": "", "stated": ""}
             row = makers[kind](**{field: _field(line, field, hint) for field, hint in tables[kind].items()})
             _check(row)
             scope = row if kind == "scope" else scope
@@ -183,6 +183,8 @@ def _check(row: object) -> None:
         raise ValueError("its key is not of 32 bytes")
     elif isinstance(row, ThreadRow) and not 0.1 <= row.calibration <= 10:
         raise ValueError(f"its calibration is {row.calibration!r:.40}")
+    elif isinstance(row, ThreadRow) and row.stated:
+        checked(json.loads(row.stated), list[str], "its stated")
     elif isinstance(row, Note | View) and any(map(_BAD_REF.match, row.refs)):
         raise ValueError(f"its refs are {row.refs!r:.40}")
     elif isinstance(row, FactRow) and Fact.from_dict(row.fact).memory_id != f"f{row.number}":

@@ -1,5 +1,6 @@
 """A thread's requests, worked out again from its log and its stored compactions."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
@@ -66,12 +67,14 @@ class Timeline:
         return with_notes(history, self._told(view, end), self.entries[-1].format)
 
     def stated(self, end: int) -> tuple[str | None, list[str]]:
-        """The goal, and the rules and pins, at a request. Only checkpoints record a thread's goal and rules."""
+        """The goal, and the rules and pins, at a request. They are its checkpoint's, or else the latest given."""
         view = self._view(end) or next(iter(self._views), None)
         texts = (
             piece.text for at, item in (view and view.items) or () if at is None for piece in self.pieces(at, item)
         )
-        checkpoint = next((found[0] for text in texts if (found := Checkpoint.parse(text))), Checkpoint())
+        goal, *given = json.loads(self._row.stated or "[]") or [""]
+        parsed = (found[0] for text in texts if (found := Checkpoint.parse(text)))
+        checkpoint = next(parsed, Checkpoint(goal=goal, pinned=given))
         told = {ref for note in self._notes if self._positions[note.anchor] <= end for ref in note.refs}
         told |= set(view.refs if view and view.covers <= end + 1 else ())
         is_last = end == self.ends[-1] or self.record_of(end) != "whole"
