@@ -271,7 +271,7 @@ from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 from threadkeep import Memory
 from threadkeep.env import Episode, Oracle, task_for
 from threadkeep.env.training import TrainedExtractor, grpo, warmup
-from threadkeep.env.training.model import Model
+from threadkeep.env.training.model import LanguageModel
 from threadkeep.env.training.play import Example, Situation
 from threadkeep.errors import UsageError
 
@@ -292,10 +292,10 @@ base = LlamaForCausalLM(LlamaConfig(vocab_size=words.get_vocab_size(), eos_token
 torch.nn.init.normal_(base.lm_head.weight, std=0.5)
 base.save_pretrained(folder / "base")
 
-model, rewards = Model.fresh(str(folder / "base"), "auto"), []
+model, rewards = LanguageModel.fresh(str(folder / "base"), "auto"), []
 warmup.warm_up(model, (lessons + torn) * 200, 0, lambda loss: None)
 model.save(folder / "warm")
-model = Model.saved(folder / "warm", "auto")
+model = LanguageModel.saved(folder / "warm", "auto")
 best = situation.reward(torn[0].reply)
 grpo.reinforce(model, [situation] * 80, 0, lambda reward: rewards.append(reward / best))
 model.save(folder / "done")
