@@ -61,7 +61,9 @@ def test_a_cut_is_valid_fits_and_leaves_the_same_tools_settings_and_open_calls(s
     tried(format, body, bound, budget, strategy)
 
 
-@pytest.mark.parametrize(("seed", "budget"), [(605, 1145), (950, 1225), (1024, 1356), (2087, 3453), (2391, 2165)])
+@pytest.mark.parametrize(
+    ("seed", "budget"), [(605, 1145), (950, 1225), (1024, 1356), (2087, 3453), (2391, 2165), (67508, 72)]
+)
 def test_cuts_that_a_long_run_found_fault_with(seed, budget):
     tried(*generated(seed), budget, AnySteps())
 

@@ -67,7 +67,7 @@ def is_due(messages: Sequence[Message], meter: Meter, options: Options) -> bool:
 def run(messages: Sequence[Message], meter: Meter, options: Options, report: Report, **from_store: Any) -> Outcome:
     """Compacts valid messages, and completes the report. `from_store` are fields of the Job."""
     cut = _Cut(messages, meter, options)
-    job, draft = cut.job(**from_store), None
+    job, draft, added = cut.job(**from_store), None, False
     if not job.steps and not job.previous:
         raise BudgetError(options.budget, cut.fixed)
     for attempt in range(_TRIES):
@@ -80,10 +80,11 @@ def run(messages: Sequence[Message], meter: Meter, options: Options, report: Rep
         outcome = cut.outcome(draft, job, report)
         if (excess := outcome.report.tokens_after - options.budget) <= 0:
             return outcome
+        added = len(outcome.kept) > len(draft.messages) + bool(draft.checkpoint)
         less = excess * 2**attempt
         job = replace(job, room=job.room - less, most=job.most - less)
-    # Its messages may fit, but not with the calls and thinking that they need.
-    if draft and len(cut.restored(draft.messages)) > len(draft.messages):
+    # Its messages may fit, but not with the calls, thinking and markers that they need.
+    if draft and (added or len(cut.restored(draft.messages)) > len(draft.messages)):
         outcome = cut.outcome(replace(draft, messages=()), job, report)
         if outcome.report.tokens_after <= options.budget:
             return outcome
