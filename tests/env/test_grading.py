@@ -6,6 +6,8 @@ import pytest
 from threadkeep.env import Episode, Oracle, task_for, towards
 from threadkeep.env.grading import grader_for
 from threadkeep.env.grading.wording import words
+from threadkeep.env.task import HiddenQuery, StatedValue, Task
+from threadkeep.extract.facts import Turn
 from threadkeep.facts import Fact
 
 OTHER_WORDS = Path(__file__).with_name("other_words.txt").read_text(encoding="utf-8").splitlines()[1:]
@@ -110,6 +112,16 @@ def test_spellings_of_one_value_are_the_same(one, other):
 )
 def test_verdicts(adding, expected):
     assert verdict(finished(3301, without=["Austin"], adding=adding), "city") == expected
+
+
+@pytest.mark.parametrize("attribute", ["currency", "setting", "status"])
+def test_a_querys_own_label_is_right_even_if_it_looks_like_a_word_that_says_nothing(attribute):
+    query = HiddenQuery(
+        f"What is the {attribute}?", "report", attribute, "fact", (StatedValue(0, "Make it yen", "yen"),)
+    )
+    task = Task(0, "easy", "train", "", (Turn("t1", "Make it yen."),), (query,))
+    assert grader_for(task).read(fact(f"report / {attribute}: yen", "t1")).value == "yen"
+    assert grader_for(task).read(fact(f"report / {attribute}: gold", "t1")).value is None
 
 
 def test_a_tentative_plan_stored_as_certain_is_overconfident():

@@ -52,7 +52,7 @@ def test_the_splits_share_no_kind_of_query_phrasing_name_or_value():
         }
 
     assert wording("train") & wording("test") == set()
-    assert (len(kinds("train")), len(kinds("test"))) == (150, 48)
+    assert (len(kinds("train")), len(kinds("test"))) == (738, 48)
 
     def drawn(split):
         tasks = [spec.task() for spec in suite(split, 150)]

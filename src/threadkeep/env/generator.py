@@ -19,7 +19,8 @@ from threadkeep.facts import USER
 MIN_TURNS, MAX_TURNS = 4, 200
 
 _BLANK = re.compile(r"\{(\w+)\}")
-_MOST_QUERIES, _QUERIES_A_TOPIC = 24, 4
+_SENTENCE_START = re.compile(r"(?:^|(?<=[^.][.!?] ))[a-z]")
+_MOST_QUERIES, _QUERIES_A_TOPIC = 24, (3, 4, 5, 6)
 _UNSETTLED = ("plan", "decision")
 _ASKS = {"{date}": "When", "{time}": "When", "{weekday}": "When", "{person}": "Who", "{money}": "How much"}
 _ASKS |= {"{city}": "Where", "{venue}": "Where", "{n}": "How many"}
@@ -52,11 +53,18 @@ class _Kind(NamedTuple):
     values: str
     clauses: str
 
+    @property
+    def subject(self) -> str:
+        return re.sub("^(the|my|our) ", "", self.called)
+
+    def wordings(self, mark: str, *, understood: bool) -> list[str]:
+        """The clauses that start with this mark, or with none. Only an `understood` subject may be left out."""
+        found = [(clause[0] * (clause[0] in "~>"), clause.lstrip("~>")) for clause in self.clauses.split("; ")]
+        return [text for start, text in found if start == mark and (understood or "@" in text or "#" in text)]
+
     def query(self, history: Sequence[StatedValue]) -> HiddenQuery:
         question = f"{_ASKS.get(self.values, 'What')} is the {self.attribute} of {self.called}?"
-        return HiddenQuery(
-            question, re.sub("^(the|my|our) ", "", self.called), self.attribute, self.type, tuple(history)
-        )
+        return HiddenQuery(question, self.subject, self.attribute, self.type, tuple(history))
 
 
 class _Line(NamedTuple):
@@ -90,12 +98,12 @@ def generate(seed: int, difficulty: str, split: str, turns: int | None = None) -
 
 
 def _plots(writer: _Writer, kinds: Sequence[_Kind], level: _Level) -> Iterator[list[str]]:
-    """For each query, the moves that the user makes: state, hedge, correct or withdraw."""
+    """For each query, the moves that the user makes: state, hedge, confirm, correct or withdraw."""
     corrected, tentative = round(level.corrected * len(kinds)), round(level.tentative * len(kinds))
     for n, kind in enumerate(kinds):
         if tentative and kind.type in _UNSETTLED:
             tentative -= 1
-            yield ["hedge", "state"] if writer.chance(0.25) else ["hedge"]
+            yield ["hedge", "confirm"] if writer.chance(0.25) else ["hedge"]
         elif corrected:
             corrected -= 1
             if level.eventful and n and kind.type in _UNSETTLED and "{n}" not in kind.values and writer.chance(0.4):
@@ -147,16 +155,33 @@ class _Writer:
         while len(found) < number:
             subjects, plan, *others = next(topics).splitlines()
             called = self.fresh(subjects)
-            found += [_Kind(called, *line.split(" | ")) for line in [plan, *self.shuffled(others)][:_QUERIES_A_TOPIC]]
+            lines = [plan, *self.shuffled(others)][: self.pick(_QUERIES_A_TOPIC)]
+            if called == USER or all(kind.called != called for kind in found):
+                found += [_Kind(called, *line.split(" | ")) for line in lines]
         return self.shuffled(found[:number])
 
-    def sentence(self, frames: str, kind: _Kind, value: str, old: str = "", *, pronoun: bool = False) -> str:
-        matter = self.pick(["the {} for @", "the {} of @", "@'s {}"]) if kind.called != USER else "my {}"
-        matter = matter.format(kind.attribute).replace("@", kind.called)
-        clause = self.pick(self.phrases["any"] if self.chance(0.2) else kind.clauses.split("; "))
-        clause = self.fill(clause, matter=matter).replace("@", "it" if pronoun else kind.called)
-        text = self.fill(self.pick(self.phrases[frames]), clause=clause, matter=matter, old=old).replace("*", value)
-        return re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text[0].upper() + text[1:])
+    def sentence(self, move: str, kind: _Kind, value: str, old: str = "", *, same: bool = False) -> str:
+        """`same` says that the last statement was on this subject too, so that it needs no name."""
+        unnamed = same and kind.called.startswith("the ")
+        forms = ["the {} for @", "the {} of @", "@'s {}", *["the {}"] * 5 * unnamed]
+        matter = ("my {}" if kind.called == USER else self.pick(forms)).format(kind.attribute)
+        clauses, understood = self.phrases["any"], unnamed or kind.called == USER
+        if move == "hedge" and (own := kind.wordings("~", understood=understood)) and self.chance(0.7):
+            move, clauses = "unsure", own
+        elif move == "correct" and (own := self._changes(kind, understood)) and self.chance(0.4):
+            clauses = own
+        elif self.chance(0.85):
+            clauses = kind.wordings("", understood=understood)
+        clause = self.fill(self.pick(clauses), matter=matter, old=old)
+        clause = re.sub("@(?!')", "it", clause) if unnamed and self.chance(0.3) else clause
+        text = self.fill(self.pick(self.phrases[move]), clause=clause, matter=matter, old=old)
+        text = text.replace("@", kind.called).replace("#", kind.subject).replace("*", value)
+        return re.sub(r"\b([Aa]) (?=[aeio])", r"\1n ", text)
+
+    def _changes(self, kind: _Kind, understood: bool) -> list[str]:
+        pool = _BLANK.match(kind.values)
+        shared = self.phrases["changes"].get(pool and pool[1], [])
+        return kind.wordings(">", understood=understood) + [text for text in shared if understood or "{" in text]
 
     def lines(self, kinds: Sequence[_Kind], plots: Sequence[list[str]]) -> list[_Line]:
         """The moves of all the plots, mixed, with those of each in their order."""
@@ -165,10 +190,10 @@ class _Writer:
         for n in self.shuffled([n for n, plot in enumerate(plots) for _ in plot]):
             kind, move, old = kinds[n], plots[n].pop(0), values[n]
             value = values[n] = self.fresh(kind.values) if move == "correct" or not old else old
-            bare = move == "state" and self.chance(0.15)
+            bare = move == "state" and self.chance(0.08)
             prompt = re.sub(r"\b(?:my|our)\b", "your", self.sentence("ask", kind, value)) if bare else ""
-            same = bool(lines) and kinds[lines[-1].query].called == kind.called and kind.called.startswith("the ")
-            text = self.sentence("answers" if bare else move, kind, value, old, pronoun=same and self.chance(0.5))
+            same = bool(lines) and bool(lines[-1].value) and kinds[lines[-1].query].called == kind.called
+            text = self.sentence("answers" if bare else move, kind, value, old, same=same)
             lines.append(_Line(n, text, "" if move == "withdraw" else value, move == "hedge", prompt))
         return lines
 
@@ -176,7 +201,7 @@ class _Writer:
         """The lines of each turn. Some turns have two, and the turns left over have none."""
         turns: list[list[_Line]] = []
         for line in lines:
-            if turns and _can_follow(line, turns[-1]) and self.chance(0.15):
+            if turns and _can_follow(line, turns[-1]) and self.chance(0.22):
                 turns[-1].append(line)
             else:
                 turns.append([line])
@@ -184,9 +209,9 @@ class _Writer:
         return [next(told) if full else [] for full in self.shuffled([n < len(turns) for n in range(length)])]
 
     def decoy(self, kind: _Kind) -> str:
-        """Often, a rival value in the very words of a fact, but supposed, quoted or denied. Else nothing."""
+        """Now and then, a rival value in the very words of a fact, but supposed, quoted or denied. Else nothing."""
         value = self.fill(self.pick(kind.values.split("/")))
-        return self.sentence("decoy", kind, value) if words(value) not in self._used and self.chance(0.7) else ""
+        return self.sentence("decoy", kind, value) if words(value) not in self._used and self.chance(0.4) else ""
 
     def conversation(self, said: Sequence[Sequence[_Line]], kinds: Sequence[_Kind]) -> Iterator[Turn]:
         phrases, reply, hurried = self.phrases, "", self.chance(0.15)
@@ -195,10 +220,12 @@ class _Writer:
             previous, reply = reply, self.fill(self.pick(phrases["replies"]))
             if lines:
                 previous = lines[0].prompt or previous
-                parts = [self.pick(phrases["openers"])] if not lines[0].prompt and self.chance(0.3) else []
-                parts += (line.text for line in lines)
-                parts += [self.pick(phrases["closers"])] if self.chance(0.25) else []
+                parts = [self.pick(phrases["openers"])] if not lines[0].prompt and self.chance(0.4) else []
+                first, *second = (line.text for line in lines)
+                parts += [first[:-1] + ", and" if second and first[-1] == "." and self.chance(0.35) else first, *second]
+                parts += [self.pick(phrases["closers"])] if self.chance(0.2) else []
                 text = self.fill(" ".join(parts))
             elif not (text := self.decoy(self.pick(kinds))):
                 text, _, reply = self.fill(next(noise)).partition(" | ")
-            yield Turn(turn_id(index), text.lower().rstrip(".") if hurried else text, at=AT, previous=previous)
+            text = text.lower().rstrip(".") if hurried else _SENTENCE_START.sub(lambda start: start[0].upper(), text)
+            yield Turn(turn_id(index), text, at=AT, previous=previous)

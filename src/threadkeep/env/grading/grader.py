@@ -91,7 +91,8 @@ class Grader:
             rest = roots(extra) | (roots(stored) & key.asked if not label(fact.predicate) else frozenset())
             if self._withdraws(n, label(fact.predicate) | rest):
                 return n, ""
-            if points_to(key, fact.subject, fact.predicate, rest, self._topic):
+            exact = not extra and names_exactly(key, fact.subject, fact.predicate)
+            if exact or points_to(key, fact.subject, fact.predicate, rest, self._topic):
                 return n, _single(key, values, stored) if only_value(key, extra, cited) else None
         named = words(fact.subject)
         for n, key in enumerate(self.keys):
