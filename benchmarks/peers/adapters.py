@@ -21,7 +21,6 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import Memory
 
 import threadkeep
-from threadkeep.memory.memory import DEEP_CUT
 from threadkeep.tokens import tokenizer_for
 from threadkeep.wire import Meter, Request, as_text
 from threadkeep.wire.request import system_length, take_apart
@@ -87,25 +86,29 @@ class Model(SimpleChatModel):
     """One of our clients, for LangChain."""
 
     client: object = None
+    reads: int | None = None
 
     @property
     def _llm_type(self):
         return "threadkeep"
 
     def _call(self, messages, *_, **__):
-        return self.client.ask(messages[-1].text, max_tokens=SUMMARY_TOKENS)
+        prompt = messages[-1].text
+        if self.reads and len(prompt) > self.reads:  # LangChain's own trimming would lose the first request
+            prompt = f"{prompt[: self.reads // 2]}\n[…]\n{prompt[-self.reads // 2 :]}"
+        return self.client.ask(prompt, max_tokens=SUMMARY_TOKENS)
 
 
 class Summarization(LangChain):
-    """Cuts as deep as a thread does. With no model, it gets the extractive summary of our `checkpoint` strategy."""
+    """Cuts to `depth` of the room, as we do. With no model, it gets our `checkpoint` strategy's extractive summary."""
 
-    def __init__(self, room, meter, model=None):
+    def __init__(self, room, meter, depth, model, reads):
         super().__init__(room, meter)
         self.middleware = SummarizationMiddleware(
-            Model(client=model),
+            Model(client=model, reads=reads),
             summarizer=None if model else extractive_summary,
             trigger=("tokens", room),
-            keep=("tokens", max(1, int(room * DEEP_CUT) - SUMMARY_TOKENS)),
+            keep=("tokens", max(1, int(room * depth) - SUMMARY_TOKENS)),
             token_counter=self.count,
             trim_tokens_to_summarize=None,  # by default the summariser sees only the last 4,000 tokens
         )
@@ -137,13 +140,13 @@ class ContextEditing(LangChain):
 class LlamaIndex(Peer):
     """Short-term memory alone: its long-term blocks need a model."""
 
-    def __init__(self, room, meter):
+    def __init__(self, room, meter, depth):
         super().__init__(room, meter)
         self.loop = asyncio.new_event_loop()
         self.memory = Memory.from_defaults(
             token_limit=room,
             chat_history_token_ratio=0.95,  # it does not count the framing of a message
-            token_flush_size=int(room * (1 - DEEP_CUT)),
+            token_flush_size=max(1, int(room * (1 - depth))),
             tokenizer_fn=lambda text: range(meter.text(text)),
         )
 

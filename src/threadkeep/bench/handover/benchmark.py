@@ -10,7 +10,7 @@ from threadkeep.bench import answering
 from threadkeep.bench.calls import CachedModel
 from threadkeep.bench.handover.cases import Case
 from threadkeep.bench.inputs import fingerprint
-from threadkeep.bench.replay import Tape, Threaded
+from threadkeep.bench.replay import Contender, Tape, Threaded
 from threadkeep.bench.results import Benchmark, CaseResult, Metric
 from threadkeep.bench.runner import RunOptions, execute
 from threadkeep.bench.runs import Run
@@ -41,7 +41,7 @@ _NOTE = (
 class _Unit:
     case: Case
     name: str
-    contender: Threaded | None
+    contender: Contender | None
     """None stands for the client's own summary."""
     budget: int
     follow: bool
@@ -51,7 +51,7 @@ class _Unit:
 
 def handover(
     cases: Sequence[Case],
-    contenders: Mapping[str, Threaded],
+    contenders: Mapping[str, Contender],
     budgets: Sequence[int],
     options: RunOptions,
     *,
@@ -99,14 +99,14 @@ def _score(unit: _Unit) -> list[CaseResult]:
     return [CaseResult(case.name, unit.name, metrics, budget=unit.budget, data=data)]
 
 
-def _handed_over(unit: _Unit, contender: Threaded) -> Any:
+def _handed_over(unit: _Unit, contender: Contender) -> Any:
     case = unit.case
-    if not unit.follow:
+    if not unit.follow and isinstance(contender, Threaded):
         settings: dict[str, Any] = {"strategy": contender.strategy, "helper": contender.helper}
         return compact(case.request, unit.budget, tokenizer=unit.tokenizer, format=case.format, **settings).request
     tape = Tape(case.name, case.request, case.format, ())
     with contender(tape, unit.budget, {}) as fit:
-        for _, request in tape.requests():
+        for _, request in tape.requests() if unit.follow else ():
             fit(request)
         return fit(case.request)
 

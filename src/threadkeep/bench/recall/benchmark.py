@@ -1,8 +1,8 @@
 """Puts each question to each retriever, within each budget and at each k."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 
 from threadkeep.bench import answering, runner, summary
@@ -45,6 +45,7 @@ class RecallContest:
     model: CachedModel | None = None
     """It answers from the largest budget."""
     judge: CachedModel | None = None
+    peers: Mapping[str, Callable[[Haystack], Contender]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.judge and not self.model:
@@ -52,7 +53,7 @@ class RecallContest:
 
     def __call__(self, history: Haystack) -> list[CaseResult]:
         results = []
-        for name, build in (_RETRIEVERS | (_FOR_A_READER if self.model else {})).items():
+        for name, build in {**_RETRIEVERS, **self.peers, **(_FOR_A_READER if self.model else {})}.items():
             with closing(build(history)) as retriever:
                 results += [r for each in history.questions for r in self._results(history, each, name, retriever)]
         return [result for result in results if result.metrics]
