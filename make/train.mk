@@ -9,5 +9,7 @@ train: .venv/train/ready ## Train a small model to write memory, into runs/extra
 	$(PYTHON) -m venv .venv/train
 	.venv/train/bin/pip install --quiet --disable-pip-version-check torch==2.13.0
 	.venv/train/bin/pip install --quiet --disable-pip-version-check --editable ".[train]" \
-		accelerate==1.16.0 datasets==5.2.0 peft==0.22.0 transformers==5.27.1 trl==1.20.0
+		accelerate==1.16.0 peft==0.22.0 transformers==5.27.1
+	@# For its chat templates, with which tests/wire renders requests.
+	.venv/train/bin/pip install --quiet --disable-pip-version-check --no-deps trl==1.20.0
 	@touch $@

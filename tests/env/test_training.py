@@ -16,13 +16,14 @@ from threadkeep import Memory
 from threadkeep.env import Episode, EpisodeResult, ExtractorPolicy, Oracle, play, task_for
 from threadkeep.env.training import Settings, TrainedExtractor, TrainingReport, train
 from threadkeep.env.training.extractor import LineExtractor
-from threadkeep.env.training.lines import MAX_PASSAGES, PASSAGE, VERBS, Prompt, may_write, prompts
-from threadkeep.env.training.play import Situation, demonstrations, practice, score, train_tasks
+from threadkeep.env.training.lines import MAX_PASSAGES, PASSAGE, VERBS, Prompt, at_type, may_write, prompts
+from threadkeep.env.training.play import Practice, Situation, demonstrations, score, train_tasks
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Fact, Ledger
 
 BIN = Path(__file__).parents[2] / ".venv/train/bin"
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def ledger_of(*lines):
@@ -152,6 +153,11 @@ def test_generation_goes_on_only_while_a_line_can_come_of_it():
     assert not any(map(may_write, [" none", " I", " address"]))
 
 
+def test_only_the_type_of_a_fact_is_not_explored():
+    assert all(map(at_type, [" add user | car | Saab |", " add a | b | c | fact\nadd d | e | f |"]))
+    assert not any(map(at_type, ["", " add user | car |", " add a | b | c | fact", " add a | b | c | fact\nadd d |"]))
+
+
 def test_memory_takes_the_checked_lines():
     reply = " add user | home city | Cork | fact\nadd user | car | Saab | fact"
     with Memory(":memory:", extractor=LineExtractor(lambda asked: [reply])) as memory:
@@ -189,10 +195,18 @@ def test_scoring_in_lockstep_batches_the_calls_and_changes_no_result():
     assert len(calls) <= max(len(task.turns) for task in tasks)
 
 
-def test_practice_is_where_the_model_goes_wrong():
-    situations = practice(lambda asked: [" none"] * len(asked), train_tasks(0), 8)
-    assert len(situations) == 8
-    assert all(situation.regret(" none") > 0 for situation in situations)
+def test_practice_goes_on_from_the_models_own_replies_and_leaves_no_turn_out():
+    task = next(train_tasks(0))
+    steps = list(oracle_steps(task))
+    write, practice, seen = imitation([task]), Practice(train_tasks(0)), set()
+    for _ in range(6 * len(steps)):
+        taken = practice.take(4)
+        assert len(set(taken)) == 4
+        for situation in taken:
+            seen.add(situation.prompt.text.lower())
+            practice.go_on(situation, *write([situation.prompt.text]))
+    assert "Known:" in steps[-1][0].prompt.text
+    assert {situation.prompt.text.lower() for situation, _ in steps} <= seen
 
 
 @pytest.mark.parametrize(
@@ -245,10 +259,11 @@ def run(program, *arguments, **variables):
 @pytest.mark.heavy
 def test_the_command_runs_both_stages_on_a_real_model_and_the_result_loads(tmp_path):
     steps = ("--warmup-steps", 3, "--grpo-steps", 2, "--episodes", 1)
-    report = run("threadkeep", "env", "train", "--output", tmp_path, *steps, "--json")
+    report = run("threadkeep", "env", "train", "--output", tmp_path, "--model", SMALLEST, *steps, "--json")
     assert list(report["scores"]) == ["nothing", "extractor", "untrained", "warmed-up", "grpo"]
     assert {name: len(curve) for name, curve in report["curves"].items()} == {"loss": 3, "reward": 2}
     assert json.loads((tmp_path / "report.json").read_text()) == report
+    assert not (tmp_path / "checkpoint.pt").exists()
     for folder in (tmp_path, tmp_path / "warmup"):
         weights = load_file(folder / "adapter_model.safetensors")
         assert {bool(weight.any()) for name, weight in weights.items() if "lora_B" in name} == {
@@ -261,56 +276,6 @@ def test_the_command_runs_both_stages_on_a_real_model_and_the_result_loads(tmp_p
     assert scored["policies"][policy]["episodes"] == report["results"]["grpo"]
 
 
-# A real model learns nothing in a few steps. One with random weights and few of them learns three replies by heart.
-TINY = """
-import json, sys, torch
-from pathlib import Path
-from huggingface_hub import constants
-from tokenizers import ByteLevelBPETokenizer
-from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
-from threadkeep import Memory
-from threadkeep.env import Episode, Oracle, task_for
-from threadkeep.env.training import TrainedExtractor, grpo, warmup
-from threadkeep.env.training.model import LanguageModel
-from threadkeep.env.training.play import Example, Situation
-from threadkeep.errors import UsageError
-
-folder, lessons = Path(sys.argv[1]), [Example(*pair) for pair in json.loads(sys.argv[2])]
-task = task_for(0, split="train")
-episode = Episode(task)
-while (action := Oracle(task).act(episode.observation)).operation == "noop":
-    episode.step(action)
-situation = Situation(episode)
-torn = [Example(situation.prompt.text, reply) for reply in (situation.prompt.reply(action), " none")]
-
-torch.manual_seed(0)
-words = ByteLevelBPETokenizer()
-words.train_from_iterator(map("".join, lessons + torn), min_frequency=1, special_tokens=["<end>"], show_progress=False)
-PreTrainedTokenizerFast(tokenizer_object=words._tokenizer, eos_token="<end>").save_pretrained(folder / "base")
-sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "num_attention_heads": 4}
-base = LlamaForCausalLM(LlamaConfig(vocab_size=words.get_vocab_size(), eos_token_id=0, **sizes))
-torch.nn.init.normal_(base.lm_head.weight, std=0.5)
-base.save_pretrained(folder / "base")
-
-model, rewards = LanguageModel.fresh(str(folder / "base"), "auto"), []
-warmup.warm_up(model, (lessons + torn) * 200, 0, lambda loss: None)
-model.save(folder / "warm")
-model = LanguageModel.saved(folder / "warm", "auto")
-best = situation.reward(torn[0].reply)
-grpo.reinforce(model, [situation] * 80, 0, lambda reward: rewards.append(reward / best))
-model.save(folder / "done")
-with Memory(":memory:", extractor=TrainedExtractor(folder / "done")) as memory:
-    memory.add([{"role": "user", "content": "Home is Cork."}], thread="monday")
-    facts = [fact.describe() for fact in memory.facts()]
-(folder / "warm/adapter_model.safetensors").write_text("cut short")
-try:
-    TrainedExtractor(folder / "warm")
-except UsageError as error:
-    damaged = str(error)
-replies = model.write([lesson.prompt for lesson in lessons])
-telemetry = not constants.HF_HUB_DISABLE_TELEMETRY
-print(json.dumps({name: globals()[name] for name in ("replies", "rewards", "facts", "damaged", "telemetry")}))
-"""
 LESSONS = {
     "User: Home is Cork.\nMemory:": " add user | home city | Cork | fact",
     "User: Why is the sky so very blue today, do you suppose?\nMemory:": " none",
@@ -318,12 +283,39 @@ LESSONS = {
 }
 
 
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    script = Path(__file__).with_name("tiny_training.py")
+    return run("python", script, tmp_path_factory.mktemp("tiny"), json.dumps(list(LESSONS.items())))
+
+
 @pytest.mark.heavy
-def test_both_stages_teach_and_memory_uses_what_was_learned(tmp_path):
-    found = run("python", "-c", TINY, tmp_path, json.dumps(list(LESSONS.items())))
-    assert found["replies"] == list(LESSONS.values())
-    first, last = sum(found["rewards"][:10]) / 10, sum(found["rewards"][-10:]) / 10
+def test_both_stages_teach_and_memory_uses_what_was_learned(tiny):
+    assert tiny["replies"] == list(LESSONS.values())
+    first, last = sum(tiny["rewards"][:10]) / 10, sum(tiny["rewards"][-10:]) / 10
     assert last > first + 0.1
-    assert found["facts"] == [CORK]
-    assert found["damaged"].startswith("Cannot load the model")
-    assert not found["telemetry"]
+    assert tiny["facts"] == [CORK]
+    assert tiny["damaged"].startswith("Cannot load the model")
+    assert not tiny["telemetry"]
+
+
+@pytest.mark.heavy
+def test_replies_that_share_a_row_are_as_likely_as_they_are_alone(tiny):
+    assert tiny["packed"] == pytest.approx(tiny["alone"], rel=1e-4)
+
+
+@pytest.mark.heavy
+def test_samples_that_share_rows_come_as_often_as_the_model_says(tiny):
+    assert len(tiny["drawn"]) >= 2
+    for share, likelihood in tiny["drawn"]:
+        assert share == pytest.approx(likelihood, abs=0.05)
+
+
+@pytest.mark.heavy
+def test_a_run_that_was_cut_off_goes_on_as_if_it_had_not_been(tiny):
+    whole, resumed = tiny["curves"]
+    assert resumed["loss"] == whole["loss"]
+    assert (len(resumed["loss"]), len(resumed["reward"])) == (25, 2)
+    assert tiny["told"][0].startswith("step 20 of 25")
+    assert "is of a run with warmup_steps=25" in tiny["other settings"]
+    assert "checkpoint.pt is damaged" in tiny["damaged checkpoint"]

@@ -9,13 +9,15 @@ from threadkeep.console import tell
 
 
 def train(
-    output: Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder.")] = Path("runs/extractor"),
+    output: Annotated[Path, typer.Option("--output", "-o", help="A new folder, or that of a run to resume.")] = Path(
+        "runs/extractor"
+    ),
     model: Annotated[
         str, typer.Option(metavar="NAME", help="A causal language model on the Hugging Face Hub, or its folder.")
-    ] = "HuggingFaceTB/SmolLM2-135M-Instruct",
+    ] = "HuggingFaceTB/SmolLM2-360M-Instruct",
     adapter: Annotated[Path | None, typer.Option(help="Go on from this earlier result, with its own model.")] = None,
-    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 400,
-    grpo_steps: Annotated[int, typer.Option(help="GRPO steps, of 4 replies to each of 2 turns.")] = 120,
+    warmup_steps: Annotated[int, typer.Option(help="Supervised steps, of 8 turns each.")] = 300,
+    grpo_steps: Annotated[int, typer.Option(help="GRPO steps, of 12 replies to each of 16 turns.")] = 120,
     episodes: Annotated[int, typer.Option(help="How many test tasks each stage is scored on.")] = 18,
     seed: Annotated[int, typer.Option(help="Decides the training tasks, the first weights and the samples.")] = 0,
     device: Annotated[str, typer.Option(metavar="NAME", help="cpu, cuda, or auto for a GPU if there is one.")] = "auto",

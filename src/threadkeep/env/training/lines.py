@@ -142,6 +142,11 @@ def may_write(start: str) -> bool:
     return any(f"{verb} ".startswith(start[: len(verb) + 1]) for verb in VERBS)
 
 
+def at_type(start: str) -> bool:
+    """Whether the type of a fact comes next. No reward depends on it, so trying several would teach nothing."""
+    return start.endswith("|") and start.rpartition("\n")[2].count("|") == 3
+
+
 def _related(said: str, turn: Turn, ledger: Ledger) -> list[Fact]:
     """The stored facts that share most words with the passage."""
     words = [word for word in dict.fromkeys(_WORD.findall(said.casefold())) if word != USER and terms(word)]

@@ -1,13 +1,14 @@
-"""A causal language model with a LoRA adapter: loading, saving and greedy replies."""
+"""A causal language model with a LoRA adapter: loading, saving, and greedy or sampled replies."""
 
 from __future__ import annotations
 
 import os
 import threading
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from huggingface_hub import constants as hub
@@ -16,7 +17,7 @@ from safetensors import SafetensorError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
-from threadkeep.env.training.lines import may_write
+from threadkeep.env.training.lines import at_type, may_write
 from threadkeep.env.training.settings import check_device
 from threadkeep.errors import UsageError
 
@@ -24,6 +25,15 @@ MAX_REPLY = 40
 """In tokens: enough for two lines."""
 _RANK = 16
 _BATCH = {"cpu": 32, "cuda": 256}
+
+Tokens = tuple[int, ...]
+
+
+class Reply(NamedTuple):
+    text: str
+    tokens: Tokens
+    times: int
+    """How many of the samples it was."""
 
 
 class LanguageModel:
@@ -62,48 +72,63 @@ class LanguageModel:
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(str(folder), save_embedding_layers=False)
 
+    def prompt(self, text: str) -> Tokens:
+        return tuple(self.tokenizer(text)["input_ids"])
+
+    def reply(self, text: str) -> Tokens:
+        return (*self.tokenizer(text, add_special_tokens=False)["input_ids"], self.tokenizer.eos_token_id)
+
     def write(self, prompts: Sequence[str]) -> list[str]:
-        """The greedy reply to each prompt. Prompts of like length share a batch, since padding costs as words do."""
-        if not prompts:
-            return []
+        """The greedy reply to each prompt."""
+        return [reply.text for [reply] in self.sample(prompts, 1)]
+
+    def sample(self, prompts: Sequence[str], times: int) -> list[list[Reply]]:
+        """The distinct replies among so many to each prompt. A single one is greedy."""
         with self._lock, torch.no_grad():
             self.network.eval()
-            encoded = self.tokenizer(list(prompts))["input_ids"]
-            order, size = sorted(range(len(prompts)), key=lambda n: len(encoded[n])), _BATCH[self.device]
-            replies: dict[int, str] = {}
+            rows, size = list(map(self.prompt, prompts)), _BATCH[self.device]
+            order = sorted(range(len(rows)), key=lambda n: len(rows[n]))  # Padding costs as words do.
+            replies: dict[int, list[Reply]] = {}
             for start in range(0, len(order), size):
                 batch = order[start : start + size]
-                replies.update(zip(batch, self._greedy([encoded[n] for n in batch]), strict=True))
+                replies.update(zip(batch, self._decode([rows[n] for n in batch], times), strict=True))
         return [replies[n] for n in range(len(prompts))]
 
-    def padded(self, rows: Sequence[Sequence[int]], side: str) -> tuple[Any, Any]:
-        """The token ids and the attention mask."""
-        batch = self.tokenizer.pad({"input_ids": rows}, padding_side=side, return_tensors="pt").to(self.device)
-        return batch["input_ids"], batch["attention_mask"]
-
-    def _greedy(self, rows: Sequence[Sequence[int]]) -> list[str]:
-        """Unlike `generate`, this drops a finished row from the batch. Most finish after one token."""
-        ids, mask = self.padded(rows, "left")
-        replies, cache = [list[int]() for _ in rows], None
-        running = replies
+    def _decode(self, rows: Sequence[Tokens], times: int) -> list[list[Reply]]:
+        """Unlike in `generate`, samples share a row until they differ, and a finished row leaves the batch."""
+        batch = self.tokenizer.pad({"input_ids": list(map(list, rows))}, return_tensors="pt").to(self.device)
+        ids, mask, cache = batch["input_ids"], batch["attention_mask"], None
+        finished = [list[Reply]() for _ in rows]
+        running = [(replies, Reply("", (), times)) for replies in finished]
         for _ in range(MAX_REPLY):
             positions = (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :]
             inputs = {"input_ids": ids, "attention_mask": mask, "position_ids": positions, "cache": cache}
-            result = self.network(**inputs, use_cache=True, logits_to_keep=1)  # A Trainer turns the default off.
-            ids, cache, going = result.logits[:, -1:].argmax(-1), result.cache, []
-            for n, token in enumerate(ids[:, 0].tolist()):
-                if token != self.tokenizer.eos_token_id:
-                    running[n].append(token)
-                    going += [n] if may_write(self._text(running[n])) else []
+            result = self.network(**inputs, use_cache=True, logits_to_keep=1)
+            cache, parents, going = result.cache, [], []
+            for n, (replies, start) in enumerate(running):
+                for reply in self._continued(start, result.logits[n, -1], greedy=times == 1):
+                    if reply.tokens[-1] == self.tokenizer.eos_token_id or not may_write(reply.text):
+                        replies.append(reply)
+                    else:
+                        parents.append(n)
+                        going.append((replies, reply))
             if not going:
-                return list(map(self._text, replies))
-            if len(going) < len(running):
-                kept = torch.tensor(going, device=self.device)
-                cache.batch_select_indices(kept)
-                ids, mask, running = ids[kept], mask[kept], [running[n] for n in going]
-            mask = torch.nn.functional.pad(mask, (0, 1), value=1)
-        # A line that ran out of room may end in half a value.
-        return [self._text(r).rpartition("\n")[0] if r in running else self._text(r) for r in replies]
+                return finished
+            if parents != list(range(len(running))):
+                cache.batch_select_indices(torch.tensor(parents, device=self.device))
+            ids = torch.tensor([reply.tokens[-1:] for _, reply in going], device=self.device)
+            mask, running = torch.nn.functional.pad(mask[parents], (0, 1), value=1), going
+        for replies, reply in running:  # A line that ran out of room may end in half a value.
+            replies.append(reply._replace(text=reply.text.rpartition("\n")[0]))
+        return finished
+
+    def _continued(self, start: Reply, logits: Any, *, greedy: bool) -> Iterator[Reply]:
+        if greedy or at_type(start.text):
+            drawn = [int(logits.argmax())] * start.times
+        else:
+            drawn = torch.multinomial(logits.softmax(0), start.times, replacement=True).tolist()
+        for token, times in Counter(drawn).items():
+            yield Reply(self._text(tokens := (*start.tokens, token)), tokens, times)
 
     def _text(self, tokens: Sequence[int]) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False))

@@ -1,4 +1,4 @@
-"""What training takes from the environment: demonstrations, single steps to practise, and scores. Hints are off."""
+"""What training takes from the environment: demonstrations, turns to practise, and scores. Hints are off."""
 
 from collections.abc import Iterator, Sequence
 from itertools import count, islice
@@ -12,6 +12,9 @@ from threadkeep.env.task import Task
 from threadkeep.env.training.extractor import LineExtractor, Write
 from threadkeep.env.training.lines import Prompt
 from threadkeep.facts import Ledger, Operation
+
+_POOL = 3
+"""So many times more episodes are under way than a step takes."""
 
 
 class Example(NamedTuple):
@@ -28,22 +31,45 @@ class Situation:
         self._episode, self._turn, self._held = episode.fork(), seen.current_turn, seen.durable_memory
         self.prompt = Prompt(self._turn, Ledger(self._held))
 
-    def regret(self, reply: str) -> float:
-        """How much more the oracle's reply earns. A low reward alone may be an earlier mistake, which none can mend."""
-        best = self.prompt.reply(Oracle(self._episode.task).act(self._episode.observation))
-        return self.reward(best) - self.reward(reply)
-
     def reward(self, reply: str) -> float:
         """The environment's reward for the step. A refused line is passed over, as it is in use."""
+        return self._episode.preview(self._action(reply)).reward
+
+    def after(self, reply: str) -> Episode:
+        episode = self._episode.fork()
+        episode.step(self._action(reply), strict=False)
+        return episode
+
+    def _action(self, reply: str) -> Operation:
         ledger = Ledger(self._held)
         for operation in self.prompt.parse(reply).operations:
             ledger.apply(operation, author=self._turn.author, at=self._turn.at)
-        return self._episode.preview(towards(ledger.active(self._turn.at), self._held)).reward
+        return towards(ledger.active(self._turn.at), self._held)
 
 
-def train_tasks(seed: int) -> Iterator[Task]:
+class Practice:
+    """Episodes that the model plays side by side, so that it meets the memories that its own replies make."""
+
+    def __init__(self, tasks: Iterator[Task]) -> None:
+        self._tasks = tasks
+        self._waiting: list[Situation] = []
+
+    def take(self, number: int) -> list[Situation]:
+        """The turn that has waited longest, and those nearest to it in length, which a batch pads least."""
+        self._waiting += (Situation(Episode(next(self._tasks))) for _ in range(_POOL * number - len(self._waiting)))
+        length = len(self._waiting[0].prompt.text)
+        taken = sorted(self._waiting, key=lambda each: abs(len(each.prompt.text) - length))[:number]
+        self._waiting = [each for each in self._waiting if each not in taken]
+        return taken
+
+    def go_on(self, situation: Situation, reply: str) -> None:
+        if (episode := situation.after(reply)).observation.current_turn:
+            self._waiting.append(Situation(episode))
+
+
+def train_tasks(seed: int, skipped: int = 0) -> Iterator[Task]:
     """The train split without end. Each seed of a run has its own stretch."""
-    return (task_for(n, split="train") for n in count(seed * 1_000_000))
+    return (task_for(n, split="train") for n in count(seed * 1_000_000 + skipped))
 
 
 def demonstrations(tasks: Iterator[Task], number: int) -> list[Example]:
@@ -71,32 +97,12 @@ class Remembering:
         return [self._replies[prompt] for prompt in prompts]
 
 
-def lockstep(write: Remembering, tasks: Sequence[Task]) -> Iterator[tuple[Situation, str]]:
-    """Plays all the tasks at once, so that each call of the model is a batch. Yields each step with its reply."""
-    playing = [(Episode(task), ExtractorPolicy(LineExtractor(write))) for task in tasks]
+def score(write: Write, tasks: Sequence[Task]) -> list[EpisodeResult]:
+    """What `threadkeep env eval` gives, sooner: playing all tasks at once, in batches, leaves every reply at hand."""
+    remembering = Remembering(write)
+    playing = [(Episode(task), ExtractorPolicy(LineExtractor(remembering))) for task in tasks]
     while playing := [(episode, policy) for episode, policy in playing if episode.observation.current_turn]:
-        situations = [Situation(episode) for episode, _ in playing]
-        yield from zip(situations, write([situation.prompt.text for situation in situations]), strict=True)
+        remembering([Situation(episode).prompt.text for episode, _ in playing])
         for episode, policy in playing:
             episode.step(policy.act(episode.observation), strict=False)
-
-
-def score(write: Write, tasks: Sequence[Task]) -> list[EpisodeResult]:
-    """What `threadkeep env eval` gives, sooner: playing in lockstep first leaves every reply at hand."""
-    remembering = Remembering(write)
-    for _ in lockstep(remembering, tasks):
-        pass
     return [play(ExtractorPolicy(LineExtractor(remembering)), task) for task in tasks]
-
-
-def practice(write: Write, tasks: Iterator[Task], number: int, *, among: int = 5) -> list[Situation]:
-    """The steps at which the model had most to gain, of `among` times as many in its own play.
-
-    Where every sampled reply earns the same, GRPO has no gradient, and after the warm-up that is most steps.
-    """
-    chosen, turns = [], 0
-    while turns < number * among:
-        chosen.append(next(tasks))
-        turns += len(chosen[-1].turns)
-    regrets = {situation: situation.regret(reply) for situation, reply in lockstep(Remembering(write), chosen)}
-    return sorted(regrets, key=regrets.__getitem__, reverse=True)[:number]

@@ -1,11 +1,13 @@
 """What a training run can be told. It is all checked before torch is imported."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from threadkeep.errors import UsageError
 
 FOLDER = Path("runs/extractor")
+CHECKPOINT = "checkpoint.pt"
 DEVICES = ("auto", "cpu", "cuda")
 _RANGES = {
     "warmup_steps": (0, 100_000),
@@ -19,10 +21,10 @@ _RANGES = {
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     output: Path = FOLDER
-    model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    model: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     adapter: Path | None = None
     """An earlier result to go on from, which names its own model."""
-    warmup_steps: int = 400
+    warmup_steps: int = 300
     grpo_steps: int = 120
     episodes: int = 18
     """Of the test split, on which each stage is scored."""
@@ -41,6 +43,9 @@ class Settings:
         check_device(self.device)
         if self.adapter:
             check_adapter(self.adapter)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: str(value) if isinstance(value, Path) else value for name, value in asdict(self).items()}
 
 
 def check_device(name: str) -> None:
