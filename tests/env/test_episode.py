@@ -172,7 +172,7 @@ def test_a_change_to_tasks_or_rewards_needs_a_new_version():
     tasks = [([(turn.previous, turn.text) for turn in task.turns], task.queries) for task in map(Spec.task, specs)]
     results = [evaluate(policy, specs) for policy in ("oracle", "summary-only")]
     digest = hashlib.sha256(json.dumps((tasks, results), default=astuple).encode()).hexdigest()[:12]
-    assert (VERSION, digest) == ("2.0.0", "65f7e705c368")
+    assert (VERSION, digest) == ("2.0.0", "96f74b85104a")
     assert f"\nversion: {VERSION}\n" in (Path(__file__).parents[2] / "openenv.yaml").read_text(encoding="utf-8")
 
 

@@ -114,3 +114,12 @@ def test_which_task_a_seed_stands_for():
 def test_bad_options_are_named(options, cause):
     with pytest.raises(UsageError, match=cause):
         task_for(**options)
+
+
+def test_what_is_said_with_no_word_of_its_subject_is_a_fact_about_the_user():
+    topics = [topic.splitlines() for topic in phrasings("train")["topics"].values()]
+    personal = {line.split(" | ")[0] for subjects, *lines in topics if subjects == "user" for line in lines}
+    queries = [query for spec in suite("train", 60) for query in spec.task().queries]
+    borrowed = [query for query in queries if query.subject == "user" and query.attribute not in personal]
+    assert len(borrowed) > 10
+    assert {len(query.history) for query in borrowed} == {1}

@@ -20,6 +20,7 @@ MIN_TURNS, MAX_TURNS = 4, 200
 
 _BLANK = re.compile(r"\{(\w+)\}")
 _SENTENCE_START = re.compile(r"(?:^|(?<=[^.][.!?] ))[a-z]")
+_POINTS_ELSEWHERE = re.compile(r"[@#]|\b(?:it|its|they|them)\b")
 _MOST_QUERIES, _QUERIES_A_TOPIC = 24, (3, 4, 5, 6)
 _UNSETTLED = ("plan", "decision")
 _ASKS = {"{date}": "When", "{time}": "When", "{weekday}": "When", "{person}": "Who", "{money}": "How much"}
@@ -61,6 +62,12 @@ class _Kind(NamedTuple):
         """The clauses that start with this mark, or with none. Only an `understood` subject may be left out."""
         found = [(clause[0] * (clause[0] in "~>"), clause.lstrip("~>")) for clause in self.clauses.split("; ")]
         return [text for start, text in found if start == mark and (understood or "@" in text or "#" in text)]
+
+    def as_the_users(self) -> _Kind | None:
+        """Said with no word of its subject, as people often do, it is a fact about the user."""
+        clauses = [clause for clause in self.clauses.split("; ") if not _POINTS_ELSEWHERE.search(clause)]
+        kind = self._replace(called=USER, clauses="; ".join(clauses))
+        return kind if clauses and self.called != USER and kind.wordings("", understood=True) else None
 
     def query(self, history: Sequence[StatedValue]) -> HiddenQuery:
         question = f"{_ASKS.get(self.values, 'What')} is the {self.attribute} of {self.called}?"
@@ -183,16 +190,19 @@ class _Writer:
         shared = self.phrases["changes"].get(pool and pool[1], [])
         return kind.wordings(">", understood=understood) + [text for text in shared if understood or "{" in text]
 
-    def lines(self, kinds: Sequence[_Kind], plots: Sequence[list[str]]) -> list[_Line]:
-        """The moves of all the plots, mixed, with those of each in their order."""
+    def lines(self, kinds: list[_Kind], plots: Sequence[list[str]]) -> list[_Line]:
+        """The moves of all the plots, mixed, with those of each in their order. Some `kinds` become the user's."""
         lines: list[_Line] = []
         values = [""] * len(kinds)
         for n in self.shuffled([n for n, plot in enumerate(plots) for _ in plot]):
             kind, move, old = kinds[n], plots[n].pop(0), values[n]
             value = values[n] = self.fresh(kind.values) if move == "correct" or not old else old
+            same = bool(lines) and bool(lines[-1].value) and kinds[lines[-1].query].called == kind.called
+            alone = not (same or old or plots[n]) and sum(other.attribute == kind.attribute for other in kinds) == 1
+            if alone and (own := kind.as_the_users()) and self.chance(0.5):
+                kind = kinds[n] = own
             bare = move == "state" and self.chance(0.08)
             prompt = re.sub(r"\b(?:my|our)\b", "your", self.sentence("ask", kind, value)) if bare else ""
-            same = bool(lines) and bool(lines[-1].value) and kinds[lines[-1].query].called == kind.called
             text = self.sentence("answers" if bare else move, kind, value, old, same=same)
             lines.append(_Line(n, text, "" if move == "withdraw" else value, move == "hedge", prompt))
         return lines
