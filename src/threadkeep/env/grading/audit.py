@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from threadkeep.env.grading.grader import FactMatch, Grader
+from threadkeep.env.grading.wording import Words, words
 from threadkeep.env.task import StatedValue
 from threadkeep.facts import Fact, accumulates
 from threadkeep.facts.index import slot
@@ -47,6 +48,20 @@ class Audit:
             slots = {slot(fact) for fact, _ in claims if not accumulates(fact.predicate)}
             claims += [(fact, match) for fact, match in self._unread if slot(fact) in slots]
         return GradedAnswer(*_from_facts([match for _, match in claims], truth), tuple(fact for fact, _ in claims))
+
+    def repeats(self) -> set[int]:
+        """The facts, by index, that give a turn's value once more under another label, and answer nothing new."""
+        found: set[int] = set()
+        firsts: dict[tuple[str, ...], list[tuple[Words, FactMatch]]] = {}
+        answers_first = sorted(enumerate(self.facts), key=lambda each: (each[1][1].query is None, not each[1][1].aside))
+        for n, (fact, match) in answers_first:
+            value, earlier = words(fact.object), firsts.setdefault(fact.source_turn_ids, [])
+            alike = [other.query for held, other in earlier if held and value and (held <= value or value <= held)]
+            if alike and not match.aside and match.query in (None, *alike):
+                found.add(n)
+            else:
+                earlier.append((value, match))
+        return found
 
     def holds(self, match: FactMatch, turn: int) -> bool:
         """Whether a fact is known to be true, and cites where that was said."""

@@ -7,6 +7,7 @@ from threadkeep.env.grading.grader import FactMatch
 
 SLACK = 1.25
 """A memory up to this many times the smallest counts as compact: other words take other tokens."""
+_WRONG = 2.0
 
 
 def score(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
@@ -16,7 +17,8 @@ def score(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
         for n, query in enumerate(audit.grader.task.queries)
         if (history := [said for said in query.history if said.turn <= turn])
     ]
-    weights = [_weights(audit, match, turn) for _, match in audit.facts]
+    repeats = audit.repeats()  # Or it would pay to try several labels for each value.
+    weights = [(0, _WRONG) if n in repeats else _weights(audit, each, turn) for n, (_, each) in enumerate(audit.facts)]
     sound, total = sum(trust for trust, _ in weights), sum(map(sum, weights))
     parts = {
         "recall": _mean([answer.credit for history, answer in told if history[-1].value]),
@@ -39,7 +41,7 @@ def progress(audit: Audit, turn: int) -> tuple[float, dict[str, float]]:
 def _weights(audit: Audit, match: FactMatch, turn: int) -> tuple[float, float]:
     """What a fact adds to trust, and to doubt. What was said but is not labelled may be true, and weighs least."""
     if not audit.holds(match, turn):
-        doubt = 0.5 if match.query is None and match.supported else 2.0
+        doubt = 0.5 if match.query is None and match.supported else _WRONG
         return 0, doubt / 2 if match.hedged else doubt
     truth = None if match.query is None else audit.grader.task.queries[match.query].standing(turn)
     if truth and (match.copied or match.hedged > truth.tentative):
