@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from datetime import UTC, datetime
+from inspect import signature
 from itertools import islice
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
 from threadkeep import Memory
+from threadkeep.cli.env import train as command
 from threadkeep.env import Episode, EpisodeResult, ExtractorPolicy, Oracle, play, task_for
 from threadkeep.env.training import Settings, TrainedExtractor, TrainingReport, train
 from threadkeep.env.training.extractor import LineExtractor
 from threadkeep.env.training.lines import MAX_PASSAGES, PASSAGE, VERBS, Prompt, at_type, may_write, prompts
-from threadkeep.env.training.play import Practice, Situation, demonstrations, score, train_tasks
+from threadkeep.env.training.play import REFUSAL, Practice, Situation, demonstrations, score, train_tasks
 from threadkeep.errors import UsageError
 from threadkeep.extract.facts import Turn
 from threadkeep.facts import Fact, Ledger
@@ -171,11 +173,11 @@ def test_the_line_format_loses_none_of_the_oracles_reward():
         assert sum(step.reward(reply) for step, reply in oracle_steps(task)) == pytest.approx(1), task.name
 
 
-def test_a_refused_line_costs_no_more_than_it_does_in_use():
+def test_a_refused_line_costs_a_trifle_and_spoils_no_other():
     situation, reply = next(step for step in oracle_steps(task_for(0, split="train")) if step[1] != " none")
     invented = " add user | car | Zzyzx"
-    assert situation.reward(reply) == situation.reward(f"{reply}\n{invented}") > 0
-    assert situation.reward(invented) == situation.reward(" none") == 0
+    assert situation.reward(f"{reply}\n{invented}") == situation.reward(reply) - REFUSAL > 0
+    assert (situation.reward(invented), situation.reward(" none")) == (-REFUSAL, 0)
 
 
 def test_demonstrations_are_distinct_seeded_and_from_the_train_split():
@@ -222,6 +224,11 @@ def test_practice_goes_on_from_the_models_own_replies_and_leaves_no_turn_out():
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(UsageError, match=message):
         Settings(**settings)
+
+
+def test_the_command_and_the_library_have_the_same_defaults():
+    defaults = {name: each.default for name, each in signature(command.train).parameters.items() if name != "json"}
+    assert Settings(**defaults) == Settings()
 
 
 def test_the_report_pairs_grpo_with_the_stage_before_it():

@@ -15,6 +15,8 @@ from threadkeep.facts import Ledger, Operation
 
 _POOL = 3
 """So many times more episodes are under way than a step takes."""
+REFUSAL = 0.01
+"""The environment never sees a refused line. If it were free, the model would learn to add one on the off chance."""
 
 
 class Example(NamedTuple):
@@ -32,8 +34,9 @@ class Situation:
         self.prompt = Prompt(self._turn, Ledger(self._held))
 
     def reward(self, reply: str) -> float:
-        """The environment's reward for the step. A refused line is passed over, as it is in use."""
-        return self._episode.preview(self._action(reply)).reward
+        """The environment's reward for the step, less a trifle for each line that is refused."""
+        refused = self.prompt.parse(reply).refused
+        return self._episode.preview(self._action(reply)).reward - REFUSAL * len(refused)
 
     def after(self, reply: str) -> Episode:
         episode = self._episode.fork()
