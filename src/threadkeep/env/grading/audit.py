@@ -11,6 +11,8 @@ from threadkeep.facts.index import slot
 
 CREDIT = {"right": 1.0, "overconfident": 0.5, "hedged": 0.25, "copied": 0.25, "summarised": 0.25}
 """For the right value. The last three can be had by hedging or copying everything, which takes no understanding."""
+_COMPARED = 16
+"""Facts from one turn that a later one may repeat. Without a limit, a flood of facts would stall the server."""
 
 
 class GradedAnswer(NamedTuple):
@@ -59,7 +61,7 @@ class Audit:
             alike = [other.query for held, other in earlier if held and value and (held <= value or value <= held)]
             if alike and not match.aside and match.query in (None, *alike):
                 found.add(n)
-            else:
+            elif len(earlier) < _COMPARED:
                 earlier.append((value, match))
         return found
 
