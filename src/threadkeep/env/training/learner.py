@@ -82,4 +82,4 @@ def loss_of(model: LanguageModel, lessons: Sequence[Lesson]) -> Any:
     mask = torch.where(seen, 0.0, torch.finfo().min)[None, None]
     inputs = {"input_ids": ids[None], "position_ids": positions[None], "attention_mask": mask}
     logits = model.network(**inputs, use_cache=False, logits_to_keep=sources).logits[0]
-    return torch.nn.functional.cross_entropy(logits, targets, reduction="none") @ shares
+    return (torch.nn.functional.cross_entropy(logits, targets, reduction="none") * shares).sum()
